@@ -1,0 +1,131 @@
+#include "base/worker_pool.h"
+
+#include <algorithm>
+#include <system_error>
+
+#include "base/fail.h"
+
+namespace lakesift {
+
+struct WorkerPool::Loop {
+  const std::function<void(size_t)>& body;
+  size_t count;
+  size_t next = 0;
+  size_t running = 0;
+  std::exception_ptr failure{};
+  size_t failed_index = SIZE_MAX;
+
+  bool open() const { return next < count; }
+};
+
+WorkerPool::WorkerPool(size_t threads, std::shared_ptr<MemoryBudget> budget)
+    : most_threads_(threads), budget_(std::move(budget)) {}
+
+void WorkerPool::Submit(std::function<void()> task) {
+  const std::lock_guard lock(mutex_);
+  if (stopped_) return;
+  tasks_.push_back(std::move(task));
+  WakeWorkers(tasks_.size());
+}
+
+void WorkerPool::ParallelFor(size_t count, const std::function<void(size_t)>& body) {
+  if (count <= 1 || most_threads_ <= 1) return ForEachIndex(nullptr, count, body);
+  Loop loop{body, count};
+  std::unique_lock lock(mutex_);
+  WakeWorkers(count - 1);
+  loops_.push_back(&loop);
+  while (loop.open()) RunNextItem(loop, lock);
+  while (loop.running > 0) {
+    // Rather than wait for the last items, help with loops that they have started.
+    Loop* newest = loops_.back();
+    if (newest->open()) {
+      RunNextItem(*newest, lock);
+    } else {
+      changed_.wait(lock);
+    }
+  }
+  std::erase(loops_, &loop);
+  if (loop.failure) std::rethrow_exception(loop.failure);
+}
+
+void WorkerPool::CheckRunning() const {
+  if (stopped_.load(std::memory_order_relaxed)) Fail(ErrorKind::kCancelled, "the scan was stopped");
+}
+
+void WorkerPool::Stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopped_ = true;
+  }
+  changed_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+  threads_.clear();
+  tasks_.clear();
+}
+
+void WorkerPool::Work() {
+  MemoryBudget::OfThisThread() = budget_;
+  std::unique_lock lock(mutex_);
+  while (!stopped_) {
+    if (!tasks_.empty()) {
+      std::function<void()> task = std::move(tasks_.front());
+      tasks_.pop_front();
+      --idle_;
+      lock.unlock();
+      task();
+      task = nullptr;
+      lock.lock();
+      ++idle_;
+    } else if (Loop* loop = FindOpenLoop()) {
+      --idle_;
+      RunNextItem(*loop, lock);
+      ++idle_;
+    } else {
+      changed_.wait(lock);
+    }
+  }
+}
+
+void WorkerPool::WakeWorkers(size_t count) {
+  changed_.notify_all();
+  try {
+    while (!stopped_ && idle_ < count && threads_.size() < most_threads_) {
+      threads_.emplace_back([this] { Work(); });
+      ++idle_;
+    }
+  } catch (const std::system_error& error) {
+    // Fewer threads only slow the run, but it needs one.
+    if (threads_.empty()) Fail(ErrorKind::kOutOfMemory, "cannot start a thread: {}", error.what());
+  }
+}
+
+WorkerPool::Loop* WorkerPool::FindOpenLoop() const {
+  const auto found = std::find_if(loops_.begin(), loops_.end(), std::mem_fn(&Loop::open));
+  return found == loops_.end() ? nullptr : *found;
+}
+
+void WorkerPool::RunNextItem(Loop& loop, std::unique_lock<std::mutex>& lock) {
+  const size_t index = loop.next++;
+  ++loop.running;
+  lock.unlock();
+  std::exception_ptr failure;
+  try {
+    loop.body(index);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  lock.lock();
+  if (failure && index < loop.failed_index) {
+    loop.failure = failure;
+    loop.failed_index = index;
+    loop.next = loop.count;
+  }
+  if (--loop.running == 0 && !loop.open()) changed_.notify_all();
+}
+
+void ForEachIndex(WorkerPool* pool, size_t count, const std::function<void(size_t)>& body) {
+  if (pool != nullptr) return pool->ParallelFor(count, body);
+  for (size_t i = 0; i < count; ++i) body(i);
+}
+
+}  // namespace lakesift

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "base/memory_budget.h"
+
+namespace lakesift {
+
+// The threads of one run. They start on demand and end with the pool, so none outlives its scan
+// and a forked child inherits none.
+class WorkerPool {
+ public:
+  // The workers charge their buffers to `budget`.
+  WorkerPool(size_t threads, std::shared_ptr<MemoryBudget> budget);
+  WorkerPool(const WorkerPool&) = delete;
+  WorkerPool& operator=(const WorkerPool&) = delete;
+  ~WorkerPool() { Stop(); }
+
+  size_t threads() const { return most_threads_; }
+
+  // Queues a task, which must not throw.
+  void Submit(std::function<void()> task);
+
+  // Runs body(0) to body(count - 1), starting them in order. The caller takes part, and workers
+  // with nothing else to do join in. Calls may nest. Rethrows the failure of the lowest index.
+  void ParallelFor(size_t count, const std::function<void(size_t)>& body);
+
+  // Long work calls this between steps. Throws a cancelled Error once Stop() has been called.
+  void CheckRunning() const;
+
+  // Drops queued tasks and waits for running ones. Not for a worker to call.
+  void Stop();
+
+ private:
+  struct Loop;
+
+  void Work();
+  void WakeWorkers(size_t count);
+  Loop* FindOpenLoop() const;
+  void RunNextItem(Loop& loop, std::unique_lock<std::mutex>& lock);
+
+  const size_t most_threads_;
+  const std::shared_ptr<MemoryBudget> budget_;
+  std::atomic<bool> stopped_ = false;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::vector<std::thread> threads_;
+  size_t idle_ = 0;
+  std::deque<std::function<void()>> tasks_;
+  std::vector<Loop*> loops_;  // Oldest first.
+};
+
+// ParallelFor; or, with a null pool, a plain loop.
+void ForEachIndex(WorkerPool* pool, size_t count, const std::function<void(size_t)>& body);
+
+}  // namespace lakesift

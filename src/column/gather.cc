@@ -1,0 +1,218 @@
+#include "column/gather.h"
+
+#include "column/type_traits.h"
+
+namespace lakesift {
+namespace {
+
+bool HasOffsetsAndData(const DataType& type) { return IsString(type.id) || IsBinary(type.id); }
+
+// Writes out the strings that `value_at` gives, each of which must be padded.
+template <typename ValueAt>
+void CopyStrings(Column& out, const ValueAt& value_at) {
+  const size_t length = out.length;
+  Buffer offsets(sizeof(int32_t) * (length + 1));
+  auto* ends = offsets.as<int32_t>();
+  uint64_t total = 0;
+  ends[0] = 0;
+  for (size_t i = 0; i < length; ++i) {
+    total += value_at(i).size();
+    ends[i + 1] = static_cast<int32_t>(total);
+  }
+  Buffer data(CheckedOffset(total));
+  uint8_t* const target = data.data();
+  for (size_t i = 0; i < length; ++i) {
+    const std::string_view value = value_at(i);
+    CopyPadded(target + ends[i], AsBytes(value).data(), value.size());
+  }
+  out.values = std::move(offsets);
+  out.data = std::move(data);
+}
+
+// Writes out the fixed-width values that `address_of(row, width)` points to.
+template <typename AddressOf>
+void CopyFixed(Column& out, const AddressOf& address_of) {
+  Buffer values(out.length * WidthOf(out.type));
+  WithWidth(WidthOf(out.type),
+            [address_of, length = out.length, target = values.data()](auto width) {
+              for (size_t i = 0; i < length; ++i)
+                std::memcpy(target + i * width, address_of(i, width), width);
+            });
+  out.values = std::move(values);
+}
+
+void DecodeStrings(const Column& coded, Column& out) {
+  const auto entry = [codes = coded.codes(), ends = coded.dictionary->offsets(),
+                      text = coded.dictionary->data.as<char>()](size_t row) {
+    const size_t code = codes[row];
+    return std::string_view(text + ends[code], ends[code + 1] - ends[code]);
+  };
+  if (coded.null_count == 0) return CopyStrings(out, entry);
+  CopyStrings(out, [entry, valid = coded.validity.data()](size_t row) {
+    const std::string_view value = entry(row);
+    return std::string_view(value.data(), value.size() * static_cast<size_t>(GetBit(valid, row)));
+  });
+}
+
+class Gatherer {
+ public:
+  Gatherer(std::span<const Column* const> sources, std::span<const RowRef> rows)
+      : sources_(sources), rows_(rows) {}
+
+  Column Run(const DataType& type) const {
+    Column out{type, rows_.size()};
+    out.SetValidity(Bitmap::Where(rows_.size(), [&](size_t i) { return IsValid(i); }));
+    if (out.null_count == out.length) return NullColumn(type, out.length);
+    const Family family = FamilyOf(type);
+    if (family == Family::kStruct) {
+      for (size_t c = 0; c < type.children.size(); ++c)
+        out.children.push_back(Child(type, c, rows_));
+    } else if (family == Family::kList) {
+      GatherLists(out);
+    } else if (auto dictionary = SharedDictionary()) {
+      GatherCodes(out);
+      out.dictionary = std::move(dictionary);
+    } else {
+      GatherFlat(out);
+    }
+    return out;
+  }
+
+ private:
+  bool IsValid(size_t i) const {
+    return rows_[i].source != RowRef::kNull && sources_[rows_[i].source]->IsValid(rows_[i].row);
+  }
+
+  // Keeping a dictionary keeps the order of its entries, which an ordered one must.
+  std::shared_ptr<const Column> SharedDictionary() const {
+    std::shared_ptr<const Column> shared;
+    for (const Column* source : sources_) {
+      if (source->null_count == source->length || (shared && source->dictionary == shared))
+        continue;
+      const Column* mine = source->dictionary.get();
+      if (mine == nullptr) return nullptr;
+      if (!shared) shared = source->dictionary;
+      if (mine->length != shared->length || mine->values.text() != shared->values.text() ||
+          mine->data.text() != shared->data.text())
+        return nullptr;
+    }
+    return shared;
+  }
+
+  void GatherCodes(Column& out) const {
+    Buffer codes(out.length * sizeof(uint32_t));
+    for (size_t i = 0; i < out.length; ++i)
+      codes.as<uint32_t>()[i] = out.IsValid(i) ? Locate(i).second : 0;
+    out.values = std::move(codes);
+  }
+
+  // Where a valid row's value is stored.
+  std::pair<const Column*, size_t> Locate(size_t i) const {
+    const Column* source = sources_[rows_[i].source];
+    if (source->dictionary) return {source->dictionary.get(), source->codes()[rows_[i].row]};
+    return {source, rows_[i].row};
+  }
+
+  Column Child(const DataType& type, size_t index, std::span<const RowRef> rows) const {
+    std::vector<const Column*> children;
+    for (const Column* source : sources_) children.push_back(&source->children[index]);
+    return Gather(type.children[index].type, children, rows);
+  }
+
+  void GatherLists(Column& out) const {
+    std::vector<RowRef> items;
+    Buffer offsets;
+    *offsets.Extend<int32_t>(1) = 0;
+    for (size_t i = 0; i < rows_.size(); ++i) {
+      if (out.IsValid(i)) {
+        const int32_t* bounds = sources_[rows_[i].source]->offsets() + rows_[i].row;
+        for (int32_t item = bounds[0]; item < bounds[1]; ++item) {
+          items.push_back({rows_[i].source, static_cast<uint32_t>(item)});
+        }
+      }
+      *offsets.Extend<int32_t>(1) = CheckedOffset(items.size());
+    }
+    out.values = std::move(offsets);
+    out.children.push_back(Child(out.type, 0, items));
+  }
+
+  void GatherFlat(Column& out) const {
+    const Column null = NullColumn(out.type, 1);
+    const auto locate = [&](size_t i) {
+      return out.IsValid(i) ? Locate(i) : std::pair(&null, size_t{0});
+    };
+    if (out.type.id == TypeId::kBool) {
+      out.values = Bitmap::Where(out.length, [&](size_t i) {
+                     const auto [column, row] = locate(i);
+                     return GetBit(column->values.data(), row);
+                   }).Freeze();
+    } else if (HasOffsetsAndData(out.type)) {
+      CopyStrings(out, [&](size_t i) {
+        const auto [column, row] = locate(i);
+        return column->BytesAt(row);
+      });
+    } else {
+      CopyFixed(out, [&](size_t i, size_t width) {
+        const auto [column, row] = locate(i);
+        return column->values.data() + row * width;
+      });
+    }
+  }
+
+  std::span<const Column* const> sources_;
+  std::span<const RowRef> rows_;
+};
+
+Column GatherFromOne(const Column& column, std::span<const RowRef> rows) {
+  const Column* const source = &column;
+  return Gather(column.type, {&source, 1}, rows);
+}
+
+}  // namespace
+
+Column Decoded(const Column& column) {
+  if (!column.dictionary) return column;
+  Column out{column.type, column.length, column.null_count, column.validity};
+  const uint32_t* codes = column.codes();
+  const uint8_t* entries = column.dictionary->values.data();
+  if (HasOffsetsAndData(out.type)) {
+    DecodeStrings(column, out);
+  } else if (out.type.id == TypeId::kBool) {
+    out.values =
+        Bitmap::Where(out.length, [=](size_t i) { return GetBit(entries, codes[i]); }).Freeze();
+  } else {
+    CopyFixed(out, [=](size_t i, auto width) { return entries + codes[i] * width; });
+  }
+  return out;
+}
+
+Column DecodedDeeply(Column column) {
+  for (Column& child : column.children) child = DecodedDeeply(std::move(child));
+  return Decoded(column);
+}
+
+Column Gather(const DataType& type, std::span<const Column* const> sources,
+              std::span<const RowRef> rows) {
+  return Gatherer(sources, rows).Run(type);
+}
+
+Column Filtered(const Column& column, const Selection& rows) {
+  if (rows.count() == column.length) return column;
+  std::vector<RowRef> refs;
+  refs.reserve(rows.count());
+  rows.ForEachOffset([&](size_t row) { refs.push_back({0, static_cast<uint32_t>(row)}); });
+  return GatherFromOne(column, refs);
+}
+
+Column Repeated(const Column& single, size_t length) {
+  if (single.null_count > 0) return NullColumn(single.type, length);
+  if (IsNested(FamilyOf(single.type))) return GatherFromOne(single, std::vector<RowRef>(length));
+  Buffer codes(length * sizeof(uint32_t));
+  std::memset(codes.data(), 0, codes.size());
+  Column out{single.type, length};
+  out.values = std::move(codes);
+  out.dictionary = std::make_shared<const Column>(Decoded(single));
+  return out;
+}
+
+}  // namespace lakesift

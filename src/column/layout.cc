@@ -1,0 +1,178 @@
+#include "column/layout.h"
+
+#include <unordered_map>
+
+#include "base/fail.h"
+#include "column/gather.h"
+#include "column/type_traits.h"
+#include "column/utf8.h"
+
+namespace lakesift {
+namespace {
+
+Column Convert(const Column& column, const DataType& type);
+
+template <typename To, typename ValueAt>
+Bytes Generate(size_t count, const ValueAt& value_at) {
+  Buffer buffer(count * sizeof(To));
+  To* out = buffer.as<To>();
+  for (size_t i = 0; i < count; ++i) out[i] = static_cast<To>(value_at(i));
+  return buffer;
+}
+
+Bytes WideOffsets(const Column& column) {
+  return Generate<int64_t>(column.length + 1,
+                           [ends = column.offsets()](size_t i) { return ends[i]; });
+}
+
+// Arrow's 16-byte view: the length, then the value itself if it fits, else its first four bytes,
+// its buffer (always 0 here) and its offset.
+struct View {
+  uint64_t head;
+  uint64_t tail;
+};
+
+View ViewOf(const int32_t* ends, const uint8_t* text, size_t row) {
+  const auto start = static_cast<uint64_t>(ends[row]);
+  const uint64_t size = ends[row + 1] - start;
+  // Masks instead of branches, because lengths are unpredictable.
+  const uint64_t kept = std::min<uint64_t>(size, 12);
+  const UInt128 bytes = Load<UInt128>(text + start) & ((UInt128{1} << (8 * kept)) - 1);
+  const uint64_t is_long = 0 - static_cast<uint64_t>(size > 12);
+  return {size | static_cast<uint64_t>(bytes) << 32,
+          (start << 32 & is_long) | (static_cast<uint64_t>(bytes >> 32) & ~is_long)};
+}
+
+Bytes ViewsOf(const Column& flat) {
+  return Generate<View>(flat.length, [ends = flat.offsets(), text = flat.data.data()](size_t row) {
+    return ViewOf(ends, text, row);
+  });
+}
+
+Column ToViews(const Column& column, const DataType& type) {
+  // A few rows should not keep a large dictionary alive.
+  const bool share_dictionary = column.dictionary && column.dictionary->length <= column.length;
+  const Column flat = share_dictionary ? *column.dictionary : Decoded(column);
+  if (IsString(type.id)) CheckUtf8(flat);
+  Column out{type, column.length, column.null_count, column.validity, ViewsOf(flat), flat.data};
+  if (share_dictionary) {
+    out.values =
+        Generate<View>(column.length, [views = out.values.as<View>(), codes = column.codes()](
+                                          size_t row) { return views[codes[row]]; });
+  }
+  return out;
+}
+
+std::string_view StoredBytes(const Column& flat, size_t row) {
+  if (FamilyOf(flat.type) == Family::kBytes) return flat.BytesAt(row);
+  if (flat.type.id == TypeId::kBool) return GetBit(flat.values.data(), row) ? "1" : "0";
+  return flat.values.text().substr(row * WidthOf(flat.type), WidthOf(flat.type));
+}
+
+// Codes a flat column by hashing. The dictionary is empty when every row is null.
+Column Coded(const Column& flat) {
+  std::unordered_map<std::string_view, uint32_t> seen;
+  Bitmap first_uses(flat.length, false);
+  Column coded{flat.type, flat.length, flat.null_count, flat.validity};
+  coded.values = Generate<uint32_t>(flat.length, [&](size_t row) -> uint32_t {
+    if (!flat.IsValid(row)) return 0;
+    const auto [entry, is_new] = seen.try_emplace(StoredBytes(flat, row), seen.size());
+    if (is_new) first_uses.Set(row);
+    return entry->second;
+  });
+  coded.dictionary =
+      std::make_shared<const Column>(Filtered(flat, Selection(0, std::move(first_uses))));
+  return coded;
+}
+
+Column ToDictionary(const Column& column, const DataType& type) {
+  const Int256 most_entries = RangeOf({type.index}).most + 1;
+  const auto fits = [&](const Column& coded) {
+    return Int256(coded.dictionary->length) <= most_entries;
+  };
+  Column out = column.dictionary && fits(column) ? column : Coded(Decoded(column));
+  if (!fits(out))
+    throw BatchTooLarge(ErrorKind::kUnsupported,
+                        "one row has too many values for " + type.ToString());
+  out.type = type;
+  out.dictionary = std::make_shared<const Column>(Convert(*out.dictionary, type.children[0].type));
+  const auto code_at = [codes = out.codes()](size_t row) { return codes[row]; };
+  const size_t width = TraitsOf(type.index).width;
+  if (width == 1) out.values = Generate<uint8_t>(out.length, code_at);
+  if (width == 2) out.values = Generate<uint16_t>(out.length, code_at);
+  if (width == 8) out.values = Generate<uint64_t>(out.length, code_at);
+  return out;
+}
+
+// The items of a fixed list, where a null list takes up as many as any other.
+Column FixedListItems(const Column& lists, int32_t size) {
+  const int32_t* ends = lists.offsets();
+  for (size_t row = 0; row < lists.length; ++row) {
+    if (lists.IsValid(row) && ends[row + 1] - ends[row] != size) {
+      FailBadData("a list has {} items, but its type says {}", ends[row + 1] - ends[row], size);
+    }
+  }
+  const Column* const items = lists.children.data();
+  if (lists.null_count == 0) return *items;
+  std::vector<RowRef> refs;
+  refs.reserve(CheckedOffset(lists.length * size));
+  for (size_t row = 0; row < lists.length; ++row) {
+    for (int32_t i = 0; i < size; ++i) {
+      refs.push_back(
+          {lists.IsValid(row) ? 0 : RowRef::kNull, static_cast<uint32_t>(ends[row] + i)});
+    }
+  }
+  return Gather(items->type, {&items, 1}, refs);
+}
+
+Column ConvertList(const Column& lists, const DataType& type) {
+  Column out{type, lists.length, lists.null_count, lists.validity};
+  const Field& item = type.children[0];
+  if (type.id == TypeId::kFixedList) {
+    out.children.push_back(Convert(FixedListItems(lists, type.size), item.type));
+    return out;
+  }
+  const bool wide = type.id == TypeId::kLargeList || type.id == TypeId::kLargeListView;
+  out.values = wide ? WideOffsets(lists) : lists.values;
+  const auto size_at = [ends = lists.offsets()](size_t row) { return ends[row + 1] - ends[row]; };
+  if (type.id == TypeId::kListView) out.data = Generate<int32_t>(lists.length, size_at);
+  if (type.id == TypeId::kLargeListView) out.data = Generate<int64_t>(lists.length, size_at);
+  out.children.push_back(WithLayout(lists.children[0], item));
+  return out;
+}
+
+Column ConvertStruct(const Column& column, const DataType& type) {
+  Column out{type, column.length, column.null_count, column.validity};
+  for (size_t i = 0; i < type.children.size(); ++i) {
+    const Field& field = type.children[i];
+    // Under a null struct even a required field is null.
+    out.children.push_back(column.null_count > 0 ? Convert(column.children[i], field.type)
+                                                 : WithLayout(column.children[i], field));
+  }
+  return out;
+}
+
+Column Convert(const Column& column, const DataType& type) {
+  if (type.id == TypeId::kDictionary) return ToDictionary(column, type);
+  if (type.id == TypeId::kStringView || type.id == TypeId::kBinaryView)
+    return ToViews(column, type);
+  if (type.id == TypeId::kStruct) return ConvertStruct(column, type);
+  if (FamilyOf(type) == Family::kList) return ConvertList(column, type);
+  Column out = Decoded(column);
+  if (IsString(type.id)) CheckUtf8(out);
+  if (type.id == TypeId::kLargeString || type.id == TypeId::kLargeBinary)
+    out.values = WideOffsets(out);
+  out.type = type;
+  return out;
+}
+
+}  // namespace
+
+Column WithLayout(const Column& column, const Field& field) {
+  if (!field.nullable && column.null_count > 0 && field.type.id != TypeId::kNull) {
+    FailBadData("'{}' holds a null, but the schema says that it has none", field.name);
+  }
+  return Convert(column, field.type);
+}
+
+}  // namespace lakesift
