@@ -1,0 +1,96 @@
+#pragma once
+
+#include <concepts>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "lakesift/types.h"
+#include "lakesift/value.h"
+
+namespace lakesift {
+
+struct Syntax;
+
+// A filter, or a part of one, built without text:
+//
+//   Col("status") >= 500 && Col("url").Like("%cart%")
+//
+// Immutable and cheap to copy. Names and types are checked when it is given to a scan.
+class Expr {
+ public:
+  // A constant.
+  template <std::convertible_to<Value> T>
+  Expr(T&& constant)
+      : Expr(Literal(std::forward<T>(constant))) {
+  }  // NOLINT(google-explicit-constructor,bugprone-forwarding-reference-overload)
+  explicit Expr(std::shared_ptr<const Syntax> syntax) : syntax_(std::move(syntax)) {}
+
+  // Throws an Error with a caret under a syntax error.
+  static Expr Parse(std::string_view text, const Params& params = {});
+
+  Expr In(Value::List members) const;
+  Expr Between(const Expr& low, const Expr& high) const;
+  Expr IsNull() const;
+  Expr IsNotNull() const;
+  Expr IsDistinctFrom(const Expr& other) const;
+  Expr IsNan() const;
+  Expr Like(std::string pattern) const;
+  Expr ILike(std::string pattern) const;
+  Expr StartsWith(std::string prefix) const;
+  Expr EndsWith(std::string suffix) const;
+  Expr Contains(std::string part) const;
+  Expr Matches(std::string regex) const;
+  Expr ListContains(Value item) const;
+  Expr Lower() const;
+  Expr Cast(DataType type) const;
+
+  // As SQL, for people to read: long lists are cut short.
+  std::string ToString() const;
+  const std::shared_ptr<const Syntax>& syntax() const { return syntax_; }
+
+  friend Expr operator==(const Expr& left, const Expr& right);
+  friend Expr operator!=(const Expr& left, const Expr& right);
+  friend Expr operator<(const Expr& left, const Expr& right);
+  friend Expr operator<=(const Expr& left, const Expr& right);
+  friend Expr operator>(const Expr& left, const Expr& right);
+  friend Expr operator>=(const Expr& left, const Expr& right);
+  friend Expr operator&&(const Expr& left, const Expr& right);
+  friend Expr operator||(const Expr& left, const Expr& right);
+  Expr operator!() const;
+
+ private:
+  static Expr Literal(Value constant);
+
+  std::shared_ptr<const Syntax> syntax_;
+};
+
+// A column, and then the fields of structs on the way down: Col("geo", "city").
+Expr ColumnAt(std::vector<std::string> path);
+template <typename... Names>
+Expr Col(Names&&... path) {
+  return ColumnAt({std::string(std::forward<Names>(path))...});
+}
+
+// AND and OR of many parts, in linear time.
+Expr And(const std::vector<Expr>& parts);
+Expr Or(const std::vector<Expr>& parts);
+
+// A filter as SQL text or as an Expr. The default keeps every row.
+struct Where {
+  // NOLINTBEGIN(google-explicit-constructor): either form is written in place.
+  Where() = default;
+  Where(const char* text) : filter(std::string(text)) {}
+  Where(std::string text) : filter(std::move(text)) {}
+  Where(Expr expr) : filter(std::move(expr)) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  // Null when there is no filter.
+  std::shared_ptr<const Syntax> Resolve(const Params& params) const;
+
+  std::variant<std::monostate, std::string, Expr> filter;
+};
+
+}  // namespace lakesift

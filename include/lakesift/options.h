@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lakesift/expr.h"
+#include "lakesift/metrics.h"
+#include "lakesift/types.h"
+
+namespace lakesift {
+
+struct OpenOptions {
+  // "parquet". By default it is told from each file's content, then from its name.
+  std::string format{};
+  // The unit that Parquet's INT96 timestamps are read in. Nanoseconds reach from 1677 to 2262.
+  TimeUnit int96_unit = TimeUnit::kNano;
+  // Whether to check the CRC of each page that is decoded and has one.
+  bool verify_checksums = false;
+};
+
+// The metadata that a scan may use to skip data. The rows returned never depend on it.
+struct Pruning {
+  bool statistics = true;  // Of row groups.
+  bool bloom = true;
+  bool dictionary = true;
+  bool pages = true;  // The bounds in the page index.
+
+  static constexpr Pruning None() { return {false, false, false, false}; }
+  // By the names of the members above. Throws an Error for any other.
+  static Pruning Only(const std::vector<std::string>& layers);
+};
+
+// The Arrow type that string and binary columns come back as.
+enum class StringLayout : uint8_t {
+  kAsStored,  // That of the table's schema.
+  kString,
+  kLarge,
+  kView,
+  kDictionary,
+};
+
+// How far a run has come.
+struct Progress {
+  double fraction = 0;  // An estimate, from 0 to 1.
+  Metrics metrics;
+};
+
+// Called on the consumer's thread about 20 times a second during a run. Returning false cancels it.
+using ProgressCallback = std::function<bool(const Progress&)>;
+
+struct ScanOptions {
+  // Names of columns or struct fields ("geo.city"), or the virtual _file, _row and _row_id. Empty
+  // means every column, unless `rows_only` is set.
+  std::vector<std::string> columns{};
+  Where where{};
+  // Such as "ts DESC NULLS FIRST, id". Ties keep their source order.
+  std::string order_by{};
+  std::optional<uint64_t> limit{};
+  Params params{};            // For the placeholders in the text of `where`.
+  size_t threads = 0;         // 0 is every usable core.
+  size_t batch_rows = 0;      // The most rows in a batch. 0 is 65,536, or fewer if rows are large.
+  uint64_t memory_limit = 0;  // In bytes. 0 is half of the machine's or the container's memory.
+  StringLayout strings = StringLayout::kAsStored;
+  Pruning pruning{};
+  ProgressCallback on_progress{};
+  bool rows_only = false;  // Gives batches of no columns.
+};
+
+// For fetching rows by position or id. The members that ScanOptions has too mean the same.
+struct ExtractOptions {
+  std::vector<std::string> columns{};
+  // Casts, by column name. A value that does not fit becomes null, with a counted warning.
+  std::map<std::string, DataType> types{};
+  size_t threads = 0;
+  uint64_t memory_limit = 0;
+  StringLayout strings = StringLayout::kAsStored;
+  ProgressCallback on_progress{};
+};
+
+// A size such as "512MB", "1.5 GiB" or "4096", in bytes. Throws an Error for anything else.
+uint64_t ParseByteSize(std::string_view text);
+
+// "s", "ms", "us" or "ns". Throws an Error for anything else.
+TimeUnit ParseTimeUnit(std::string_view text);
+
+}  // namespace lakesift

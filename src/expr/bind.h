@@ -1,0 +1,13 @@
+#pragma once
+
+#include "expr/names.h"
+#include "expr/predicate.h"
+#include "expr/syntax.h"
+
+namespace lakesift {
+
+// Resolves a filter's names, adding its columns to `slots`, and checks its types. Parts that are
+// always true are dropped. Throws an Error that points at what is wrong.
+Filter Bind(const Syntax& filter, ColumnSlots& slots);
+
+}  // namespace lakesift

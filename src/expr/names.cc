@@ -1,0 +1,150 @@
+#include "expr/names.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "base/text.h"
+
+namespace lakesift {
+namespace {
+
+// The exact match, or else every match ignoring case.
+std::vector<size_t> Candidates(std::span<const Field> fields, std::string_view name) {
+  std::vector<size_t> matches;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (fields[i].name == name) return {i};
+    if (EqualsIgnoringCase(fields[i].name, name)) matches.push_back(i);
+  }
+  return matches;
+}
+
+std::optional<size_t> FindByName(std::span<const Field> fields, std::string_view name) {
+  const std::vector<size_t> matches = Candidates(fields, name);
+  if (matches.size() > 1) {
+    Fail(ErrorKind::kInvalidArgument,
+         "the name '{}' could mean '{}' or '{}'; write it in its exact case", name,
+         fields[matches[0]].name, fields[matches[1]].name);
+  }
+  return matches.empty() ? std::nullopt : std::optional(matches[0]);
+}
+
+std::string Suggestion(std::span<const Field> fields, std::string_view name) {
+  const Field* nearest = nullptr;
+  size_t least = name.size() / 2 + 2;
+  for (const Field& field : fields) {
+    const size_t distance = EditDistance(field.name, name);
+    if (distance < least && distance < field.name.size()) {
+      least = distance;
+      nearest = &field;
+    }
+  }
+  if (nearest != nullptr) return fmt::format("did you mean '{}'?", nearest->name);
+  constexpr size_t kMostShown = 12;
+  std::vector<std::string> names;
+  for (const Field& field : fields.first(std::min(fields.size(), kMostShown)))
+    names.push_back(field.name);
+  if (fields.size() > kMostShown)
+    names.push_back(fmt::format("and {} more", fields.size() - kMostShown));
+  return names.empty() ? "there are none" : "the choices are " + Join(names, ", ");
+}
+
+std::vector<std::string> SplitDottedName(std::string_view name) {
+  std::vector<std::string> parts(1);
+  bool quoted = false;
+  for (size_t i = 0; i < name.size(); ++i) {
+    if (quoted && name.substr(i, 2) == "\"\"") {
+      parts.back() += name[i++];
+    } else if (name[i] == '"') {
+      quoted = !quoted;
+    } else if (name[i] == '.' && !quoted) {
+      parts.emplace_back();
+    } else {
+      parts.back() += name[i];
+    }
+  }
+  return parts;
+}
+
+}  // namespace
+
+size_t ColumnSlots::Add(FieldPath path) {
+  const auto [first, last] = slots_by_root_.equal_range(path[0]);
+  for (auto entry = first; entry != last; ++entry) {
+    if (columns_[entry->second].path == path) return entry->second;
+  }
+  Field field = fields_[path[0]];
+  for (size_t depth = 1; depth < path.size(); ++depth) {
+    Field child = field.type.children[path[depth]];
+    child.name = field.name + "." + child.name;
+    child.nullable |= field.nullable;
+    field = std::move(child);
+  }
+  slots_by_root_.emplace(path[0], columns_.size());
+  columns_.push_back({std::move(path), std::move(field)});
+  return columns_.size() - 1;
+}
+
+size_t ColumnSlots::Add(std::span<const std::string> name_parts) {
+  const auto column = FindColumn(name_parts[0]);
+  if (!column) {
+    // A column may have dots in its own name.
+    if (const auto dotted = FindColumn(Join(name_parts, "."))) return Add(FieldPath{*dotted});
+    Fail(ErrorKind::kInvalidArgument, "there is no column '{}'; {}", name_parts[0],
+         Suggestion(fields_.first(listed_), name_parts[0]));
+  }
+  FieldPath path = {*column};
+  for (const std::string& name : name_parts.subspan(1)) {
+    const Field& parent = FieldAt(fields_, path);
+    if (parent.type.id != TypeId::kStruct) {
+      Fail(ErrorKind::kInvalidArgument, "'{}' has no field '{}': it is {}, not a struct",
+           parent.name, name, parent.type.ToString());
+    }
+    const auto child = FindByName(parent.type.children, name);
+    if (!child)
+      Fail(ErrorKind::kInvalidArgument, "'{}' has no field '{}'; {}", parent.name, name,
+           Suggestion(parent.type.children, name));
+    path.push_back(*child);
+  }
+  return Add(std::move(path));
+}
+
+size_t ColumnSlots::AddByText(std::string_view name) {
+  if (const auto column = FindColumn(name)) return Add(FieldPath{*column});
+  return Add(SplitDottedName(name));
+}
+
+std::optional<size_t> ColumnSlots::FindColumn(std::string_view name) {
+  if (++lookups_ == 16) {
+    for (size_t i = 0; i < fields_.size(); ++i) by_name_.emplace(fields_[i].name, i);
+  }
+  if (const auto found = by_name_.find(name); found != by_name_.end()) return found->second;
+  return FindByName(fields_, name);
+}
+
+std::optional<size_t> MatchField(std::span<const Field> stored, std::span<const Field> wanted,
+                                 size_t index) {
+  const Field& field = wanted[index];
+  if (index < stored.size() && stored[index].name == field.name && stored[index].id == field.id)
+    return index;
+  if (field.id) {
+    const auto same_id = std::find_if(stored.begin(), stored.end(),
+                                      [&](const Field& other) { return other.id == field.id; });
+    if (same_id != stored.end()) return same_id - stored.begin();
+  }
+  const std::vector<size_t> matches = Candidates(stored, field.name);
+  if (matches.size() != 1) return std::nullopt;
+  const Field& match = stored[matches[0]];
+  // The same name under another id is a different column, such as one dropped and added again.
+  if (field.id && match.id) return std::nullopt;
+  const bool is_anothers =
+      match.name != field.name && Candidates(wanted, match.name) != std::vector{index};
+  return is_anothers ? std::nullopt : std::optional(matches[0]);
+}
+
+const Field& FieldAt(std::span<const Field> fields, const FieldPath& path) {
+  const Field* field = &fields[path[0]];
+  for (size_t depth = 1; depth < path.size(); ++depth) field = &field->type.children[path[depth]];
+  return *field;
+}
+
+}  // namespace lakesift

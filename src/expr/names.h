@@ -1,0 +1,61 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "lakesift/types.h"
+
+namespace lakesift {
+
+// A top-level column's position, then that of each struct field on the way down.
+using FieldPath = std::vector<size_t>;
+
+// A column or struct field of a table, as a scan names it.
+struct ColumnRef {
+  FieldPath path;
+  // Named by the whole path, joined with dots; nullable if any field on the path is.
+  Field field;
+};
+
+// The columns that a scan uses. Everything else refers to one by its position here, its *slot*.
+//
+// A name matches exactly, or else uniquely ignoring case. An unknown name is an Error that
+// suggests the nearest.
+class ColumnSlots {
+ public:
+  // `fields` must outlive this. Those past the first `listed` are found only by name.
+  ColumnSlots(std::span<const Field> fields, size_t listed) : fields_(fields), listed_(listed) {}
+
+  // Each returns the slot, which is the same whenever the column is.
+  size_t Add(FieldPath path);
+  size_t Add(std::span<const std::string> name_parts);
+  // A column's own name, or else a dotted name whose parts may be in double quotes.
+  size_t AddByText(std::string_view name);
+
+  const std::vector<ColumnRef>& columns() const { return columns_; }
+  const Field& field(size_t slot) const { return columns_[slot].field; }
+
+ private:
+  std::optional<size_t> FindColumn(std::string_view name);
+
+  std::span<const Field> fields_;
+  size_t listed_;
+  size_t lookups_ = 0;
+  std::unordered_map<std::string_view, size_t> by_name_;  // Built once lookups are many.
+  std::unordered_multimap<size_t, size_t> slots_by_root_;
+  std::vector<ColumnRef> columns_;
+};
+
+// Which of `stored` holds field `index` of `wanted`, another version of the same fields. They
+// match by id where both have one, else by name, exactly or uniquely ignoring case.
+std::optional<size_t> MatchField(std::span<const Field> stored, std::span<const Field> wanted,
+                                 size_t index);
+
+// The field at `path`.
+const Field& FieldAt(std::span<const Field> fields, const FieldPath& path);
+
+}  // namespace lakesift

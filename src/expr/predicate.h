@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "expr/syntax.h"
+#include "expr/value_test.h"
+
+// A filter after binding. NOT has been pushed down to the leaves, so a node has to say only where
+// it is *true*: false and null need not be told apart.
+namespace lakesift {
+
+struct Predicate;
+struct Term;
+using PredicatePtr = std::shared_ptr<const Predicate>;
+using TermPtr = std::shared_ptr<const Term>;
+
+// A value for each row.
+struct Term {
+  enum class Kind : uint8_t {
+    kColumn,    // Of `slot`.
+    kConstant,  // The one row of `constant`.
+    kLower,     // Of `input`.
+    kCast,      // Of `input`.
+    kTruth,     // True where `when_true` holds, false where `when_false` does, else null.
+  };
+
+  Kind kind = Kind::kColumn;
+  DataType type{};  // Plain.
+  size_t slot = 0;
+  Column constant{};
+  TermPtr input{};
+  PredicatePtr when_true{};
+  PredicatePtr when_false{};
+};
+
+struct Predicate {
+  enum class Kind : uint8_t {
+    kAnd,           // Of `children`; true when there are none.
+    kOr,            // Of `children`; false when there are none.
+    kIsNull,        // Of `left`.
+    kTest,          // `left` passes `test`.
+    kCompare,       // `left op right`.
+    kListContains,  // An item of `left` passes `test`.
+  };
+
+  Kind kind = Kind::kAnd;
+  // A negated kIsNull is IS NOT NULL. Other negated leaves are true where their operands are not
+  // null and the plain leaf is not true.
+  bool negated = false;
+  std::vector<PredicatePtr> children{};
+  TermPtr left{};
+  TermPtr right{};
+  ValueTestPtr test{};
+  CompareOp op = CompareOp::kEqual;
+  std::vector<size_t> slots{};  // All the columns that it reads, ascending.
+};
+
+// Completes a leaf by listing its slots.
+PredicatePtr MakeLeaf(Predicate leaf);
+PredicatePtr Constant(bool value);
+// These drop constants and merge nested nodes of their own kind.
+PredicatePtr AllOf(const std::vector<PredicatePtr>& predicates);
+PredicatePtr AnyOf(const std::vector<PredicatePtr>& predicates);
+
+// One of the parts that a filter joins with AND. Parts on the same columns make one conjunct.
+struct Conjunct {
+  PredicatePtr predicate;
+  std::string text;
+};
+
+using Filter = std::vector<Conjunct>;
+
+}  // namespace lakesift
