@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "format/parquet/parquet_file.h"
+
+namespace lakesift::parquet {
+
+// The file's writer, columns and row groups, as `lakesift inspect` shows them.
+std::string DescribeFile(const ParquetFile& file);
+
+}  // namespace lakesift::parquet

@@ -1,0 +1,42 @@
+#include "format/resumable.h"
+
+#include "base/worker_pool.h"
+
+namespace lakesift {
+
+Fetch* Frame::Advance() {
+  fetch = callee != nullptr ? callee->Advance() : nullptr;
+  if (fetch == nullptr) {
+    callee = nullptr;
+    handle.resume();
+  }
+  return fetch;
+}
+
+Resumable<> FetchInto(ByteRange range, Bytes& bytes) {
+  std::vector<Bytes> fetched = co_await Fetch(range);
+  bytes = std::move(fetched[0]);
+}
+
+Resumable<> AdvanceTogether(std::vector<Frame*> frames, WorkerPool* pool) {
+  while (!frames.empty()) {
+    ForEachIndex(pool, frames.size(), [&frames](size_t i) {
+      frames[i]->Advance();
+      if (frames[i]->failure) std::rethrow_exception(frames[i]->failure);
+    });
+    std::erase_if(frames, [](const Frame* frame) { return frame->fetch == nullptr; });
+
+    std::vector<ByteRange> ranges;
+    for (const Frame* frame : frames)
+      ranges.insert(ranges.end(), frame->fetch->ranges().begin(), frame->fetch->ranges().end());
+    std::vector<Bytes> buffers = co_await Fetch(std::move(ranges));
+    auto next = std::make_move_iterator(buffers.begin());
+    for (const Frame* frame : frames) {
+      const auto first = next;
+      next += std::ssize(frame->fetch->ranges());
+      frame->fetch->Supply({first, next});
+    }
+  }
+}
+
+}  // namespace lakesift

@@ -1,0 +1,102 @@
+#include "io/listing.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <span>
+
+#include "base/fail.h"
+#include "io/input_file.h"
+
+namespace lakesift {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool IsPattern(const std::string& text) { return text.find_first_of("*?[") != std::string::npos; }
+bool IsHidden(const std::string& name) { return name.starts_with('.') || name.starts_with('_'); }
+
+class Lister {
+ public:
+  std::vector<std::string> Take() && {
+    std::sort(files_.begin(), files_.end());
+    files_.erase(std::unique(files_.begin(), files_.end()), files_.end());
+    return std::move(files_);
+  }
+
+  // Adds what lies at the rest of a pattern, `parts`, beneath `base`.
+  void Match(const fs::path& base, std::span<const std::string> parts) {
+    std::error_code ignored;
+    if (parts.empty()) {
+      if (fs::is_directory(base, ignored))
+        return ForEachEntry(base, false, [&](const fs::path& entry) { Match(entry, {}); });
+      // A broken link is listed, so that it is reported and not silently left out.
+      if (fs::is_regular_file(base, ignored) ||
+          (fs::is_symlink(base, ignored) && !fs::exists(base, ignored)))
+        files_.push_back(base);
+      return;
+    }
+    const std::string& part = parts.front();
+    if (!IsPattern(part)) return Match(base / part, parts.subspan(1));
+    if (!base.empty() && !fs::is_directory(base, ignored)) return;
+    if (part == "**") Match(base, parts.subspan(1));
+    ForEachEntry(base, IsHidden(part), [&](const fs::path& entry) {
+      if (fnmatch(part.c_str(), entry.filename().c_str(), 0) == 0)
+        Match(entry, parts.subspan(part == "**" ? 0 : 1));
+    });
+  }
+
+ private:
+  template <typename Visit>
+  void ForEachEntry(const fs::path& folder, bool with_hidden, const Visit& visit) {
+    const fs::path place = folder.empty() ? "." : folder;
+    std::error_code error;
+    const fs::path real = fs::canonical(place, error);
+    std::vector<fs::path> entries;
+    for (fs::directory_iterator entry(place, error); !error && entry != fs::directory_iterator();
+         entry.increment(error)) {
+      const fs::path name = entry->path().filename();
+      if (with_hidden || !IsHidden(name)) entries.push_back(folder / name);
+    }
+    if (error) FailSystem(place.string() + ": cannot list", error.value());
+    // A link back to a folder above would never end.
+    if (std::find(ancestors_.begin(), ancestors_.end(), real) != ancestors_.end()) return;
+    ancestors_.push_back(real);
+    for (const fs::path& entry : entries) visit(entry);
+    ancestors_.pop_back();
+  }
+
+  std::vector<std::string> files_;
+  std::vector<fs::path> ancestors_;
+};
+
+}  // namespace
+
+std::vector<std::string> ListFiles(const std::string& source) {
+  if (source.empty() || source.find('\0') != std::string::npos)
+    Fail(ErrorKind::kInvalidArgument, "a path is empty or holds a zero byte");
+  std::error_code error;
+  const fs::file_status status = fs::status(source, error);
+  if (fs::exists(status) && !fs::is_directory(status)) return {source};
+
+  Lister lister;
+  if (fs::is_directory(status)) {
+    lister.Match(source, {});
+  } else if (source.find("://") != std::string::npos) {
+    Fail(ErrorKind::kUnsupported, "{}:// sources are not supported",
+         source.substr(0, source.find("://")));
+  } else if (IsPattern(source)) {
+    const fs::path pattern(source);
+    lister.Match({}, std::vector<std::string>(pattern.begin(), pattern.end()));
+  } else {
+    FailSystem(source, error.value());
+  }
+  std::vector<std::string> files = std::move(lister).Take();
+  if (files.empty())
+    Fail(ErrorKind::kNotFound, "{}: {}", source,
+         fs::is_directory(status) ? "the folder has no data files" : "no file matches the pattern");
+  return files;
+}
+
+}  // namespace lakesift

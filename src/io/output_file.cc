@@ -1,0 +1,81 @@
+#include "io/output_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <random>
+
+#include "base/fail.h"
+#include "io/descriptor.h"
+#include "io/input_file.h"
+
+namespace lakesift {
+namespace {
+
+namespace fs = std::filesystem;
+
+void RefuseInputs(const std::string& path, const struct stat& target,
+                  std::span<const std::string> inputs) {
+  for (const std::string& input : inputs) {
+    struct stat status {};
+    if (stat(input.c_str(), &status) == 0 && status.st_dev == target.st_dev &&
+        status.st_ino == target.st_ino) {
+      Fail(ErrorKind::kInvalidArgument, "{}: this file is an input of the scan; write to another",
+           path);
+    }
+  }
+}
+
+}  // namespace
+
+void ReplaceFile(const std::string& path, std::span<const std::string> inputs,
+                 const std::function<void(const std::string&)>& write) {
+  struct stat existing {};
+  const bool exists = stat(path.c_str(), &existing) == 0;
+  if (exists) {
+    RefuseInputs(path, existing, inputs);
+    if (S_ISDIR(existing.st_mode)) FailSystem(path + ": cannot write", EISDIR);
+    if (!S_ISREG(existing.st_mode)) return write(path);
+  }
+  // Through a link, it is the file behind it that is replaced.
+  std::error_code error;
+  const fs::path target = exists ? fs::canonical(path, error) : fs::path(path);
+  if (error) FailSystem(path + ": cannot write", error.value());
+  const fs::path temporary =
+      target.parent_path() / fmt::format(".lakesift-{:08x}.tmp", std::random_device()());
+  const Descriptor file(
+      open(temporary.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666));
+  if (!file) FailSystem(path + ": cannot create", errno);
+  try {
+    write(temporary);
+    if (exists) fchmod(file.get(), existing.st_mode & 0777);
+    if (fsync(file.get()) != 0 || rename(temporary.c_str(), target.c_str()) != 0)
+      FailSystem(path + ": cannot write", errno);
+  } catch (...) {
+    unlink(temporary.c_str());
+    throw;
+  }
+}
+
+void WriteText(const std::string& path, const std::string& shown_as,
+               const std::function<void(const TextSink&)>& write) {
+  const Descriptor file(open(path.c_str(), O_WRONLY | O_CLOEXEC));
+  if (!file) FailSystem(shown_as + ": cannot open", errno);
+  write([&](std::string_view text) {
+    if (const int error = WriteAll(file.get(), text))
+      FailSystem(shown_as + ": cannot write", error);
+  });
+}
+
+int WriteAll(int descriptor, std::string_view text) {
+  while (!text.empty()) {
+    const ssize_t size = write(descriptor, text.data(), text.size());
+    if (size < 0 && errno != EINTR) return errno;
+    text.remove_prefix(std::max<ssize_t>(size, 0));
+  }
+  return 0;
+}
+
+}  // namespace lakesift

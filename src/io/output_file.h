@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace lakesift {
+
+// Has `write` fill a hidden file beside `path`, and renames that into place once it is whole and
+// on disk. If anything fails, `path` is as it was. Refuses to replace any of `inputs`. Devices and
+// pipes, which cannot be replaced, are given to `write` as they are.
+void ReplaceFile(const std::string& path, std::span<const std::string> inputs,
+                 const std::function<void(const std::string&)>& write);
+
+// Takes text as it is made.
+using TextSink = std::function<void(std::string_view)>;
+
+// Opens `path`, which must exist, and has `write` fill it. Errors name it `shown_as`.
+void WriteText(const std::string& path, const std::string& shown_as,
+               const std::function<void(const TextSink&)>& write);
+
+// Writes all of `text`, and returns 0 or the system's error number.
+int WriteAll(int descriptor, std::string_view text);
+
+}  // namespace lakesift

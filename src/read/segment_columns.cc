@@ -1,0 +1,93 @@
+#include "read/segment_columns.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace lakesift {
+
+SegmentColumns::Entry& SegmentColumns::EntryOf(size_t slot) {
+  if (const auto found = entries_.find(slot); found != entries_.end()) return found->second;
+  auto reader = WithPlace([&] { return PlaceOf(slot); }, [&] { return open_(slot); });
+  const ColumnCost cost = reader->cost();
+  return entries_.emplace(slot, Entry{std::move(reader), cost}).first->second;
+}
+
+ColumnCost SegmentColumns::CostOf(std::span<const size_t> slots) {
+  ColumnCost total;
+  for (const size_t slot : slots) total += EntryOf(slot).cost;
+  return total;
+}
+
+Resumable<> SegmentColumns::Load(std::span<const size_t> slots, const Selection& rows) {
+  std::vector<Resumable<>> work;
+  work.reserve(slots.size());
+  for (const size_t slot : slots) work.push_back(Naming(slot, (*this)[slot].Load(rows)));
+  co_await Together(work, &pool_);
+}
+
+Resumable<> SegmentColumns::LoadZones(std::span<const size_t> slots) {
+  std::vector<Entry*> entries;
+  std::vector<Resumable<std::vector<Zone>>> work;
+  for (const size_t slot : slots) {
+    Entry& entry = EntryOf(slot);
+    if (std::exchange(entry.has_zones, true)) continue;
+    entries.push_back(&entry);
+    work.push_back(Naming(slot, entry.reader->LoadZones()));
+  }
+  co_await Together(work);
+  for (size_t i = 0; i < work.size(); ++i) entries[i]->zones = work[i].Take();
+}
+
+Column SegmentColumns::Read(size_t slot, const Selection& rows, bool will_reread) {
+  ColumnReader& reader = (*this)[slot];
+  return WithPlace([&] { return PlaceOf(slot); }, [&] { return reader.Read(rows, will_reread); });
+}
+
+std::vector<Column> SegmentColumns::Read(std::span<const size_t> slots, const Selection& rows,
+                                         const Finisher& finish) {
+  std::vector<const Entry*> entries;
+  for (const size_t slot : slots) entries.push_back(&EntryOf(slot));
+  // The costliest go first, so that threads finish together.
+  std::vector<size_t> order(slots.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) {
+    return entries[a]->cost.decoded > entries[b]->cost.decoded;
+  });
+
+  std::vector<Column> columns(slots.size());
+  pool_.ParallelFor(slots.size(), [&](size_t turn) {
+    pool_.CheckRunning();
+    const size_t i = order[turn];
+    columns[i] = WithPlace([&] { return PlaceOf(slots[i]); },
+                           [&] { return finish(i, entries[i]->reader->Read(rows, false)); });
+  });
+  return columns;
+}
+
+void SegmentColumns::Release(uint64_t end) {
+  for (auto& [slot, entry] : entries_) entry.reader->Release(end, {});
+}
+
+void SegmentColumns::ReleaseAll() {
+  for (auto& [slot, entry] : entries_) entry.reader->ReleaseAll();
+}
+
+void SegmentColumns::CountSkippedPages(const RowRanges& candidates) {
+  for (auto& [slot, entry] : entries_) entry.reader->CountSkippedPages(candidates);
+}
+
+Selection ReadFitting(const Selection& rows, uint64_t row, size_t& count,
+                      const std::function<void(const Selection&)>& read) {
+  for (;;) {
+    Selection part = rows.Next(row, count);
+    try {
+      if (!part.empty()) read(part);
+      return part;
+    } catch (const BatchTooLarge&) {
+      if (part.count() <= 1) throw;
+      count = part.count() / 2;
+    }
+  }
+}
+
+}  // namespace lakesift

@@ -1,0 +1,133 @@
+#include "read/segment_cursor.h"
+
+#include <algorithm>
+#include <iterator>
+
+namespace lakesift {
+namespace {
+
+// Bounds the size of a pass's bitmap.
+constexpr uint64_t kMostPassRows = uint64_t{4} << 20;
+// Under a limit, passes start this small and then grow, so that little is read in vain.
+constexpr uint64_t kFirstLimitedPassRows = 8192;
+
+}  // namespace
+
+uint64_t PassRows(SegmentColumns& columns, std::span<const size_t> slots,
+                  std::span<const size_t> reread, const ReadLimits& limits) {
+  const uint64_t bytes = columns.CostOf(slots).stored + columns.CostOf(reread).decoded;
+  // Passes of equal size leave no small one at the end.
+  const uint64_t passes = std::max<uint64_t>(1, CeilDiv(bytes, limits.pass_bytes));
+  return std::clamp<uint64_t>(CeilDiv(columns.rows(), passes), 1, kMostPassRows);
+}
+
+SegmentCursor::SegmentCursor(SegmentColumns& columns, SegmentFilter& filter, CursorRequest request)
+    : columns_(columns), filter_(filter), request_(std::move(request)) {
+  if (filter.empty()) request_.candidates = request_.candidates.Prefix(request_.row_limit);
+  if (request_.candidates.empty()) return;
+  const std::vector<size_t> output = DistinctSlots({request_.slots.begin(), request_.slots.end()});
+  const std::vector<size_t> tested = filter.Slots();
+  std::vector<size_t> all;
+  std::set_union(output.begin(), output.end(), tested.begin(), tested.end(),
+                 std::back_inserter(all));
+  take_turns_ = columns.CostOf(all).resident > request_.limits.resident_bytes;
+  if (!take_turns_)
+    std::set_intersection(output.begin(), output.end(), tested.begin(), tested.end(),
+                          std::back_inserter(reread_));
+
+  // A guess until a batch has been seen; even a well-encoded value takes up some bytes.
+  SizeBatches(columns.CostOf(output).decoded / columns.rows() + 8 * output.size());
+  pass_rows_ = PassRows(columns, all, reread_, request_.limits);
+  if (pass_rows_ > batch_rows_) pass_rows_ = RoundUp(pass_rows_, batch_rows_);
+  const bool limit_is_near = !filter.empty() && request_.row_limit < pass_rows_;
+  next_pass_rows_ =
+      limit_is_near ? std::max(kFirstLimitedPassRows, request_.row_limit) : pass_rows_;
+}
+
+void SegmentCursor::SizeBatches(uint64_t bytes_per_row) {
+  batch_rows_ =
+      std::clamp<uint64_t>(request_.limits.batch_bytes / std::max<uint64_t>(bytes_per_row, 1), 1,
+                           request_.limits.batch_rows);
+}
+
+Resumable<bool> SegmentCursor::StartPass() {
+  position_ = pass_.window().end;
+  take_turns_ ? columns_.ReleaseAll() : columns_.Release(position_);
+  const std::span<const RowRange> ahead =
+      request_.candidates.Overlapping({position_, columns_.rows()});
+  if (ahead.empty()) co_return false;
+  position_ = std::max(position_, ahead.front().begin);
+  const uint64_t end =
+      std::min(ahead.back().end, position_ + std::min(next_pass_rows_, pass_rows_));
+  next_pass_rows_ = std::min(4 * next_pass_rows_, pass_rows_);
+
+  pass_ = Selection({position_, end}, request_.candidates);
+  co_await filter_.Apply(pass_, reread_);
+  if (request_.on_filtered) request_.on_filtered(pass_);
+  if (pass_.count() > request_.row_limit) pass_ = pass_.Next(position_, request_.row_limit);
+  if (take_turns_) {
+    columns_.ReleaseAll();
+  } else if (!pass_.empty()) {
+    co_await columns_.Load(request_.slots, pass_);
+  }
+  co_return true;
+}
+
+Resumable<std::optional<RowBatch>> SegmentCursor::Next() {
+  if (request_.row_limit == 0) co_return std::nullopt;
+  while (pass_.Extent({position_, pass_.window().end}).empty()) {
+    columns_.pool().CheckRunning();
+    if (!co_await StartPass()) co_return std::nullopt;
+  }
+  RowBatch batch;
+  if (take_turns_) {
+    batch = co_await ReadInTurns();
+  } else {
+    batch = ReadTogether();
+  }
+  request_.row_limit -= batch.rows;
+  // The fixed sizes of a small batch's buffers say little about its rows.
+  if (batch.rows >= batch_rows_ / 2) SizeBatches(batch.ByteSize() / batch.rows);
+  co_return batch;
+}
+
+Column SegmentCursor::Finish(size_t index, Column values) const {
+  // Long dictionary entries make a batch far larger than its pages let on.
+  if (values.length > 1 && values.DecodedByteSize() / 2 > request_.limits.batch_bytes) {
+    throw BatchTooLarge(ErrorKind::kOutOfMemory, "the rows do not fit one batch");
+  }
+  return request_.finish(index, std::move(values));
+}
+
+RowBatch SegmentCursor::ReadTogether() {
+  RowBatch batch;
+  const Selection rows = ReadFitting(pass_, position_, batch_rows_, [&](const Selection& part) {
+    batch.columns = columns_.Read(request_.slots, part, [this](size_t index, Column values) {
+      return Finish(index, std::move(values));
+    });
+  });
+  batch.rows = rows.count();
+  position_ = rows.window().end;
+  columns_.Release(position_);
+  return batch;
+}
+
+Resumable<RowBatch> SegmentCursor::ReadInTurns() {
+  RowBatch batch;
+  Selection rows = pass_.Next(position_, batch_rows_);
+  for (size_t index = 0; index < request_.slots.size(); ++index) {
+    const std::span<const size_t> slot = request_.slots.subspan(index, 1);
+    co_await columns_.Load(slot, rows);
+    size_t count = rows.count();
+    rows = ReadFitting(rows, position_, count, [&](const Selection& part) {
+      batch.columns.push_back(columns_.Read(
+          slot, part, [&](size_t, Column values) { return Finish(index, std::move(values)); })[0]);
+    });
+    columns_[slot[0]].ReleaseAll();
+  }
+  batch.Truncate(rows.count());
+  position_ = rows.window().end;
+  co_return batch;
+}
+
+}  // namespace lakesift

@@ -1,0 +1,224 @@
+#include "read/segment_filter.h"
+
+#include <algorithm>
+#include <map>
+
+#include "expr/predict.h"
+
+namespace lakesift {
+namespace {
+
+// A filter's values should stay in the second-level cache between decoding and testing.
+constexpr uint64_t kWindowBytes = uint64_t{256} << 10;
+constexpr uint64_t kMostWindowRows = uint64_t{32} << 10;
+
+bool IsEquality(const Predicate& part) {
+  return part.kind == Predicate::Kind::kTest && !part.negated &&
+         part.left->kind == Term::Kind::kColumn && !part.test->points().empty();
+}
+
+std::vector<size_t> SlotsOf(const std::vector<const Predicate*>& parts) {
+  std::vector<size_t> slots;
+  for (const Predicate* part : parts)
+    slots.insert(slots.end(), part->slots.begin(), part->slots.end());
+  return DistinctSlots(std::move(slots));
+}
+
+}  // namespace
+
+std::vector<size_t> DistinctSlots(std::vector<size_t> slots) {
+  std::sort(slots.begin(), slots.end());
+  slots.erase(std::unique(slots.begin(), slots.end()), slots.end());
+  return slots;
+}
+
+std::vector<size_t> SegmentFilter::Slots() const {
+  return SlotsOf(PartsWhere([](const Predicate&) { return true; }));
+}
+std::vector<size_t> SegmentFilter::BloomFilterSlots() { return SlotsOf(BloomParts()); }
+std::vector<size_t> SegmentFilter::DictionarySlots() { return SlotsOf(DictionaryParts()); }
+
+std::vector<const Predicate*> SegmentFilter::PartsWhere(const PartTest& provable) const {
+  std::vector<const Predicate*> parts;
+  for (const OpenConjunct& conjunct : conjuncts_) {
+    const std::vector<const Predicate*> found = RefutableParts(*conjunct.predicate, provable);
+    parts.insert(parts.end(), found.begin(), found.end());
+  }
+  return parts;
+}
+
+std::vector<const Predicate*> SegmentFilter::BloomParts() {
+  return PartsWhere([&](const Predicate& part) {
+    return IsEquality(part) && columns_[part.slots[0]].has_bloom_filter();
+  });
+}
+
+std::vector<const Predicate*> SegmentFilter::DictionaryParts() {
+  return PartsWhere([&](const Predicate& part) {
+    return part.slots.size() == 1 && columns_[part.slots[0]].is_all_in_dictionary();
+  });
+}
+
+bool SegmentFilter::SurvivesWithout(std::vector<const Predicate*> refuted) const {
+  std::sort(refuted.begin(), refuted.end());
+  const auto is_refuted = [&](const Predicate& part) {
+    return std::binary_search(refuted.begin(), refuted.end(), &part);
+  };
+  return std::all_of(conjuncts_.begin(), conjuncts_.end(), [&](const OpenConjunct& conjunct) {
+    return MayHold(*conjunct.predicate, is_refuted);
+  });
+}
+
+Resumable<bool> SegmentFilter::PassesBloomFilters() {
+  // Each column is probed once, for the values of all its parts in turn.
+  struct Probe {
+    std::vector<const Predicate*> parts;
+    std::vector<Scalar> joined;
+  };
+  std::map<size_t, Probe> probes;
+  for (const Predicate* part : BloomParts()) probes[part->slots[0]].parts.push_back(part);
+  std::vector<Resumable<Bitmap>> work;
+  for (auto& [slot, probe] : probes) {
+    std::span<const Scalar> values = probe.parts[0]->test->points();
+    if (probe.parts.size() > 1) {
+      for (const Predicate* part : probe.parts)
+        probe.joined.insert(probe.joined.end(), part->test->points().begin(),
+                            part->test->points().end());
+      values = probe.joined;
+    }
+    work.push_back(columns_.Naming(slot, columns_[slot].ProbeBloomFilter(values)));
+  }
+  co_await Together(work);
+
+  std::vector<const Predicate*> refuted;
+  auto answer = work.begin();
+  for (const auto& [slot, probe] : probes) {
+    const Bitmap possible = (answer++)->Take();
+    size_t end = 0;
+    for (const Predicate* part : probe.parts) {
+      const size_t begin = std::exchange(end, end + part->test->points().size());
+      if (possible.Count(begin, end) == 0) refuted.push_back(part);
+    }
+  }
+  co_return SurvivesWithout(std::move(refuted));
+}
+
+Resumable<bool> SegmentFilter::PassesDictionaries() {
+  const std::vector<const Predicate*> parts = DictionaryParts();
+  const std::vector<size_t> slots = SlotsOf(parts);
+  std::vector<Resumable<std::shared_ptr<const Column>>> work;
+  for (const size_t slot : slots)
+    work.push_back(columns_.Naming(slot, columns_[slot].LoadDictionary()));
+  co_await Together(work);
+
+  std::map<size_t, std::shared_ptr<const Column>> dictionaries;
+  for (size_t i = 0; i < slots.size(); ++i) dictionaries[slots[i]] = work[i].Take();
+  std::vector<const Predicate*> refuted;
+  for (const Predicate* part : parts) {
+    const std::shared_ptr<const Column>& dictionary = dictionaries[part->slots[0]];
+    if (!dictionary) continue;
+    // Nulls are never entries, so a part that is true for null may hold whatever the entries say.
+    const Evaluator::Answers& answers = evaluator_.AnswersFor(*part, dictionary);
+    if (!answers.for_null && answers.entries.Count() == 0) refuted.push_back(part);
+  }
+  co_return SurvivesWithout(std::move(refuted));
+}
+
+Resumable<RowRanges> SegmentFilter::PruneWithZones() {
+  const std::vector<size_t> slots = Slots();
+  co_await columns_.LoadZones(slots);
+  const RowRange all{0, columns_.rows()};
+  RowRanges possible(all);
+  for (OpenConjunct& conjunct : conjuncts_) {
+    Prediction prediction =
+        Predict(*conjunct.predicate, all, [&](size_t slot) { return columns_.ZonesOf(slot); });
+    possible = possible.Intersect(prediction.possible);
+    conjunct.certain = std::move(prediction.certain);
+  }
+  co_return possible;
+}
+
+Resumable<RowRanges> SegmentFilter::Prune(Pruning layers, Counters& counters) {
+  RowRanges candidates;
+  auto outcome = &Metrics::row_groups_read;
+  if (layers.bloom) {
+    if (!co_await PassesBloomFilters()) outcome = &Metrics::row_groups_skipped_by_bloom;
+  }
+  if (layers.dictionary && outcome == &Metrics::row_groups_read) {
+    if (!co_await PassesDictionaries()) outcome = &Metrics::row_groups_skipped_by_dictionary;
+  }
+  if (outcome == &Metrics::row_groups_read) {
+    candidates.Add({0, columns_.rows()});
+    if (layers.pages) candidates = co_await PruneWithZones();
+    if (candidates.empty()) outcome = &Metrics::row_groups_skipped_by_pages;
+  }
+  counters.Add(outcome);
+  co_return candidates;
+}
+
+// The cost of a conjunct for each row that it drops. The lowest goes first.
+double SegmentFilter::Rank(const OpenConjunct& conjunct) {
+  const ColumnCost cost = columns_.CostOf(conjunct.predicate->slots);
+  // A guess, worth a hundred rows, until there are counts.
+  double seen = 100;
+  double passed = IsEquality(*conjunct.predicate) ? 10 : 50;
+  if (conjunct.rate != nullptr) {
+    seen += static_cast<double>(conjunct.rate->seen.load(std::memory_order_relaxed));
+    passed += static_cast<double>(conjunct.rate->passed.load(std::memory_order_relaxed));
+  }
+  return static_cast<double>(cost.stored + cost.decoded + columns_.rows()) /
+         std::max(1 - passed / seen, 1e-6);
+}
+
+Resumable<> SegmentFilter::Apply(Selection& rows, std::span<const size_t> reread,
+                                 PredicatePtr extra) {
+  std::vector<std::pair<double, const OpenConjunct*>> order;
+  for (const OpenConjunct& conjunct : conjuncts_) order.emplace_back(Rank(conjunct), &conjunct);
+  const OpenConjunct extra_conjunct{extra};
+  if (extra) order.emplace_back(Rank(extra_conjunct), &extra_conjunct);
+  if (extra && (extras_.empty() || extras_.back() != extra)) extras_.push_back(extra);
+  std::stable_sort(order.begin(), order.end(),
+                   [](const auto& a, const auto& b) { return a.first < b.first; });
+
+  for (size_t turn = 0; turn < order.size(); ++turn) {
+    const OpenConjunct& conjunct = *order[turn].second;
+    const Selection undecided = rows.Without(conjunct.certain);
+    if (undecided.empty()) continue;
+    std::vector<size_t> needed_later(reread.begin(), reread.end());
+    for (size_t later = turn + 1; later < order.size(); ++later) {
+      const std::vector<size_t>& slots = order[later].second->predicate->slots;
+      needed_later.insert(needed_later.end(), slots.begin(), slots.end());
+    }
+    co_await columns_.Load(conjunct.predicate->slots, undecided);
+    Evaluate(conjunct, undecided, needed_later, rows);
+  }
+}
+
+void SegmentFilter::Evaluate(const OpenConjunct& conjunct, const Selection& undecided,
+                             std::span<const size_t> reread, Selection& rows) {
+  const std::vector<size_t>& slots = conjunct.predicate->slots;
+  const auto is_reread = [&](size_t slot) {
+    return std::find(reread.begin(), reread.end(), slot) != reread.end();
+  };
+  const size_t alive = rows.count();
+  size_t window_rows = std::clamp<uint64_t>(
+      kWindowBytes / (columns_.CostOf(slots).decoded / columns_.rows() + 1), 1, kMostWindowRows);
+  const Selection nothing;
+  for (uint64_t row = undecided.window().begin;;) {
+    columns_.pool().CheckRunning();
+    const Selection part = ReadFitting(undecided, row, window_rows, [&](const Selection& window) {
+      SlotColumns values;
+      for (const size_t slot : slots)
+        values.emplace(slot, columns_.Read(slot, window, is_reread(slot)));
+      rows.Refine(window, evaluator_.Run(*conjunct.predicate, values, window.count()));
+    });
+    if (part.empty()) break;
+    row = part.window().end;
+    for (const size_t slot : slots) columns_[slot].Release(row, is_reread(slot) ? rows : nothing);
+  }
+  if (conjunct.rate == nullptr) return;
+  conjunct.rate->seen.fetch_add(alive, std::memory_order_relaxed);
+  conjunct.rate->passed.fetch_add(rows.count(), std::memory_order_relaxed);
+}
+
+}  // namespace lakesift

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "expr/evaluate.h"
+#include "read/segment_columns.h"
+
+namespace lakesift {
+
+// How many rows a conjunct has seen and passed, over all the segments of a run.
+struct PassRate {
+  std::atomic<uint64_t> seen = 0;
+  std::atomic<uint64_t> passed = 0;
+};
+
+// A conjunct that a segment still has to evaluate.
+struct OpenConjunct {
+  PredicatePtr predicate;
+  PassRate* rate = nullptr;  // May be null.
+  RowRanges certain{};       // Where metadata proves it true.
+};
+
+// Finds the rows of a segment that pass a filter: first from metadata, a layer at a time, and then
+// by decoding the filter's columns, each at the rows that are still alive.
+class SegmentFilter {
+ public:
+  // `columns` must outlive this.
+  SegmentFilter(std::vector<OpenConjunct> conjuncts, SegmentColumns& columns)
+      : conjuncts_(std::move(conjuncts)), columns_(columns) {}
+
+  bool empty() const { return conjuncts_.empty(); }
+  // The columns that it reads.
+  std::vector<size_t> Slots() const;
+
+  // The columns that each of the next two would consult.
+  std::vector<size_t> BloomFilterSlots();
+  std::vector<size_t> DictionarySlots();
+  // False when no row can pass.
+  Resumable<bool> PassesBloomFilters();
+  Resumable<bool> PassesDictionaries();
+
+  // The rows that may pass. Notes those that must.
+  Resumable<RowRanges> PruneWithZones();
+
+  // Runs the layers that are on, and counts the segment as read or as skipped by one of them.
+  Resumable<RowRanges> Prune(Pruning layers, Counters& counters);
+
+  // Drops the rows that fail the filter, or `extra` if it is not null. The columns in `reread`,
+  // which is sorted, keep what they decompressed for the rows that pass.
+  Resumable<> Apply(Selection& rows, std::span<const size_t> reread, PredicatePtr extra = nullptr);
+
+ private:
+  using PartTest = std::function<bool(const Predicate&)>;
+
+  std::vector<const Predicate*> BloomParts();
+  std::vector<const Predicate*> DictionaryParts();
+  std::vector<const Predicate*> PartsWhere(const PartTest& provable) const;
+  bool SurvivesWithout(std::vector<const Predicate*> refuted) const;
+  double Rank(const OpenConjunct& conjunct);
+  void Evaluate(const OpenConjunct& conjunct, const Selection& undecided,
+                std::span<const size_t> reread, Selection& rows);
+
+  std::vector<OpenConjunct> conjuncts_;
+  SegmentColumns& columns_;
+  Evaluator evaluator_;
+  std::vector<PredicatePtr> extras_;  // Kept alive for the evaluator.
+};
+
+// Sorted, each once.
+std::vector<size_t> DistinctSlots(std::vector<size_t> slots);
+
+}  // namespace lakesift
