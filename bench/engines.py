@@ -1,0 +1,269 @@
+"""The fastest known ways to run a workload on each engine.
+
+Every run opens the files afresh and ends in a pyarrow Table. BENCH_THREADS sets the thread count
+(2 by default); import this module before polars.
+"""
+
+from __future__ import annotations
+
+import operator
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from datetime import date, datetime
+from decimal import Decimal
+from functools import cache, reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from workloads import Workload
+
+THREADS = int(os.environ.get("BENCH_THREADS", "2"))
+os.environ["POLARS_MAX_THREADS"] = os.environ["TOKIO_WORKER_THREADS"] = str(THREADS)
+pa.set_cpu_count(THREADS)
+# The SQL text, for the peers that want expression objects.
+
+COMPARISONS = {
+    "=": operator.eq,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+def literal(text: str) -> Any:
+    if text.startswith("("):
+        return [literal(item) for item in text[1:-1].split(", ")]
+    if quoted := re.fullmatch(r"(\w*) ?'(.*)'", text):
+        parse = {"": str, "DATE": date.fromisoformat, "TIMESTAMP": datetime.fromisoformat}
+        return parse[quoted[1]](quoted[2])
+    return Decimal(text) if "." in text else int(text)
+
+
+def terms(w: Workload) -> list[tuple[str, str, Any]]:
+    parts = (term.split(" ", 2) for term in w.where.split(" AND ")) if w.where else ()
+    return [(column, op, literal(text)) for column, op, text in parts]
+
+
+def sort_keys(w: Workload) -> list[tuple[str, str]]:
+    keys = w.order_by.split(", ") if w.order_by else ()
+    return [(k.split()[0], "descending" if k.endswith(" DESC") else "ascending") for k in keys]
+
+
+def predicate(w: Workload, field: Callable[[str], Any], contains: Any, is_in: Any) -> Any:
+    ops = {**COMPARISONS, "IN": is_in, "LIKE": lambda c, text: contains(c, text.strip("%"))}
+    parts = [ops[op](field(column), value) for column, op, value in terms(w)]
+    return reduce(operator.and_, parts) if parts else None
+
+
+def sql(w: Workload, source: str) -> str:
+    clauses = {"WHERE": w.where, "ORDER BY": w.order_by, "LIMIT": w.limit}
+    tail = "".join(f" {word} {text}" for word, text in clauses.items() if text)
+    return f"SELECT {', '.join(w.columns or '*')} FROM {source}{tail}"
+
+
+def split_rows(rows: Iterable[int], sizes: Iterable[int]) -> Iterator[list[int]]:
+    """Turn positions in a whole into positions within each of its consecutive pieces."""
+    start = 0
+    for size in sizes:
+        yield [row - start for row in rows if start <= row < start + size]
+        start += size
+
+
+# The engines. Each returns None where the mode does not apply to the workload.
+
+
+def run_pyarrow(root: Path, w: Workload, mode: str) -> pa.Table | None:
+    import pyarrow.csv
+    import pyarrow.dataset as ds
+    import pyarrow.orc
+
+    files, columns = w.files(root), w.columns and list(w.columns)
+    where = predicate(w, pc.field, pc.match_substring, pc.Expression.isin)
+    if mode == "dataset":
+        dataset = ds.dataset(files, format=w.format)
+        if w.rows:
+            return dataset.take(list(w.rows), columns=columns)
+        return top(w, dataset.to_table(columns=columns, filter=where))
+    if w.format == "csv":
+        return pyarrow.csv.read_csv(pa.memory_map(files[0]))
+    needed = sorted({term[0] for term in terms(w)} | {key[0] for key in sort_keys(w)})
+    if w.format == "orc":
+
+        def stripe(index: int) -> pa.Table:
+            names = columns and sorted({*columns, *needed})
+            table = pa.table(pyarrow.orc.ORCFile(files[0]).read_stripe(index, names))
+            return table if where is None else table.filter(where).select(columns)
+
+        return pa.concat_tables(in_threads(stripe, range(pyarrow.orc.ORCFile(files[0]).nstripes)))
+    if not needed and not w.rows:
+        return pa.concat_tables(pq.ParquetFile(f, memory_map=True).read(columns) for f in files)
+
+    # By hand: find the rows from the key columns, then read only the row groups holding one.
+    groups = [
+        group
+        for fragment in ds.dataset(files).get_fragments()
+        for group in fragment.split_by_row_group(where)
+    ]
+    sizes = [group.row_groups[0].num_rows for group in groups]
+
+    def read(index: int, names: list[str] | None) -> pa.Table:
+        group = groups[index]
+        file = pq.ParquetFile(group.path, metadata=group.metadata, memory_map=True)
+        return file.read_row_group(group.row_groups[0].id, names)
+
+    def find(index: int) -> pa.Table:
+        keys = read(index, needed)
+        keys = keys.append_column("row", pa.array(np.arange(len(keys))))
+        keys = top(w, keys if where is None else keys.filter(where))
+        return keys.append_column("group", pa.repeat(index, len(keys)))
+
+    if w.rows:
+        wanted = list(split_rows(w.rows, sizes))
+    else:
+        found = top(w, pa.concat_tables(in_threads(find, range(len(groups)))))
+        wanted = [found["row"].filter(pc.equal(found["group"], i)) for i in range(len(groups))]
+    hits = [index for index, rows in enumerate(wanted) if len(rows)]
+    return top(w, pa.concat_tables(in_threads(lambda i: read(i, columns).take(wanted[i]), hits)))
+
+
+def top(w: Workload, table: pa.Table) -> pa.Table:
+    if not w.order_by or not len(table):
+        return table
+    return table.take(pc.select_k_unstable(table, w.limit, sort_keys(w)))
+
+
+def in_threads(function: Callable[[int], pa.Table], items: Iterable[int]) -> list[pa.Table]:
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(function, items))
+
+
+@cache
+def duckdb_connection(mode: str) -> Any:
+    import duckdb
+
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "enable_external_file_cache": False,
+            "preserve_insertion_order": False,
+            "threads": THREADS,
+        }
+    )
+    connection.execute("SET enable_progress_bar = false")
+    connection.execute(f"SET late_materialization_max_rows = {1000 if mode == 'late' else 0}")
+    return connection
+
+
+def run_duckdb(root: Path, w: Workload, mode: str) -> pa.Table | None:
+    if w.format == "orc" or (mode == "late" and not w.order_by):
+        return None
+    files = w.files(root)
+    query = sql(w, f"read_{w.format}({files})")
+    if w.rows:
+        pieces = split_rows(w.rows, (pq.read_metadata(file).num_rows for file in files))
+        query = " UNION ALL ".join(
+            f"{sql(w, f'read_parquet({file!r})')} WHERE file_row_number IN {rows}"
+            for file, rows in zip(files, pieces)
+            if rows
+        )
+    connection = duckdb_connection(mode)
+    # sql() converts a large result to Arrow in parallel; execute() starts sooner.
+    return (connection.sql if mode == "relation" else connection.execute)(query).to_arrow_table()
+
+
+def run_polars(root: Path, w: Workload, mode: str) -> pa.Table | None:
+    import polars as pl
+
+    if w.format == "orc" or (mode == "prefiltered" and not (w.where or w.rows)):
+        return None
+    files = w.files(root)
+    if w.format == "csv":
+        read = pl.read_csv if mode == "in-memory" else pl.scan_csv
+        frame = read(files[0], try_parse_dates=True).lazy()
+    else:
+        frame = pl.scan_parquet(files, parallel=mode if mode == "prefiltered" else "auto")
+    if w.rows:
+        # Unless the filter also names a stored column, every row is decoded: name the smallest.
+        group = pq.read_metadata(files[0]).row_group(0)
+        chunks = map(group.column, range(group.num_columns))
+        small = pl.col(min(chunks, key=lambda c: c.total_uncompressed_size).path_in_schema)
+        chosen = pl.col("index").is_in(pl.Series(w.rows, dtype=pl.UInt32).implode())
+        frame = frame.with_row_index().filter(chosen & small.eq_missing(small)).drop("index")
+    if w.where:
+        contains = lambda column, text: column.str.contains(text, literal=True)  # noqa: E731
+        frame = frame.filter(predicate(w, pl.col, contains, pl.Expr.is_in))
+    if w.order_by:
+        names, directions = zip(*sort_keys(w))
+        frame = frame.sort(names, descending=[d == "descending" for d in directions]).head(w.limit)
+    engine = mode if mode == "in-memory" else "streaming"
+    result = frame.select(w.columns or pl.all()).collect(engine=engine)
+    return result.to_arrow(compat_level=pl.CompatLevel.newest())
+
+
+def run_datafusion(root: Path, w: Workload, mode: str) -> pa.Table | None:
+    import datafusion
+
+    if w.format == "orc" or w.rows or (mode == "pushdown" and not (w.where or w.order_by)):
+        return None
+    config = datafusion.SessionConfig().with_target_partitions(THREADS)
+    for option, value in {
+        "execution.parquet.pushdown_filters": mode == "pushdown",
+        "execution.parquet.reorder_filters": mode == "pushdown",
+        # With string views, version 44 took over 20 GB of memory on top_price.
+        "execution.parquet.schema_force_view_types": not w.order_by,
+        "sql_parser.parse_float_as_decimal": True,
+    }.items():
+        config = config.set(f"datafusion.{option}", str(value).lower())
+    context = datafusion.SessionContext(config)
+    getattr(context, f"register_{w.format}")("t", str(root / w.path))
+    return pa.Table.from_batches(context.sql(sql(w, "t")).collect())
+
+
+def run_lakesift(root: Path, w: Workload, mode: str) -> pa.Table | None:
+    """`view` gives strings in the layout that Polars and DataFusion return."""
+    import lakesift
+
+    if w.format != "parquet":
+        return None
+    table = lakesift.open(root / w.path)
+    options: dict[str, Any] = {"threads": THREADS, "strings": "view" if mode == "view" else None}
+    if w.rows:
+        return table.take(w.rows, w.columns, **options)
+    return table.scan(w.columns, w.where, w.order_by, w.limit, **options).to_arrow()
+
+
+Runner = Callable[[Path, Workload, str], "pa.Table | None"]
+PEERS: dict[str, tuple[Runner, tuple[str, ...]]] = {
+    "pyarrow": (run_pyarrow, ("dataset", "by-hand", "by-hand+2pass")),
+    "duckdb": (run_duckdb, ("execute", "relation", "late", "execute+2pass")),
+    "polars": (run_polars, ("streaming", "in-memory", "prefiltered", "streaming+2pass")),
+    "datafusion": (run_datafusion, ("plain", "pushdown", "pushdown+2pass")),
+}
+ENGINES = {**PEERS, "lakesift": (run_lakesift, ("default", "view"))}
+
+
+def run(engine: str, root: Path, w: Workload, mode: str) -> pa.Table | None:
+    """Run one mode. `+2pass` rewrites a top-N by hand: find the cut-off, then filter on it."""
+    function = ENGINES[engine][0]
+    mode, two_pass, _ = mode.partition("+2pass")
+    if not two_pass:
+        return function(root, w, mode)
+    if not w.order_by:
+        return None
+    name, direction = sort_keys(w)[0]
+    ranking = replace(w, columns=(name,), order_by=w.order_by.split(", ")[0])
+    leaders: pa.Table = function(root, ranking, mode)
+    last = leaders[name][-1].as_py()
+    bound = f"TIMESTAMP '{last}'" if isinstance(last, datetime) else last
+    term = f"{name} {'>=' if direction == 'descending' else '<='} {bound}"
+    return function(root, replace(w, where=f"{term} AND {w.where}" if w.where else term), mode)

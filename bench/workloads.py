@@ -1,0 +1,79 @@
+"""The benchmark's workloads."""
+
+from __future__ import annotations
+
+import random
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    kind: str  # The class: selective, topn, take, footer, full, orc or csv.
+    path: str  # Relative to DIR: a file, or a directory of Parquet files.
+    columns: tuple[str, ...] | None = None  # None is every column.
+    where: str | None = None  # SQL: `column operator literal` terms joined by AND.
+    order_by: str | None = None  # SQL; the keys are unique together and never null.
+    limit: int | None = None
+    rows: tuple[int, ...] | None = None  # Ascending positions, counted across files(root).
+
+    def files(self, root: Path) -> list[str]:
+        path = root / self.path
+        return sorted(map(str, path.glob("*.parquet"))) if path.is_dir() else [str(path)]
+
+    @property
+    def format(self) -> str:
+        return Path(self.path).suffix[1:] or "parquet"
+
+
+def workloads(root: Path) -> list[Workload]:
+    """Literals come from the data, so no result is empty at any seed or scale."""
+    snappy, zstd, logs = "orders_snappy.parquet", "orders_zstd.parquet", "logs"
+    log_files = sorted((root / logs).glob("*.parquet"))
+    log_rows = sum(pq.read_metadata(file).num_rows for file in log_files)
+    day = pq.read_table(log_files[len(log_files) // 2], columns=["ts", "request_id"])
+    hit = day.slice(len(day) * 5 // 9, 1).to_pylist()[0]
+    keys = pq.read_table(root / zstd, columns=["l_partkey"])["l_partkey"]
+    order_rows = len(keys)
+
+    def sample(population: int) -> tuple[int, ...]:
+        return tuple(sorted(random.Random(0).sample(range(population), 100)))
+
+    q6 = (
+        "l_shipdate >= DATE '1994-01-01' AND l_shipdate < DATE '1995-01-01' "
+        "AND l_discount >= 0.05 AND l_discount <= 0.07 AND l_quantity < 24.00"
+    )
+    revenue = ("l_extendedprice", "l_discount")
+    brief = ("ts", "user_id", "country", "url")
+    end = hit["ts"] + timedelta(minutes=10)
+    minutes = f"ts >= TIMESTAMP '{hit['ts']}' AND ts < TIMESTAMP '{end}'"
+    google = "url LIKE '%google%'"
+    by_price = "l_extendedprice DESC, l_orderkey, l_linenumber"
+    one_percent = f"l_partkey <= {pc.max(keys).as_py() // 100}"
+    return [
+        Workload("q6", "selective", snappy, revenue, q6),
+        Workload("needle_bloom", "selective", logs, where=f"request_id = '{hit['request_id']}'"),
+        Workload("needle_plain", "selective", zstd, where=f"l_partkey = {keys[order_rows // 2]}"),
+        Workload("scatter_0.1pct", "selective", logs, where="sample_key < 10"),
+        Workload("scatter_1pct", "selective", snappy, where=one_percent),
+        Workload("time_range", "selective", logs, where=minutes),
+        Workload("like_url", "selective", logs, brief, google),
+        Workload("in_list", "selective", logs, brief, "country IN ('NZ', 'IE', 'IS')"),
+        Workload("top_latest", "topn", logs, order_by="ts DESC, request_id", limit=100),
+        Workload("top_price", "topn", zstd, order_by=by_price, limit=100),
+        Workload("top_like", "topn", logs, where=google, order_by="ts, request_id", limit=10),
+        Workload("take_orders", "take", zstd, rows=sample(order_rows)),
+        Workload("take_logs", "take", logs, rows=sample(log_rows)),
+        Workload("wide_3", "footer", "wide.parquet", ("id", "f1000", "f1997")),
+        Workload("full_snappy", "full", snappy),
+        Workload("full_zstd", "full", zstd),
+        Workload("half", "full", snappy, where="l_quantity <= 25.00"),
+        Workload("orc_full", "orc", "orders.orc"),
+        Workload("orc_q6", "orc", "orders.orc", revenue, q6),
+        Workload("csv_full", "csv", "orders.csv"),
+    ]

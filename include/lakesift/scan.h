@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lakesift/batch.h"
+#include "lakesift/options.h"
+
+namespace lakesift {
+
+struct ScanPlan;
+
+enum class TextFormat : uint8_t {
+  kCsv,
+  kJsonLines,
+  kTable,  // Aligned columns for people, with control characters escaped.
+};
+
+// The format that a path's extension names: .csv, or .jsonl or .ndjson.
+std::optional<TextFormat> TextFormatOf(std::string_view path);
+
+// A query whose names and types have been checked. It holds no rows: each way of consuming it
+// starts a new run, and any number may be under way. Thread-safe; copies are the same scan.
+class Scan {
+ public:
+  explicit Scan(ScanPlan&& plan);
+
+  const Schema& schema() const;
+
+  BatchStream Run() const;
+  BatchStream::Iterator begin() const { return Run().begin(); }
+  static std::default_sentinel_t end() { return {}; }
+  // The caller owns `*out` and must release it.
+  void Export(ArrowArrayStream* out) const { Run().Export(out); }
+  Rows Collect() const;
+
+  // The number of rows. It decodes only the filter's columns, and only where metadata leaves doubt.
+  uint64_t Count() const;
+
+  // Passes the rows to `sink` as text, in pieces that end with a line. A table is fitted to `width`
+  // cells, unless that is 0.
+  void Print(TextFormat format, const std::function<void(std::string_view)>& sink,
+             size_t width = 0) const;
+
+  // Writes a file that appears only once it is whole, and is never one of the scan's inputs. By
+  // default the extension gives the format.
+  void Write(const std::string& path, std::optional<TextFormat> format = {}) const;
+  // The same promises for another format: `write` fills the file whose path it is given.
+  void WriteWith(const std::string& path,
+                 const std::function<void(const std::string&)>& write) const;
+
+  // The plan as text; with `analyze`, also what a run of it read and skipped.
+  std::string Explain(bool analyze = false) const;
+
+  // Of the run that started last, so far.
+  Metrics metrics() const;
+  std::vector<std::string> warnings() const;
+
+ private:
+  struct State;
+
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace lakesift

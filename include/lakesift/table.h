@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "lakesift/batch.h"
+#include "lakesift/options.h"
+#include "lakesift/scan.h"
+
+namespace lakesift {
+
+class FileTable;
+
+// Files that are read as one table. It pins their list when it is opened, and each file's version
+// when that is first read. Thread-safe; copies are the same table.
+class Table {
+ public:
+  // A source is a file, a folder or a glob. This lists them, and opens no file.
+  static Table Open(const std::vector<std::string>& sources, const OpenOptions& options = {});
+  static Table Open(const std::string& source, const OpenOptions& options = {}) {
+    return Open(std::vector{source}, options);
+  }
+  static Table Open(std::initializer_list<std::string> sources, const OpenOptions& options = {}) {
+    return Open(std::vector(sources), options);
+  }
+
+  // That of the first file, whose metadata is read once.
+  const Schema& schema() const;
+  // In source order. A file's position here is its number in a row id.
+  std::span<const std::string> files() const;
+
+  // Throws an Error for a syntax error, an unknown name or a type that does not fit.
+  lakesift::Scan Scan(const ScanOptions& options = {}) const;
+
+  // In all of these, row i of the result answers entry i, and entries may be unsorted and repeated.
+  // One that the table does not have is an out-of-range Error.
+
+  // Rows by their number in the table.
+  Rows Take(std::span<const uint64_t> positions, const ExtractOptions& options = {}) const;
+  // The same as a scan, which can be streamed or written.
+  lakesift::Scan ScanRows(std::span<const uint64_t> positions,
+                          const ExtractOptions& options = {}) const;
+  // Rows by `_row_id`.
+  Rows Extract(std::span<const uint64_t> row_ids, const ExtractOptions& options = {}) const;
+  // Rows by the number of their file and `_row`.
+  Rows Extract(std::span<const uint64_t> files, std::span<const uint64_t> rows,
+               const ExtractOptions& options = {}) const;
+
+ private:
+  friend class Extractor;
+  friend class ExtractorRegistry;
+
+  explicit Table(std::shared_ptr<const FileTable> table) : table_(std::move(table)) {}
+
+  std::shared_ptr<const FileTable> table_;
+};
+
+// How one file is laid out, as text for people.
+std::string Inspect(const std::string& path, const OpenOptions& options = {});
+
+// Such as "0.1.0".
+std::string_view Version();
+
+}  // namespace lakesift

@@ -1,0 +1,46 @@
+"""lakesift returns the few rows you want from large data files, as Arrow.
+
+import lakesift
+
+scan = lakesift.scan("logs/", ["ts", "url"], "status >= ?", params=[500])
+table = scan.to_arrow()
+"""
+
+from lakesift import _core
+from lakesift._metrics import Metrics
+from lakesift._scan import Scan
+from lakesift._table import Table, open, scan
+from lakesift.errors import (
+    BadDataError,
+    CancelledError,
+    Error,
+    InvalidArgumentError,
+    NotFoundError,
+    OutOfMemoryError,
+    OutOfRangeError,
+    ScanWarning,
+    StorageError,
+    TypeMismatchError,
+    UnsupportedError,
+)
+
+__version__: str = _core.version()
+
+__all__ = [
+    "BadDataError",
+    "CancelledError",
+    "Error",
+    "InvalidArgumentError",
+    "Metrics",
+    "NotFoundError",
+    "OutOfMemoryError",
+    "OutOfRangeError",
+    "Scan",
+    "ScanWarning",
+    "StorageError",
+    "Table",
+    "TypeMismatchError",
+    "UnsupportedError",
+    "open",
+    "scan",
+]

@@ -1,0 +1,18 @@
+"""The command line: the native one, with writers for the binary formats added."""
+
+import signal
+import sys
+
+from lakesift import _core
+from lakesift._writers import write_binary
+
+
+def main() -> int:
+    # Ctrl-C ends the command as it does any other, and not with a traceback.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    return _core.run_command(sys.argv[1:], write_binary)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

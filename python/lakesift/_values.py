@@ -1,0 +1,85 @@
+"""Python values as the constants of a filter."""
+
+from __future__ import annotations
+
+import datetime as dt
+import numbers
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+from lakesift._core import Params, Value
+from lakesift.errors import TypeMismatchError
+
+_EPOCH = dt.datetime(1970, 1, 1)
+_NANOS_PER_SECOND = 10**9
+
+
+def to_params(params: Iterable[object] | Mapping[str, object]) -> Params:
+    if isinstance(params, Mapping):
+        return Params([], {name: to_value(value) for name, value in params.items()})
+    if isinstance(params, str | bytes | set | frozenset) or not isinstance(params, Iterable):
+        raise TypeMismatchError("params must be a list for ? or a dict for $name")
+    return Params([to_value(value) for value in params], {})
+
+
+def to_value(value: Any) -> Value:
+    if value is None:
+        return Value()
+    if isinstance(value, bool):
+        return Value.boolean(value)
+    if isinstance(value, str):
+        return Value.text(value)
+    if isinstance(value, bytes | bytearray | memoryview | UUID):
+        return Value.binary(value.bytes if isinstance(value, UUID) else bytes(value))
+    if isinstance(value, dt.date | dt.time | dt.timedelta):
+        return _temporal(value)
+    if getattr(value, "shape", None) == () and hasattr(value, "dtype"):
+        return _numpy_scalar(value)
+    if isinstance(value, numbers.Integral | Decimal | float):
+        return _number(value)
+    if hasattr(value, "as_py"):
+        return to_value(value.as_py())
+    if isinstance(value, Iterable) and not isinstance(value, Mapping):
+        return Value.members([to_value(member) for member in value])
+    raise TypeMismatchError(f"a {type(value).__name__} cannot be a filter's parameter")
+
+
+def _number(value: numbers.Integral | Decimal | float) -> Value:
+    if isinstance(value, Decimal):
+        return Value.decimal(str(value)) if value.is_finite() else Value.real(float(value))
+    if isinstance(value, float):
+        return Value.real(value)
+    whole = int(value)
+    return Value.integer(whole) if whole.bit_length() < 64 else Value.decimal(str(whole))
+
+
+def _temporal(value: dt.date | dt.time | dt.timedelta) -> Value:
+    if value != value:  # pandas' NaT
+        return Value()
+    if isinstance(value, dt.datetime):
+        wall_clock = dt.datetime.combine(value.date(), value.time())
+        seconds, nanos = _split(wall_clock - _EPOCH - (value.utcoffset() or dt.timedelta()))
+        return Value.timestamp(seconds, nanos + getattr(value, "nanosecond", 0))
+    if isinstance(value, dt.date):
+        return Value.date((value - _EPOCH.date()).days)
+    if isinstance(value, dt.time):
+        seconds, nanos = _split(dt.datetime.combine(_EPOCH, value, None) - _EPOCH)
+        return Value.time(seconds * _NANOS_PER_SECOND + nanos)
+    seconds, nanos = _split(value)
+    return Value.duration(seconds, nanos + getattr(value, "nanoseconds", 0))
+
+
+def _split(span: dt.timedelta) -> tuple[int, int]:
+    return span.days * 86_400 + span.seconds, span.microseconds * 1000
+
+
+def _numpy_scalar(value: Any) -> Value:
+    plain = value.item()
+    # numpy gives a time as a bare count when the datetime module is too coarse for it.
+    if value.dtype.kind in "mM" and isinstance(plain, int):
+        nanos = int(value.astype(f"{value.dtype.kind}8[ns]").astype("i8"))
+        make = Value.timestamp if value.dtype.kind == "M" else Value.duration
+        return make(*divmod(nanos, _NANOS_PER_SECOND))
+    return to_value(plain)

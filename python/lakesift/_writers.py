@@ -1,0 +1,117 @@
+"""The binary output formats, which pyarrow writes."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+from lakesift import _core
+from lakesift._arrow import to_batches, to_schema
+from lakesift.errors import Error, StorageError, UnsupportedError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+BINARY_FORMATS = ("parquet", "orc", "arrow")
+
+# A selective scan gives many small batches, which must not each become a row group.
+_GROUP_ROWS = 1 << 20
+_GROUP_BYTES = 128 << 20
+
+
+def write_binary(stream: _core.BatchStream, format: str, path: str) -> None:
+    """Writes a file; or, for an empty path, an Arrow stream to standard output."""
+    import pyarrow as pa
+
+    schema, batches = to_schema(stream.schema()), to_batches(stream)
+    try:
+        if not path:
+            # A file of its own, so that a closed pipe fails here and not at exit.
+            with open(sys.stdout.fileno(), "wb", closefd=False) as out:
+                _write_arrow_stream(schema, batches, out)
+        else:
+            {"parquet": _write_parquet, "orc": _write_orc, "arrow": _write_arrow}[format](
+                schema, batches, path
+            )
+    except (Error, BrokenPipeError):
+        raise
+    except OSError as error:
+        raise StorageError(f"cannot write {format}: {error}") from error
+    except pa.ArrowException as error:
+        raise UnsupportedError(f"cannot write {format}: {error}") from error
+
+
+def _write_arrow_stream(schema: pa.Schema, batches: Iterable[pa.RecordBatch], out: object) -> None:
+    import pyarrow as pa
+
+    with pa.ipc.new_stream(out, schema) as writer:
+        for batch in batches:
+            writer.write_batch(batch)
+
+
+def _write_parquet(schema: pa.Schema, batches: Iterable[pa.RecordBatch], path: str) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    with (
+        pa.OSFile(path, "wb") as out,
+        pq.ParquetWriter(out, schema, compression="zstd", write_page_index=True) as writer,
+    ):
+        for group in _groups(batches):
+            writer.write_table(pa.Table.from_batches(group))
+
+
+def _write_orc(schema: pa.Schema, batches: Iterable[pa.RecordBatch], path: str) -> None:
+    import pyarrow as pa
+    import pyarrow.orc
+
+    plain = _plain_schema(schema)
+    with pa.OSFile(path, "wb") as out, pyarrow.orc.ORCWriter(out, compression="zstd") as writer:
+        writer.write(plain.empty_table())
+        for batch in batches:
+            writer.write(pa.table(batch).cast(plain))
+
+
+def _write_arrow(schema: pa.Schema, batches: Iterable[pa.RecordBatch], path: str) -> None:
+    import pyarrow as pa
+
+    # An Arrow file has one dictionary for a column, where a scan has one for each row group.
+    plain = _plain_schema(schema, keep_views=True)
+    with pa.OSFile(path, "wb") as out, pa.ipc.new_file(out, plain) as writer:
+        for batch in batches:
+            writer.write_batch(batch if plain == schema else batch.cast(plain))
+
+
+def _groups(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]:
+    group: list[pa.RecordBatch] = []
+    rows = size = 0
+    for batch in batches:
+        if group and (rows + len(batch) > _GROUP_ROWS or size >= _GROUP_BYTES):
+            yield group
+            group, rows, size = [], 0, 0
+        group.append(batch)
+        rows += len(batch)
+        size += batch.get_total_buffer_size()
+    if group:
+        yield group
+
+
+def _plain_schema(schema: pa.Schema, keep_views: bool = False) -> pa.Schema:
+    import pyarrow as pa
+
+    def plain(field: pa.Field) -> pa.Field:
+        kind = field.type
+        if pa.types.is_dictionary(kind):
+            kind = kind.value_type
+        elif not keep_views and kind in (pa.string_view(), pa.binary_view()):
+            kind = pa.string() if kind == pa.string_view() else pa.binary()
+        elif pa.types.is_struct(kind):
+            kind = pa.struct(map(plain, kind))
+        elif pa.types.is_map(kind):
+            kind = pa.map_(plain(kind.key_field), plain(kind.item_field), kind.keys_sorted)
+        elif pa.types.is_list(kind) or pa.types.is_large_list(kind):
+            kind = (pa.list_ if pa.types.is_list(kind) else pa.large_list)(plain(kind.value_field))
+        return field.with_type(kind)
+
+    return pa.schema(map(plain, schema), schema.metadata)

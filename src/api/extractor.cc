@@ -1,0 +1,114 @@
+#include "lakesift/extractor.h"
+
+#include <map>
+
+#include "api/results.h"
+#include "base/text.h"
+#include "column/type_traits.h"
+
+namespace lakesift {
+
+Extractor::Extractor(Table table, ExtractOptions options)
+    : table_(std::move(table)), options_(std::move(options)) {
+  const FileTable& files = *table_.table_;
+  Run run({.threads = options_.threads, .on_progress = options_.on_progress}, 0);
+  run.Execute([&] {
+    run.pool().ParallelFor(files.paths().size(), [&](size_t file) {
+      run.pool().CheckRunning();
+      if (!files.RowsOf(file)) files.Open(file, run.counters());
+    });
+  });
+  for (size_t file = 0; file < files.paths().size(); ++file)
+    row_count_ += files.RowsOf(file).value();
+}
+
+ExtractOptions Extractor::OptionsFor(const std::vector<std::string>& columns,
+                                     const std::vector<DataType>& types) const {
+  if (!types.empty() && types.size() != columns.size()) {
+    Fail(ErrorKind::kInvalidArgument, "got {} for {}", Plural(types.size(), "type"),
+         Plural(columns.size(), "column"));
+  }
+  ExtractOptions options = options_;
+  options.columns = columns;
+  options.types.clear();
+  for (size_t i = 0; i < types.size(); ++i) options.types[columns[i]] = types[i];
+  return options;
+}
+
+Rows Extractor::Extract(const std::vector<std::string>& columns, const std::vector<DataType>& types,
+                        std::span<const uint64_t> positions) const {
+  return table_.Take(positions, OptionsFor(columns, types));
+}
+
+ColumnView Extractor::ExtractColumn(const std::string& column, const std::optional<DataType>& type,
+                                    std::span<const uint64_t> positions) const {
+  const ScanPlan plan = MakePlan(
+      table_.table_, OptionsFor({column}, type ? std::vector{*type} : std::vector<DataType>()));
+  if (positions.empty()) {
+    const Column none = NullColumn(PlainType(plan.output.schema->fields[0].type), 0);
+    return ColumnView(std::make_shared<const Column>(plan.output.Finish(0, none)));
+  }
+  const Rows rows = CollectFetched(
+      plan, [&](MappingCache& files) { return FetchRows(files, Locate(files, positions), true); });
+  if (rows.batches.size() > 1)
+    Fail(ErrorKind::kUnsupported, "column {}: the values do not fit one array; use Extract",
+         column);
+  return rows.batches[0].column(0);
+}
+
+uint32_t ExtractorRegistry::Register(Extractor extractor) {
+  Pack(sources_.size(), extractor.row_count());
+  sources_.push_back(std::move(extractor));
+  return sources_.size() - 1;
+}
+
+uint64_t ExtractorRegistry::Pack(uint32_t source, uint64_t position) {
+  if (source >> (64 - kRowIdShift) != 0 || position >> kRowIdShift != 0) {
+    Fail(ErrorKind::kOutOfRange,
+         "an id has room for 65,536 sources of 2^48 rows, not for row {} of source {}", position,
+         source);
+  }
+  return uint64_t{source} << kRowIdShift | position;
+}
+
+Rows ExtractorRegistry::Extract(const std::vector<std::string>& columns,
+                                const std::vector<DataType>& types,
+                                std::span<const uint64_t> ids) const {
+  if (sources_.empty()) Fail(ErrorKind::kInvalidArgument, "no source has been registered");
+  std::map<size_t, std::vector<size_t>> entries_by_source;
+  for (size_t i = 0; i < ids.size(); ++i) entries_by_source[ids[i] >> kRowIdShift].push_back(i);
+  if (!ids.empty() && entries_by_source.rbegin()->first >= size()) {
+    Fail(ErrorKind::kOutOfRange, "source {} is out of range: the registry has {}",
+         entries_by_source.rbegin()->first, Plural(size(), "source"));
+  }
+
+  ScanPlan plan = MakePlan(sources_[0].table_.table_, sources_[0].OptionsFor(columns, types));
+  Schema schema = *plan.output.schema;
+  ExtractOptions common;
+  for (Field& field : schema.fields) {
+    common.columns.push_back(field.name);
+    common.types[field.name] = field.type;
+    // Another source may have nulls where the first has none.
+    field.nullable = true;
+  }
+  plan.output.schema = std::make_shared<const Schema>(std::move(schema));
+
+  return CollectFetched(plan, [&](MappingCache& first) {
+    FetchedRows all{{}, std::vector<RowRef>(ids.size())};
+    for (const auto& [source, entries] : entries_by_source) {
+      std::vector<uint64_t> positions;
+      for (const size_t entry : entries) positions.push_back(ids[entry] & LowBits(kRowIdShift));
+      const ScanPlan of_source = MakePlan(sources_[source].table_.table_, common);
+      MappingCache files(of_source, first.run());
+      FetchedRows part = FetchRows(files, Locate(files, positions), true);
+      for (size_t i = 0; i < entries.size(); ++i) {
+        all.order[entries[i]] = {part.order[i].source + static_cast<uint32_t>(all.pieces.size()),
+                                 part.order[i].row};
+      }
+      std::move(part.pieces.begin(), part.pieces.end(), std::back_inserter(all.pieces));
+    }
+    return all;
+  });
+}
+
+}  // namespace lakesift

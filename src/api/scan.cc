@@ -1,0 +1,106 @@
+#include "lakesift/scan.h"
+
+#include <chrono>
+#include <mutex>
+
+#include "api/results.h"
+#include "base/text.h"
+#include "scan/explain.h"
+#include "write/text_writer.h"
+
+namespace lakesift {
+
+struct Scan::State {
+  explicit State(ScanPlan&& planned) : plan(std::make_shared<const ScanPlan>(std::move(planned))) {}
+
+  // Runs the plan, or a variant of it.
+  std::shared_ptr<Execution> Start(const std::shared_ptr<const ScanPlan>& variant) {
+    auto execution = std::make_shared<Execution>(variant);
+    const std::lock_guard lock(mutex);
+    last_report = execution->report();
+    return execution;
+  }
+
+  std::shared_ptr<const RunReport> LastReport() {
+    const std::lock_guard lock(mutex);
+    return last_report;
+  }
+
+  const std::shared_ptr<const ScanPlan> plan;
+  std::mutex mutex;
+  std::shared_ptr<const RunReport> last_report = std::make_shared<const RunReport>(0);
+};
+
+std::optional<TextFormat> TextFormatOf(std::string_view path) {
+  const std::string_view extension = path.substr(std::min(path.rfind('.'), path.size()));
+  if (EqualsIgnoringCase(extension, ".csv")) return TextFormat::kCsv;
+  if (EqualsIgnoringCase(extension, ".jsonl") || EqualsIgnoringCase(extension, ".ndjson"))
+    return TextFormat::kJsonLines;
+  return std::nullopt;
+}
+
+Scan::Scan(ScanPlan&& plan) : state_(std::make_shared<State>(std::move(plan))) {}
+
+const Schema& Scan::schema() const { return *state_->plan->output.schema; }
+
+BatchStream Scan::Run() const { return {state_->plan->output.schema, state_->Start(state_->plan)}; }
+
+Rows Scan::Collect() const {
+  return lakesift::Collect(state_->plan->output.schema, *state_->Start(state_->plan));
+}
+
+uint64_t Scan::Count() const {
+  const auto execution =
+      state_->Start(std::make_shared<const ScanPlan>(ForCounting(*state_->plan)));
+  uint64_t rows = 0;
+  while (const std::optional<RowBatch> batch = execution->Next()) rows += batch->rows;
+  return rows;
+}
+
+void Scan::Print(TextFormat format, const std::function<void(std::string_view)>& sink,
+                 size_t width) const {
+  const auto writer = format == TextFormat::kCsv         ? MakeCsvWriter(schema(), sink)
+                      : format == TextFormat::kJsonLines ? MakeJsonLinesWriter(schema(), sink)
+                                                         : MakeTableWriter(schema(), width, sink);
+  const auto execution =
+      state_->Start(std::make_shared<const ScanPlan>(WithPlainOutput(*state_->plan)));
+  while (const std::optional<RowBatch> batch = execution->Next()) writer->Write(*batch);
+  writer->Finish();
+}
+
+void Scan::Write(const std::string& path, std::optional<TextFormat> format) const {
+  if (!format) format = TextFormatOf(path);
+  if (!format) {
+    Fail(ErrorKind::kInvalidArgument,
+         "{}: the name must end in .csv or .jsonl; the Python package also writes .parquet, .orc "
+         "and .arrow",
+         path);
+  }
+  WriteWith(path, [&](const std::string& file) {
+    WriteText(file, path, [&](const TextSink& sink) { Print(*format, sink); });
+  });
+}
+
+void Scan::WriteWith(const std::string& path,
+                     const std::function<void(const std::string&)>& write) const {
+  ReplaceFile(path, state_->plan->table->paths(), write);
+}
+
+std::string Scan::Explain(bool analyze) const {
+  std::string text = DescribePlan(*state_->plan);
+  if (!analyze) return text;
+  const auto start = std::chrono::steady_clock::now();
+  const auto execution = state_->Start(state_->plan);
+  while (execution->Next()) {
+  }
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  return text + DescribeRun(execution->report()->metrics(), elapsed.count());
+}
+
+Metrics Scan::metrics() const { return state_->LastReport()->metrics(); }
+
+std::vector<std::string> Scan::warnings() const {
+  return state_->LastReport()->warnings.Messages();
+}
+
+}  // namespace lakesift

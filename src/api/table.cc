@@ -1,0 +1,76 @@
+#include "lakesift/table.h"
+
+#include "api/results.h"
+#include "base/text.h"
+#include "read/drive.h"
+
+namespace lakesift {
+namespace {
+
+Rows FetchByIdentity(std::shared_ptr<const FileTable> table, std::vector<RowId> ids,
+                     const ExtractOptions& options) {
+  ScanPlan plan = MakePlan(std::move(table), options);
+  plan.chosen_rows = std::move(ids);
+  return Scan(std::move(plan)).Collect();
+}
+
+}  // namespace
+
+Table Table::Open(const std::vector<std::string>& sources, const OpenOptions& options) {
+  return Table(std::make_shared<const FileTable>(sources, options));
+}
+
+const Schema& Table::schema() const { return table_->schema(); }
+
+std::span<const std::string> Table::files() const { return table_->paths(); }
+
+lakesift::Scan Table::Scan(const ScanOptions& options) const {
+  return lakesift::Scan(MakePlan(table_, options));
+}
+
+Rows Table::Take(std::span<const uint64_t> positions, const ExtractOptions& options) const {
+  return ScanRows(positions, options).Collect();
+}
+
+lakesift::Scan Table::ScanRows(std::span<const uint64_t> positions,
+                               const ExtractOptions& options) const {
+  ScanPlan plan = MakePlan(table_, options);
+  plan.chosen_rows = std::vector(positions.begin(), positions.end());
+  return lakesift::Scan(std::move(plan));
+}
+
+Rows Table::Extract(std::span<const uint64_t> row_ids, const ExtractOptions& options) const {
+  std::vector<RowId> ids;
+  ids.reserve(row_ids.size());
+  for (const uint64_t id : row_ids)
+    ids.push_back({static_cast<uint32_t>(id >> kRowIdShift), id & LowBits(kRowIdShift)});
+  return FetchByIdentity(table_, std::move(ids), options);
+}
+
+Rows Table::Extract(std::span<const uint64_t> files, std::span<const uint64_t> rows,
+                    const ExtractOptions& options) const {
+  if (files.size() != rows.size())
+    Fail(ErrorKind::kInvalidArgument, "got {} but {}", Plural(files.size(), "file"),
+         Plural(rows.size(), "row"));
+  std::vector<RowId> ids;
+  ids.reserve(rows.size());
+  for (size_t i = 0; i < rows.size(); ++i)
+    ids.push_back({static_cast<uint32_t>(std::min<uint64_t>(files[i], UINT32_MAX)), rows[i]});
+  return FetchByIdentity(table_, std::move(ids), options);
+}
+
+std::string Inspect(const std::string& path, const OpenOptions& options) {
+  const FileTable table({path}, options);
+  if (table.paths().size() > 1) {
+    Fail(ErrorKind::kInvalidArgument, "{} names {}; inspect one of them, such as {}", path,
+         Plural(table.paths().size(), "file"), table.paths()[0]);
+  }
+  Counters uncounted;
+  const TableFile file = table.Open(0, uncounted);
+  return WithPlace([&] { return file.path; },
+                   [&] { return Drive(file.reader->Describe(), *file.Connect(), uncounted); });
+}
+
+std::string_view Version() { return LAKESIFT_VERSION; }
+
+}  // namespace lakesift

@@ -1,0 +1,186 @@
+#include "cli/arguments.h"
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "lakesift/table.h"
+
+namespace lakesift::cli {
+namespace {
+
+constexpr const char* kExamples = R"help(Examples:
+  lakesift scan logs/ -w "status >= 500 AND url LIKE '%cart%'" -c ts,url
+  lakesift scan logs/ -s "ts DESC" -n 10
+  lakesift count 'logs/**/*.parquet' -w "country IN ('NZ', 'IE')"
+
+Exit status: 0 on success, 1 for bad data or I/O, 2 for bad usage.)help";
+
+uint64_t ParseCount(const std::string& text, std::string_view name) {
+  uint64_t count = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
+  if (error != std::errc() || end != text.data() + text.size()) {
+    Fail(ErrorKind::kInvalidArgument, "{} takes a whole number that is not negative, not '{}'",
+         name, text);
+  }
+  return count;
+}
+
+// Splits at commas outside double quotes.
+void AddColumns(std::string_view list, std::vector<std::string>& columns) {
+  bool quoted = false;
+  for (size_t begin = 0, end = 0; end <= list.size(); ++end) {
+    if (end < list.size() && list[end] == '"') quoted = !quoted;
+    if (end < list.size() && (quoted || list[end] != ',')) continue;
+    columns.emplace_back(Trim(list.substr(begin, end - begin)));
+    begin = end + 1;
+  }
+}
+
+class Parser {
+ public:
+  Parser() {
+    app_.require_subcommand(1);
+    app_.footer(kExamples);
+    app_.set_version_flag("--version", "lakesift " + std::string(Version()));
+
+    CLI::App& scan = Add(Command::kScan, "scan", "Print or save the rows that match a filter");
+    AddScanOptions(scan);
+    AddOutputOptions(scan);
+
+    CLI::App& take = Add(Command::kTake, "take", "Print or save rows by their number, from 0");
+    take.add_option("ROW")
+        ->required()
+        ->expected(1, -1)
+        ->allow_extra_args()
+        ->description("Row numbers, in any order")
+        ->each([this](const std::string& text) {
+          arguments_.positions.push_back(ParseCount(text, "ROW"));
+        });
+    AddColumnsOption(take);
+    AddResourceOptions(take);
+    AddOutputOptions(take);
+
+    CLI::App& count = Add(Command::kCount, "count", "Count the rows that match a filter");
+    AddFilterOptions(count);
+    AddResourceOptions(count);
+
+    Add(Command::kSchema, "schema", "List the columns and their types");
+    Add(Command::kInspect, "inspect", "Show how one file is laid out");
+
+    CLI::App& explain = Add(Command::kExplain, "explain", "Show what a scan would do");
+    AddScanOptions(explain);
+    explain.add_flag("--analyze", arguments_.analyze, "Run it, and show what it read and skipped");
+  }
+
+  std::variant<Arguments, int> Parse(std::vector<std::string> words) {
+    const bool bare = words.empty();
+    std::reverse(words.begin(), words.end());
+    try {
+      app_.parse(words);
+      return std::move(arguments_);
+    } catch (const CLI::ParseError& error) {
+      if (error.get_exit_code() == 0) return app_.exit(error);
+      if (bare) std::cerr << app_.help();
+      if (bare) return kExitBadUsage;
+      const bool has_command = !app_.get_subcommands().empty();
+      Fail(ErrorKind::kInvalidArgument, "{}\nRun 'lakesift {}--help' for more.",
+           has_command ? error.what()
+                       : "the command must be scan, take, count, schema, inspect or explain",
+           has_command ? app_.get_subcommands()[0]->get_name() + " " : "");
+    }
+  }
+
+ private:
+  using Setter = std::function<void(const std::string&)>;
+
+  static CLI::Option* AddOption(CLI::App& command, const char* names, const char* value,
+                                const char* help, const Setter& set) {
+    return command.add_option(names)->description(help)->type_name(value)->each(set);
+  }
+
+  CLI::App& Add(Command command, const char* name, const char* help) {
+    CLI::App& app = *app_.add_subcommand(name, help);
+    app.footer("");
+    app.callback([this, command] { arguments_.command = command; });
+    const bool is_file = command == Command::kInspect;
+    CLI::Option* sources =
+        AddOption(app, is_file ? "FILE" : "SOURCE", "",
+                  is_file ? "A file" : "A file, a folder or a quoted glob",
+                  [this](const std::string& source) { arguments_.sources.push_back(source); })
+            ->required();
+    if (command != Command::kTake && !is_file) sources->expected(1, -1)->allow_extra_args();
+    AddOption(app, "--int96-unit", "s|ms|us|ns",
+              "The unit of Parquet's INT96 timestamps (default: ns)",
+              [this](const std::string& unit) { arguments_.open.int96_unit = ParseTimeUnit(unit); })
+        ->group("Input");
+    app.add_flag("--verify-checksums", arguments_.open.verify_checksums,
+                 "Check the CRC of each page that is decoded")
+        ->group("Input");
+    return app;
+  }
+
+  void AddColumnsOption(CLI::App& app) {
+    AddOption(app, "-c,--columns", "A,B", "Columns or struct fields (default: all)",
+              [this](const std::string& list) { AddColumns(list, arguments_.scan.columns); })
+        ->take_all();
+  }
+
+  void AddFilterOptions(CLI::App& app) {
+    AddOption(app, "-w,--where", "FILTER", "A SQL condition",
+              [this](const std::string& text) { arguments_.scan.where = text; });
+    AddOption(app, "--pruning", "LAYERS",
+              "none, or some of statistics,bloom,dictionary,pages (default: all)",
+              [this](const std::string& list) {
+                std::vector<std::string> layers;
+                if (list != "none") AddColumns(list, layers);
+                arguments_.scan.pruning = Pruning::Only(layers);
+              })
+        ->group("Resources");
+  }
+
+  void AddResourceOptions(CLI::App& app) {
+    AddOption(app, "-j,--threads", "N", "Default: every core", [this](const std::string& text) {
+      arguments_.scan.threads = ParseCount(text, "--threads");
+    })->group("Resources");
+    AddOption(
+        app, "--memory-limit", "SIZE", "Such as 512MB (default: half of the memory)",
+        [this](const std::string& text) { arguments_.scan.memory_limit = ParseByteSize(text); })
+        ->group("Resources");
+  }
+
+  void AddScanOptions(CLI::App& app) {
+    AddColumnsOption(app);
+    AddFilterOptions(app);
+    app.add_option("-s,--sort", arguments_.scan.order_by, "Such as \"ts DESC, id\"")
+        ->type_name("KEYS");
+    AddOption(app, "-n,--limit", "N", "The most rows", [this](const std::string& text) {
+      arguments_.scan.limit = ParseCount(text, "--limit");
+    });
+    AddResourceOptions(app);
+  }
+
+  void AddOutputOptions(CLI::App& app) {
+    app.add_option("-o,--output", arguments_.output_path,
+                   "A file, whose extension gives its format")
+        ->type_name("FILE")
+        ->group("Output");
+    app.add_option("-f,--format", arguments_.output_format,
+                   "Default: table on a terminal, else csv")
+        ->type_name("")
+        ->check(CLI::IsMember({"table", "csv", "jsonl", "arrow", "parquet", "orc"}))
+        ->group("Output");
+  }
+
+  CLI::App app_{"Returns the few rows you want from large data files.", "lakesift"};
+  Arguments arguments_;
+};
+
+}  // namespace
+
+std::variant<Arguments, int> ParseArguments(std::vector<std::string> words) {
+  return Parser().Parse(std::move(words));
+}
+
+}  // namespace lakesift::cli

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "lakesift/batch.h"
+
+namespace lakesift::cli {
+
+// Writes batches as "parquet", "orc" or "arrow" to the file at `path`; or, if that is empty, as an
+// Arrow stream to standard output. It reports a failure by throwing an Error.
+using BinaryWriter = std::function<void(const BatchStream& batches, const std::string& format,
+                                        const std::string& path)>;
+
+// Runs the command line, given without the program's name, and returns the exit status.
+// `write_binary` may be null.
+int Main(const std::vector<std::string>& words, const BinaryWriter& write_binary);
+
+}  // namespace lakesift::cli

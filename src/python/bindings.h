@@ -1,0 +1,57 @@
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <span>
+
+#include "lakesift/lakesift.h"
+
+// The module lakesift._core. It is private: python/lakesift checks arguments and is what users see.
+namespace lakesift::python {
+
+namespace nb = nanobind;
+
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+// errors.cc: an Error becomes the matching class of lakesift.errors.
+void BindErrors();
+// A progress callback that cancels a run on Ctrl-C, whose exception is then raised in its place.
+bool NoSignalRaised(const Progress& progress);
+
+// arrow.cc: schemas, batches and streams, with Arrow's PyCapsule interface.
+void BindArrow(nb::module_& module);
+Schema ImportSchema(nb::handle exporter);
+
+// options.cc: option structs and the constants of filters.
+void BindOptions(nb::module_& module);
+// Text that may hold any bytes, as paths do.
+nb::str FromPath(const std::string& path);
+std::string ToPath(nb::handle path);
+
+// hybrid.cc
+void BindHybridScan(nb::module_& module);
+
+// The contiguous bytes of a Python object, held for as long as this lives. Needs the GIL to be
+// made and destroyed.
+class BorrowedBytes {
+ public:
+  explicit BorrowedBytes(nb::handle object) {
+    if (PyObject_GetBuffer(object.ptr(), &view_, PyBUF_SIMPLE) != 0) throw nb::python_error();
+  }
+  BorrowedBytes(const BorrowedBytes&) = delete;
+  BorrowedBytes& operator=(const BorrowedBytes&) = delete;
+  ~BorrowedBytes() { PyBuffer_Release(&view_); }
+
+  template <typename T = uint8_t>
+  std::span<const T> span() const {
+    return {static_cast<const T*>(view_.buf), static_cast<size_t>(view_.len) / sizeof(T)};
+  }
+
+ private:
+  Py_buffer view_{};
+};
+
+}  // namespace lakesift::python

@@ -1,0 +1,104 @@
+#include <nanobind/stl/string_view.h>
+
+#include "cli/cli.h"
+#include "cli/console.h"
+#include "python/bindings.h"
+
+namespace lakesift::python {
+namespace {
+
+std::vector<std::string> ToPaths(const nb::list& objects) {
+  std::vector<std::string> paths;
+  for (const nb::handle object : objects) paths.push_back(ToPath(object));
+  return paths;
+}
+
+// Row numbers come as buffers of unsigned 64-bit integers.
+void BindTable(nb::module_& module) {
+  nb::class_<Table>(module, "Table")
+      .def_static("open",
+                  [](const nb::list& sources, const OpenOptions& options) {
+                    const std::vector<std::string> paths = ToPaths(sources);
+                    const nb::gil_scoped_release no_gil;
+                    return Table::Open(paths, options);
+                  })
+      .def(
+          "schema", [](const Table& self) { return self.schema(); }, WithoutGil())
+      .def("files",
+           [](const Table& self) {
+             nb::list files;
+             for (const std::string& path : self.files()) files.append(FromPath(path));
+             return files;
+           })
+      .def("scan", &Table::Scan, WithoutGil())
+      .def("take",
+           [](const Table& self, nb::handle positions, const ExtractOptions& options) {
+             const BorrowedBytes numbers(positions);
+             const nb::gil_scoped_release no_gil;
+             return self.Take(numbers.span<uint64_t>(), options);
+           })
+      .def("extract",
+           [](const Table& self, nb::handle row_ids, const ExtractOptions& options) {
+             const BorrowedBytes numbers(row_ids);
+             const nb::gil_scoped_release no_gil;
+             return self.Extract(numbers.span<uint64_t>(), options);
+           })
+      .def("extract_from", [](const Table& self, nb::handle files, nb::handle rows,
+                              const ExtractOptions& options) {
+        const BorrowedBytes file_numbers(files);
+        const BorrowedBytes row_numbers(rows);
+        const nb::gil_scoped_release no_gil;
+        return self.Extract(file_numbers.span<uint64_t>(), row_numbers.span<uint64_t>(), options);
+      });
+}
+
+void BindScan(nb::module_& module) {
+  nb::class_<Scan>(module, "Scan")
+      .def("schema", [](const Scan& self) { return self.schema(); })
+      .def("run", &Scan::Run)
+      .def("collect", &Scan::Collect, WithoutGil())
+      .def("count", &Scan::Count, WithoutGil())
+      .def("explain", &Scan::Explain, WithoutGil())
+      .def("metrics", &Scan::metrics)
+      .def("warnings", &Scan::warnings)
+      .def("write_text",
+           [](const Scan& self, nb::handle path) {
+             const std::string target = ToPath(path);
+             const nb::gil_scoped_release no_gil;
+             self.Write(target);
+           })
+      .def("write_with", [](const Scan& self, nb::handle path, const nb::callable& write) {
+        self.WriteWith(ToPath(path), [&](const std::string& file) { write(FromPath(file)); });
+      });
+}
+
+// The GIL stays held: the command is all that this process does.
+int RunCommand(const nb::list& words, const nb::callable& write_binary) {
+  return cli::Main(ToPaths(words), [&](const BatchStream& batches, const std::string& format,
+                                       const std::string& path) {
+    try {
+      write_binary(BatchStream(batches), format, FromPath(path));
+    } catch (const nb::python_error& error) {
+      if (error.matches(PyExc_BrokenPipeError)) throw cli::OutputClosed();
+      throw Error(error.matches(PyExc_IndexError) ? ErrorKind::kOutOfRange : ErrorKind::kIo,
+                  nb::str(error.value()).c_str());
+    }
+  });
+}
+
+}  // namespace
+}  // namespace lakesift::python
+
+NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nanobind's signature.
+  namespace python = lakesift::python;
+  // Daemon threads and exported streams rightly outlive the interpreter.
+  nanobind::set_leak_warnings(false);
+  python::BindErrors();
+  python::BindArrow(module);
+  python::BindOptions(module);
+  python::BindTable(module);
+  python::BindScan(module);
+  python::BindHybridScan(module);
+  module.def("version", lakesift::Version);
+  module.def("run_command", python::RunCommand);
+}

@@ -1,0 +1,92 @@
+#include <nanobind/stl/map.h>
+#include <nanobind/stl/string_view.h>
+
+#include "python/bindings.h"
+
+namespace lakesift::python {
+namespace {
+
+void BindValue(nb::module_& module) {
+  nb::class_<Value>(module, "Value")
+      .def(nb::init<>())
+      .def_static("boolean", [](bool truth) { return Value(truth); })
+      .def_static("integer", [](int64_t number) { return Value(number); })
+      .def_static("real", [](double number) { return Value(number); })
+      .def_static("decimal", [](std::string text) { return Value(Decimal{std::move(text)}); })
+      .def_static("text", [](std::string text) { return Value(std::move(text)); })
+      .def_static("binary",
+                  [](const nb::bytes& bytes) {
+                    return Value(Binary{{bytes.c_str(), bytes.size()}});
+                  })
+      .def_static("date", [](int64_t days) { return Value(Date{days}); })
+      .def_static("time", [](int64_t nanos) { return Value(Time{nanos}); })
+      .def_static("timestamp",
+                  [](int64_t seconds, int64_t nanos) {
+                    return Value(Timestamp{seconds, nanos});
+                  })
+      .def_static("duration",
+                  [](int64_t seconds, int64_t nanos) {
+                    return Value(Duration{seconds, nanos});
+                  })
+      .def_static("members", &Value::ListOf);
+  nb::class_<Params>(module, "Params")
+      .def(nb::init<std::vector<Value>, std::map<std::string, Value>>());
+}
+
+// The members that ScanOptions and ExtractOptions share.
+template <typename Options>
+nb::class_<Options> BindRunOptions(nb::module_& module, const char* name) {
+  return nb::class_<Options>(module, name)
+      .def("__init__", [](Options* self) { new (self) Options{.on_progress = NoSignalRaised}; })
+      .def_rw("columns", &Options::columns)
+      .def_rw("threads", &Options::threads)
+      .def_rw("memory_limit", &Options::memory_limit)
+      .def_rw("strings", &Options::strings);
+}
+
+}  // namespace
+
+nb::str FromPath(const std::string& path) {
+  return nb::steal<nb::str>(PyUnicode_DecodeFSDefaultAndSize(path.data(), std::ssize(path)));
+}
+
+std::string ToPath(nb::handle path) {
+  const auto bytes = nb::cast<nb::bytes>(nb::module_::import_("os").attr("fsencode")(path));
+  return {bytes.c_str(), bytes.size()};
+}
+
+void BindOptions(nb::module_& module) {
+  BindValue(module);
+  module.def("parse_byte_size", ParseByteSize);
+
+  nb::enum_<StringLayout>(module, "StringLayout")
+      .value("stored", StringLayout::kAsStored)
+      .value("string", StringLayout::kString)
+      .value("large", StringLayout::kLarge)
+      .value("view", StringLayout::kView)
+      .value("dictionary", StringLayout::kDictionary);
+
+  nb::class_<OpenOptions>(module, "OpenOptions")
+      .def("__init__", [](OpenOptions* self, std::string format, std::string_view int96_unit,
+                          bool verify_checksums) {
+        new (self) OpenOptions{std::move(format), ParseTimeUnit(int96_unit), verify_checksums};
+      });
+
+  BindRunOptions<ScanOptions>(module, "ScanOptions")
+      .def_rw("rows_only", &ScanOptions::rows_only)
+      .def_rw("params", &ScanOptions::params)
+      .def_rw("order_by", &ScanOptions::order_by)
+      .def_rw("limit", &ScanOptions::limit, nb::arg("value").none())
+      .def_rw("batch_rows", &ScanOptions::batch_rows)
+      .def("set_where", [](ScanOptions& self, std::string text) { self.where = std::move(text); })
+      .def("set_pruning", [](ScanOptions& self, const std::vector<std::string>& layers) {
+        self.pruning = Pruning::Only(layers);
+      });
+
+  BindRunOptions<ExtractOptions>(module, "ExtractOptions")
+      .def("set_types", [](ExtractOptions& self, nb::handle schema) {
+        for (const Field& field : ImportSchema(schema).fields) self.types[field.name] = field.type;
+      });
+}
+
+}  // namespace lakesift::python

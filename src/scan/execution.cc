@@ -1,0 +1,46 @@
+#include "scan/execution.h"
+
+#include <unistd.h>
+
+#include "scan/deferred_scan.h"
+#include "scan/ordered_scan.h"
+
+namespace lakesift {
+
+Execution::Execution(const std::shared_ptr<const ScanPlan>& plan)
+    : Execution(plan->options, plan->filter.size(), [plan](Run& run) {
+        return plan->is_deferred() ? ScanDeferred(*plan, run) : ScanInSourceOrder(*plan, run);
+      }) {}
+
+Execution::Execution(const ScanOptions& options, size_t conjuncts, Starter start)
+    : live_(std::make_unique<Live>(options, conjuncts, std::move(start))),
+      report_(live_->run.report()),
+      process_(getpid()) {}
+
+Execution::~Execution() {
+  // A forked child has none of the threads, and waiting for them would never end.
+  if (getpid() != process_) std::ignore = live_.release();
+}
+
+std::optional<RowBatch> Execution::Next() {
+  if (failure_) RethrowAsError(failure_);
+  if (!live_) return std::nullopt;
+  if (getpid() != process_)
+    Fail(ErrorKind::kInvalidArgument,
+         "this run began before the process forked; run the scan again");
+  std::optional<RowBatch> batch;
+  try {
+    batch = live_->source->Next();
+  } catch (...) {
+    failure_ = std::current_exception();
+  }
+  if (!batch) {
+    live_.reset();
+    return Next();
+  }
+  for (const Column& column : batch->columns) column.LeaveBudget();
+  report_->counters.Add(&Metrics::rows, batch->rows);
+  return batch;
+}
+
+}  // namespace lakesift

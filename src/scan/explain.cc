@@ -1,0 +1,97 @@
+#include "scan/explain.h"
+
+#include <algorithm>
+
+#include "base/terminal_text.h"
+#include "base/text.h"
+#include "scan/run.h"
+
+namespace lakesift {
+namespace {
+
+std::string Listed(std::vector<std::string> items, size_t most) {
+  if (items.size() > most) {
+    items[most] = fmt::format("and {} more", FormatCount(items.size() - most));
+    items.resize(most + 1);
+  }
+  return items.empty() ? "nothing" : Join(items, ", ");
+}
+
+std::string Names(const ScanPlan& plan, const std::vector<size_t>& slots) {
+  std::vector<std::string> names;
+  for (const size_t slot : slots) names.push_back(plan.columns[slot].field.name);
+  return Listed(std::move(names), 12);
+}
+
+std::string Layers(Pruning pruning) {
+  std::vector<std::string> layers;
+  if (pruning.statistics) layers.emplace_back("statistics");
+  if (pruning.bloom) layers.emplace_back("bloom filters");
+  if (pruning.dictionary) layers.emplace_back("dictionaries");
+  if (pruning.pages) layers.emplace_back("the page index");
+  return Listed(std::move(layers), 4);
+}
+
+std::string Order(const ScanPlan& plan) {
+  std::vector<std::string> keys;
+  for (const SortKey& key : plan.order) {
+    keys.push_back(plan.columns[key.slot].field.name + (key.descending ? " DESC" : "") +
+                   (key.nulls_first ? " NULLS FIRST" : ""));
+  }
+  return Join(keys, ", ");
+}
+
+std::string Skips(std::initializer_list<std::pair<uint64_t, const char*>> counts) {
+  std::string text;
+  for (const auto& [count, reason] : counts) {
+    if (count > 0) text += fmt::format(", {} skipped by {}", FormatCount(count), reason);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string DescribePlan(const ScanPlan& plan) {
+  const std::span<const std::string> paths = plan.table->paths();
+  TextTable steps("ll");
+  steps.AddRow({"source", fmt::format("{}: {}", Plural(paths.size(), "file"),
+                                      Listed({paths.begin(), paths.end()}, 2))});
+  if (!plan.filter.empty() || !plan.order.empty())
+    steps.AddRow({"prune by", Layers(plan.options.pruning)});
+  for (const Conjunct& conjunct : plan.filter) steps.AddRow({"filter", conjunct.text});
+  if (!plan.order.empty()) steps.AddRow({"order by", Order(plan)});
+  if (plan.options.limit) steps.AddRow({"limit", FormatCount(*plan.options.limit)});
+  const char* where = !plan.order.empty()    ? " (fetched once the order is known)"
+                      : !plan.filter.empty() ? " (only at the rows that pass)"
+                                             : "";
+  steps.AddRow({"decode", Names(plan, plan.output.slots) + where});
+  const Allowances allowances = Allowances::For(plan.options);
+  steps.AddRow({"within", fmt::format("{}, {} of memory", Plural(allowances.threads, "thread"),
+                                      FormatBytes(allowances.memory_limit))});
+  return "Plan\n" + steps.Flush("  ");
+}
+
+std::string DescribeRun(const Metrics& metrics, double seconds) {
+  TextTable lines("ll");
+  lines.AddRow({"rows", fmt::format("{} in {:.1f} ms", FormatCount(metrics.rows), 1000 * seconds)});
+  lines.AddRow({"files", FormatCount(metrics.files_read) + " read" +
+                             Skips({{metrics.files_skipped_by_statistics, "statistics"}})});
+  lines.AddRow(
+      {"row groups", FormatCount(metrics.row_groups_read) + " read" +
+                         Skips({{metrics.row_groups_skipped_by_statistics, "statistics"},
+                                {metrics.row_groups_skipped_by_bloom, "bloom filters"},
+                                {metrics.row_groups_skipped_by_dictionary, "dictionaries"},
+                                {metrics.row_groups_skipped_by_pages, "the page index"},
+                                {metrics.row_groups_skipped_by_cutoff, "the top-N cut-off"}})});
+  lines.AddRow({"pages", FormatCount(metrics.pages_read) + " read" +
+                             Skips({{metrics.pages_skipped_by_index, "the page index"},
+                                    {metrics.pages_skipped_by_selection, "the selection"}})});
+  lines.AddRow(
+      {"bytes",
+       fmt::format("{} read in {}, {} decompressed", FormatBytes(metrics.bytes_read),
+                   Plural(metrics.requests, "request"), FormatBytes(metrics.bytes_decompressed))});
+  lines.AddRow({"memory", FormatBytes(metrics.peak_memory) + " at the peak"});
+  return "Run\n" + lines.Flush("  ");
+}
+
+}  // namespace lakesift

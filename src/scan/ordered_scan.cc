@@ -1,0 +1,206 @@
+#include "scan/ordered_scan.h"
+
+#include <deque>
+#include <list>
+
+#include "scan/segment_job.h"
+
+namespace lakesift {
+namespace {
+
+// How many jobs past the oldest may be under way or waiting with their results, for each thread.
+constexpr size_t kLookaheadPerThread = 8;
+// The oldest job may always queue this many batches, so the scan cannot stall.
+constexpr size_t kBatchesAlwaysAllowed = 2;
+
+// Keeps a list of jobs in source order. A job opens a file, and is then followed by one job for
+// each live segment of it. Jobs run a step (a batch) at a time, and one that may not go on is
+// simply not scheduled: no worker ever waits, so a spare one helps with another job's columns.
+class OrderedScan final : public BatchSource {
+ public:
+  OrderedScan(const ScanPlan& plan, Run& run)
+      : plan_(plan),
+        run_(run),
+        rows_left_(plan.options.limit.value_or(UINT64_MAX)),
+        lookahead_(plan.options.limit ? 1 : MostLookahead()) {}
+
+  ~OrderedScan() override { run_.pool().Stop(); }
+
+  std::optional<RowBatch> Next() override {
+    std::unique_lock lock(mutex_);
+    while (rows_left_ > 0) {
+      Schedule();
+      if (jobs_.empty()) break;
+      Job& oldest = jobs_.front();
+      run_.WaitUntil(lock, changed_,
+                     [&] { return oldest.done || !oldest.batches.empty() || broken_; });
+      if (broken_) RethrowAsError(broken_);
+      if (!oldest.batches.empty()) return TakeBatch(oldest);
+      if (oldest.failure) RethrowAsError(oldest.failure);
+      // Under a limit, read further ahead only as segments turn out not to be enough.
+      if (oldest.segment) lookahead_ = std::min(2 * lookahead_, MostLookahead());
+      jobs_.pop_front();
+    }
+    return std::nullopt;
+  }
+
+ private:
+  struct Job {
+    size_t file = 0;
+    double weight = 0;  // Its share of the scan, for progress.
+    MappingPtr mapping{};
+    std::optional<LiveSegment> segment{};  // Nothing for the job that opens the file.
+
+    // Only the worker that is running the job touches these.
+    std::unique_ptr<SegmentJob> reader{};
+    RowRanges candidates{};
+
+    bool started = false;
+    bool running = false;
+    bool done = false;
+    std::deque<RowBatch> batches{};
+    std::exception_ptr failure{};
+  };
+  using JobList = std::list<Job>;
+
+  // What one step of a job gave.
+  struct Outcome {
+    std::optional<RowBatch> batch;
+    JobList segments;
+    std::exception_ptr failure;
+  };
+
+  size_t MostLookahead() const { return kLookaheadPerThread * run_.allowances().threads; }
+
+  RowBatch TakeBatch(Job& job) {
+    RowBatch batch = std::move(job.batches.front());
+    job.batches.pop_front();
+    queued_bytes_ -= batch.ByteSize();
+    if (batch.rows > rows_left_) batch.Truncate(rows_left_);
+    rows_left_ -= batch.rows;
+    Schedule();
+    return batch;
+  }
+
+  bool MayRun(const Job& job, bool is_oldest) const {
+    if (job.done || job.running || rows_left_ == 0) return false;
+    if (is_oldest && job.batches.size() < kBatchesAlwaysAllowed) return true;
+    if (!job.segment) return true;
+    if (queued_bytes_ >= run_.allowances().queued_bytes || job.batches.size() >= kMostQueuedBatches)
+      return false;
+    return job.started || (segments_started_ < run_.allowances().segments &&
+                           run_.budget().used() < run_.budget().limit() / 2);
+  }
+
+  // Hands the oldest jobs that may run to workers.
+  void Schedule() {
+    const size_t files = plan_.table->paths().size();
+    while (next_file_ < files && jobs_.size() < lookahead_)
+      jobs_.push_back({next_file_++, 1.0 / static_cast<double>(files)});
+    size_t seen = 0;
+    for (auto job = jobs_.begin();
+         job != jobs_.end() && seen < lookahead_ && running_ < run_.allowances().threads;
+         ++job, ++seen) {
+      if (!MayRun(*job, seen == 0)) continue;
+      run_.pool().Submit([this, job, row_limit = rows_left_] { RunStep(job, row_limit); });
+      if (job->segment && !std::exchange(job->started, true)) ++segments_started_;
+      job->running = true;
+      ++running_;
+    }
+  }
+
+  void RunStep(JobList::iterator job, uint64_t row_limit) {
+    Outcome outcome;
+    try {
+      if (job->segment) {
+        outcome.batch = NextBatch(*job, row_limit);
+      } else {
+        outcome.segments = OpenFile(*job);
+      }
+    } catch (...) {
+      outcome.failure = std::current_exception();
+    }
+    if (!outcome.batch) job->reader.reset();
+
+    const std::lock_guard lock(mutex_);
+    try {
+      Record(job, outcome);
+      Schedule();
+    } catch (...) {
+      broken_ = std::current_exception();
+    }
+    if (job == jobs_.begin() || broken_) changed_.notify_one();
+  }
+
+  void Record(JobList::iterator job, Outcome& outcome) {
+    job->running = false;
+    --running_;
+    if (outcome.batch) {
+      queued_bytes_ += outcome.batch->ByteSize();
+      job->batches.push_back(std::move(*outcome.batch));
+      return;
+    }
+    job->done = true;
+    job->failure = outcome.failure;
+    if (job->segment) --segments_started_;
+    jobs_.splice(std::next(job), outcome.segments);
+  }
+
+  JobList OpenFile(const Job& job) {
+    const MappingPtr mapping = MapFile(plan_, run_, job.file);
+    std::vector<LiveSegment> live = LiveSegments(plan_, run_, *mapping);
+    JobList segments;
+    for (LiveSegment& segment : live)
+      segments.push_back(
+          {job.file, job.weight / static_cast<double>(live.size()), mapping, std::move(segment)});
+    if (live.empty()) run_.AddProgress(job.weight);
+    return segments;
+  }
+
+  std::optional<RowBatch> NextBatch(Job& job, uint64_t row_limit) {
+    if (!job.reader) {
+      job.reader = std::make_unique<SegmentJob>(plan_, run_, std::move(job.mapping),
+                                                std::move(*job.segment));
+      job.candidates =
+          job.reader->Finish(job.reader->filter().Prune(plan_.options.pruning, run_.counters()));
+      job.reader->Start({job.candidates, plan_.output.slots,
+                         [this](size_t index, const Column& values) {
+                           return plan_.output.Finish(index, values);
+                         },
+                         run_.allowances().read, row_limit});
+    }
+    const uint64_t rows = job.reader->info().rows;
+    const uint64_t before = job.reader->position();
+    std::optional<RowBatch> batch = job.reader->Next();
+    run_.AddProgress(job.weight *
+                     static_cast<double>((batch ? job.reader->position() : rows) - before) /
+                     static_cast<double>(rows));
+    if (!batch) job.reader->columns().CountSkippedPages(job.candidates);
+    return batch;
+  }
+
+  // Bounds the queue when batches are tiny.
+  static constexpr size_t kMostQueuedBatches = 256;
+
+  const ScanPlan& plan_;
+  Run& run_;
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  JobList jobs_;
+  uint64_t rows_left_;
+  size_t lookahead_;
+  size_t next_file_ = 0;
+  size_t running_ = 0;
+  size_t segments_started_ = 0;
+  uint64_t queued_bytes_ = 0;
+  std::exception_ptr broken_;  // A failure of the scheduling itself.
+};
+
+}  // namespace
+
+std::unique_ptr<BatchSource> ScanInSourceOrder(const ScanPlan& plan, Run& run) {
+  return std::make_unique<OrderedScan>(plan, run);
+}
+
+}  // namespace lakesift

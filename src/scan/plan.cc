@@ -1,0 +1,169 @@
+#include "scan/plan.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "column/layout.h"
+#include "column/type_traits.h"
+#include "expr/bind.h"
+#include "expr/parser.h"
+#include "table/widening.h"
+
+namespace lakesift {
+namespace {
+
+constexpr size_t kMostFilesWithRowIds = size_t{1} << (64 - kRowIdShift);
+
+// An extension type is defined on one storage type, so it goes when that changes.
+void SetType(Field& field, DataType type) {
+  if (type.id != field.type.id)
+    std::erase_if(field.metadata,
+                  [](const auto& entry) { return entry.first.starts_with("ARROW:extension:"); });
+  field.type = std::move(type);
+}
+
+void ApplyStringLayout(Field& field, StringLayout layout) {
+  const DataType& values =
+      field.type.id == TypeId::kDictionary ? field.type.children[0].type : field.type;
+  if (!IsString(values.id) && !IsBinary(values.id)) {
+    for (Field& child : field.type.children) ApplyStringLayout(child, layout);
+    return;
+  }
+  const bool text = IsString(values.id);
+  const DataType plain{text ? TypeId::kString : TypeId::kBinary};
+  if (layout == StringLayout::kString) SetType(field, plain);
+  if (layout == StringLayout::kLarge)
+    SetType(field, {text ? TypeId::kLargeString : TypeId::kLargeBinary});
+  if (layout == StringLayout::kView)
+    SetType(field, {text ? TypeId::kStringView : TypeId::kBinaryView});
+  if (layout == StringLayout::kDictionary && field.type.id != TypeId::kDictionary)
+    SetType(field, DictionaryType(plain));
+}
+
+std::vector<SortKey> BindOrder(std::string_view text, ColumnSlots& slots) {
+  std::vector<SortKey> keys;
+  for (const SortTerm& term : ParseOrder(text)) {
+    const size_t slot = slots.Add(term.name);
+    const Field& field = slots.field(slot);
+    if (IsNested(FamilyOf(field.type)))
+      Fail(ErrorKind::kTypeMismatch, "cannot order by {}, which is {}", field.name,
+           field.type.ToString());
+    // A second mention can break no tie.
+    if (std::any_of(keys.begin(), keys.end(), [&](const SortKey& key) { return key.slot == slot; }))
+      continue;
+    keys.push_back({slot, PlainType(field.type), term.descending, term.nulls_first});
+  }
+  return keys;
+}
+
+// A value that cannot be cast becomes null, at any depth but in the keys of a map.
+void AllowNulls(Field& field) {
+  field.nullable = true;
+  if (field.type.id == TypeId::kMap) return AllowNulls(field.type.children[0].type.children[1]);
+  for (Field& child : field.type.children) AllowNulls(child);
+}
+
+void Declare(const DataType& type, Field& field) {
+  if (!CanCast(PlainType(field.type), PlainType(type))) {
+    Fail(ErrorKind::kTypeMismatch, "cannot cast column {} from {} to {}", field.name,
+         field.type.ToString(), type.ToString());
+  }
+  const bool may_fail = !Widens(PlainType(field.type), PlainType(type));
+  SetType(field, type);
+  if (may_fail) AllowNulls(field);
+}
+
+ScanPlan Start(std::shared_ptr<const FileTable> table, ScanOptions options) {
+  return {std::move(table), std::move(options), {}, {}, {}, {}};
+}
+
+}  // namespace
+
+Column Projection::Finish(size_t index, const Column& values) const {
+  return WithLayout(values, schema->fields[index]);
+}
+
+std::vector<size_t> Project(ColumnSlots& slots, std::span<const std::string> names, size_t listed) {
+  std::vector<size_t> projected;
+  for (size_t i = 0; names.empty() && i < listed; ++i) projected.push_back(slots.Add(FieldPath{i}));
+  std::vector<bool> taken;
+  for (const std::string& name : names) {
+    const size_t slot = projected.emplace_back(slots.AddByText(name));
+    taken.resize(slots.columns().size());
+    if (taken[slot])
+      Fail(ErrorKind::kInvalidArgument, "the column '{}' is named twice", slots.field(slot).name);
+    taken[slot] = true;
+  }
+  return projected;
+}
+
+Projection MakeProjection(std::vector<size_t> slots, std::span<const ColumnRef> columns,
+                          const Schema& source, StringLayout strings) {
+  Schema schema{.metadata = source.metadata};
+  for (const size_t slot : slots)
+    ApplyStringLayout(schema.fields.emplace_back(columns[slot].field), strings);
+  return {std::move(slots), std::make_shared<const Schema>(std::move(schema))};
+}
+
+ScanPlan MakePlan(std::shared_ptr<const FileTable> table, ScanOptions options) {
+  ScanPlan plan = Start(std::move(table), std::move(options));
+  const SyntaxPtr where = plan.options.where.Resolve(plan.options.params);
+  const Schema& schema = plan.table->schema();
+  ColumnSlots slots(plan.table->fields(), schema.fields.size());
+  std::vector<size_t> projected = plan.options.rows_only
+                                      ? std::vector<size_t>()
+                                      : Project(slots, plan.options.columns, schema.fields.size());
+  if (where) plan.filter = Bind(*where, slots);
+  if (!plan.options.order_by.empty()) plan.order = BindOrder(plan.options.order_by, slots);
+  plan.columns = slots.columns();
+  for (const ColumnRef& column : plan.columns) {
+    if (plan.table->paths().size() <= kMostFilesWithRowIds ||
+        plan.table->VirtualColumnAt(column.path) != VirtualColumn::kRowId)
+      continue;
+    Fail(ErrorKind::kUnsupported,
+         "_row_id has room for {} files, and this table has more; use _file and _row",
+         FormatCount(kMostFilesWithRowIds));
+  }
+  plan.output = MakeProjection(std::move(projected), plan.columns, schema, plan.options.strings);
+  return plan;
+}
+
+ScanPlan MakePlan(std::shared_ptr<const FileTable> table, const ExtractOptions& options) {
+  ScanPlan plan = Start(std::move(table), {.threads = options.threads,
+                                           .batch_rows = INT32_MAX,
+                                           .memory_limit = options.memory_limit,
+                                           .on_progress = options.on_progress});
+  const Schema& schema = plan.table->schema();
+  ColumnSlots slots(plan.table->fields(), schema.fields.size());
+  std::vector<size_t> projected = Project(slots, options.columns, schema.fields.size());
+  plan.columns = slots.columns();
+  for (const ColumnRef& column : plan.columns) {
+    if (plan.table->VirtualColumnAt(column.path))
+      Fail(ErrorKind::kInvalidArgument, "the virtual column {} cannot be extracted",
+           column.field.name);
+  }
+  for (const auto& [name, type] : options.types) {
+    const size_t slot = slots.AddByText(name);
+    if (slot >= plan.columns.size())
+      Fail(ErrorKind::kInvalidArgument, "types names '{}', which is not among the columns", name);
+    Declare(type, plan.columns[slot].field);
+  }
+  plan.output = MakeProjection(std::move(projected), plan.columns, schema, options.strings);
+  return plan;
+}
+
+ScanPlan ForCounting(ScanPlan plan) {
+  plan.output = {{}, std::make_shared<const Schema>()};
+  plan.order.clear();
+  plan.options.batch_rows = SIZE_MAX;
+  return plan;
+}
+
+ScanPlan WithPlainOutput(ScanPlan plan) {
+  Schema schema = *plan.output.schema;
+  for (Field& field : schema.fields) field.type = PlainType(field.type);
+  plan.output.schema = std::make_shared<const Schema>(std::move(schema));
+  return plan;
+}
+
+}  // namespace lakesift

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <variant>
+#include <vector>
+
+#include "expr/names.h"
+#include "expr/predicate.h"
+#include "lakesift/options.h"
+#include "scan/row_id.h"
+#include "table/file_table.h"
+
+namespace lakesift {
+
+struct SortKey {
+  size_t slot = 0;
+  DataType type;  // Plain.
+  bool descending = false;
+  bool nulls_first = false;
+};
+
+// The columns of a scan's batches.
+struct Projection {
+  std::vector<size_t> slots;
+  std::shared_ptr<const Schema> schema;
+
+  // Gives the values of column `index` the layout that the schema promises.
+  Column Finish(size_t index, const Column& values) const;
+};
+
+// Picks `names` from `slots`, or else its first `listed` columns. Throws if one is named twice.
+std::vector<size_t> Project(ColumnSlots& slots, std::span<const std::string> names, size_t listed);
+
+// `source` is the schema that the columns come from.
+Projection MakeProjection(std::vector<size_t> slots, std::span<const ColumnRef> columns,
+                          const Schema& source, StringLayout strings);
+
+// A scan with its names resolved and its types checked. Immutable; each run reads it.
+struct ScanPlan {
+  std::shared_ptr<const FileTable> table;
+  ScanOptions options;
+  std::vector<ColumnRef> columns;  // By slot.
+  Projection output;
+  Filter filter;
+  std::vector<SortKey> order;
+  // In place of a filter and an order: rows by their number in the table, or by their identity.
+  std::variant<std::monostate, std::vector<uint64_t>, std::vector<RowId>> chosen_rows{};
+
+  bool is_deferred() const { return !order.empty() || chosen_rows.index() != 0; }
+};
+
+ScanPlan MakePlan(std::shared_ptr<const FileTable> table, ScanOptions options);
+
+// For fetching rows by id. Virtual columns are refused.
+ScanPlan MakePlan(std::shared_ptr<const FileTable> table, const ExtractOptions& options);
+
+// The same rows with no columns, in no particular order.
+ScanPlan ForCounting(ScanPlan plan);
+
+// The same rows in plain types, which the text writers take.
+ScanPlan WithPlainOutput(ScanPlan plan);
+
+}  // namespace lakesift

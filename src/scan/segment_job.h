@@ -1,0 +1,73 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "read/drive.h"
+#include "scan/plan.h"
+#include "scan/run.h"
+#include "table/read_mapping.h"
+
+namespace lakesift {
+
+using MappingPtr = std::shared_ptr<const ReadMapping>;
+
+// Reads a file's metadata and maps the plan's columns to it.
+MappingPtr MapFile(const ScanPlan& plan, Run& run, size_t number);
+
+// The conjuncts of `filter` that bounds do not prove true; nothing if they prove one false.
+// Without `bounds_of`, all of them.
+std::optional<std::vector<OpenConjunct>> OpenConjuncts(
+    const Filter& filter, Run& run, const std::function<Bounds(size_t slot)>& bounds_of);
+
+// A segment that statistics did not rule out.
+struct LiveSegment {
+  size_t index = 0;
+  std::vector<OpenConjunct> conjuncts{};
+};
+
+// Prunes a file's segments by their statistics, and counts what that skips.
+std::vector<LiveSegment> LiveSegments(const ScanPlan& plan, Run& run, const ReadMapping& mapping);
+
+// A segment that is being read, with its file open. Use from one thread at a time.
+class SegmentJob {
+ public:
+  // `plan` and `run` must outlive this.
+  SegmentJob(const ScanPlan& plan, Run& run, MappingPtr mapping, LiveSegment segment);
+
+  const SegmentInfo& info() const { return mapping_->file().reader->segments()[index_]; }
+  SegmentColumns& columns() { return columns_; }
+  SegmentFilter& filter() { return filter_; }
+
+  // Runs `work`, and names the file and the segment in its errors.
+  template <typename Work>
+  auto Here(const Work& work) const {
+    return WithPlace([&] { return Place(); }, work);
+  }
+
+  // Runs a reader's work with bytes from the file.
+  template <typename T>
+  T Finish(Resumable<T> work) {
+    return Here([&] { return Drive(std::move(work), *input_, run_.counters(), &run_.pool()); });
+  }
+
+  // Starts streaming batches, which Next() then gives.
+  void Start(CursorRequest request);
+  std::optional<RowBatch> Next() { return Finish(cursor_->Next()); }
+  uint64_t position() const { return cursor_->position(); }
+
+ private:
+  std::string Place() const;
+
+  Run& run_;
+  MappingPtr mapping_;
+  size_t index_;
+  std::unique_ptr<InputFile> input_;
+  std::unique_ptr<SegmentReader> reader_;
+  SegmentColumns columns_;
+  SegmentFilter filter_;
+  std::optional<SegmentCursor> cursor_;
+};
+
+}  // namespace lakesift

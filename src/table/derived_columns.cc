@@ -1,0 +1,102 @@
+#include "table/derived_columns.h"
+
+#include "column/gather.h"
+#include "column/type_traits.h"
+#include "expr/cast.h"
+
+namespace lakesift {
+namespace {
+
+class ConstantReader final : public ColumnReader {
+ public:
+  explicit ConstantReader(Column single) : single_(std::move(single)) {}
+
+  Column Read(const Selection& rows, bool /*will_reread*/) override {
+    return Repeated(single_, rows.count());
+  }
+
+ private:
+  Column single_;
+};
+
+class CountingReader final : public ColumnReader {
+ public:
+  CountingReader(DataType type, uint64_t first) : type_(std::move(type)), first_(first) {}
+
+  Column Read(const Selection& rows, bool /*will_reread*/) override {
+    Buffer numbers(rows.count() * sizeof(uint64_t));
+    auto* next = numbers.as<uint64_t>();
+    rows.ForEachOffset(
+        [&, first = first_ + rows.window().begin](size_t offset) { *next++ = first + offset; });
+    return {.type = type_, .length = rows.count(), .values = std::move(numbers)};
+  }
+
+ private:
+  DataType type_;
+  uint64_t first_;
+};
+
+// Bounds pass through where the cast keeps their meaning. Bloom filters and dictionaries do not.
+class CastReader final : public ColumnReader {
+ public:
+  CastReader(std::unique_ptr<ColumnReader> stored, DataType from, const Field& field,
+             WarningLog& warnings)
+      : stored_(std::move(stored)),
+        from_(std::move(from)),
+        to_(PlainType(field.type)),
+        name_(field.name),
+        warnings_(warnings) {}
+
+  ColumnCost cost() const override { return stored_->cost(); }
+
+  Resumable<std::vector<Zone>> LoadZones() override {
+    std::vector<Zone> zones = co_await stored_->LoadZones();
+    for (Zone& zone : zones) zone.bounds = CastBounds(zone.bounds, from_, to_, CastMode::kExact);
+    co_return zones;
+  }
+
+  Resumable<> Load(const Selection& rows) override { return stored_->Load(rows); }
+
+  Column Read(const Selection& rows, bool will_reread) override {
+    uint64_t failures = 0;
+    Column cast = Cast(stored_->Read(rows, will_reread), to_, CastMode::kExact, failures);
+    if (failures > 0 && !will_reread) {
+      warnings_.Add("column " + name_,
+                    fmt::format("could not be cast to {} and became null", to_.ToString()),
+                    failures);
+    }
+    return cast;
+  }
+
+  void Release(uint64_t end, const Selection& still_wanted) override {
+    stored_->Release(end, still_wanted);
+  }
+  void ReleaseAll() override { stored_->ReleaseAll(); }
+  void CountSkippedPages(const RowRanges& candidates) override {
+    stored_->CountSkippedPages(candidates);
+  }
+
+ private:
+  std::unique_ptr<ColumnReader> stored_;
+  DataType from_;
+  DataType to_;
+  std::string name_;
+  WarningLog& warnings_;
+};
+
+}  // namespace
+
+std::unique_ptr<ColumnReader> ConstantColumn(Column single) {
+  return std::make_unique<ConstantReader>(std::move(single));
+}
+
+std::unique_ptr<ColumnReader> CountingColumn(DataType type, uint64_t first) {
+  return std::make_unique<CountingReader>(std::move(type), first);
+}
+
+std::unique_ptr<ColumnReader> CastColumn(std::unique_ptr<ColumnReader> stored, DataType from,
+                                         const Field& field, WarningLog& warnings) {
+  return std::make_unique<CastReader>(std::move(stored), std::move(from), field, warnings);
+}
+
+}  // namespace lakesift

@@ -1,0 +1,54 @@
+import os
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    if "LAKESIFT_CORPUS" not in os.environ:
+        pytest.skip("LAKESIFT_CORPUS is not set")
+    return Path(os.environ["LAKESIFT_CORPUS"])
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes columns or a table with pyarrow, and returns the file's path."""
+
+    def write(data, name="data.parquet", **options):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        pq.write_table(pa.table(data), path, **options)
+        return path
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def events(tmp_path_factory):
+    """Four files of four row groups of ten pages, made so that each layer has something to skip."""
+    folder = tmp_path_factory.mktemp("events")
+    for part in range(4):
+        ids = range(part * 4000, (part + 1) * 4000)
+        table = pa.table(
+            {
+                "id": ids,
+                "token": [f"{i * 7919 % 16001:05}" for i in ids],
+                "colour": ["green" if i == 5555 else ("blue", "red")[i % 2] for i in ids],
+                "noise": [i * 104729 % 9973 for i in ids],
+                "text": [f"row {i} of the events table" for i in ids],
+                "place": [{"x": i, "name": f"place {i}"} for i in ids],
+            }
+        )
+        pq.write_table(
+            table,
+            folder / f"part-{part}.parquet",
+            row_group_size=1000,
+            max_rows_per_page=100,
+            write_page_index=True,
+            use_dictionary=["colour"],
+            bloom_filter_options={"token": {"ndv": 1000, "fpp": 0.0001}},
+        )
+    return folder
