@@ -72,14 +72,25 @@ void MarkWhere(size_t count, uint64_t* words, const Test& test) {
   }
 }
 
-// Copies in whole 32-byte steps, which beats memcpy on short values. Reads and writes up to 32
-// bytes past the end, so both sides must be padded.
-inline void CopyPadded(uint8_t* target, const uint8_t* source, size_t size) {
+// Copies in whole steps, which beats memcpy on short values. Reads and writes up to a step past
+// the end, so both sides must be padded.
+template <size_t Step = 32>
+void CopyPadded(uint8_t* target, const uint8_t* source, size_t size) {
   size_t done = 0;
   do {
-    std::memcpy(target + done, source + done, 32);
-    done += 32;
+    std::memcpy(target + done, source + done, Step);
+    done += Step;
   } while (done < size);
+}
+
+// Calls `work` with a step for CopyPadded that takes most values of this average size in one go,
+// since a loop of unpredictable length costs more than the bytes copied in vain.
+template <typename Work>
+void WithCopyStep(size_t average_size, const Work& work) {
+  if (average_size <= 8) return work(std::integral_constant<size_t, 16>{});
+  if (average_size <= 16) return work(std::integral_constant<size_t, 32>{});
+  if (average_size <= 40) return work(std::integral_constant<size_t, 64>{});
+  work(std::integral_constant<size_t, 128>{});
 }
 
 // Calls `work` with `width`, as a compile-time constant where it is a common one, so that copies

@@ -4,7 +4,6 @@
 #include <libdeflate.h>
 #include <lz4.h>
 #include <lz4frame.h>
-#include <snappy.h>
 
 // For decoding block by block straight into the output.
 #define ZSTD_STATIC_LINKING_ONLY
@@ -16,6 +15,7 @@
 
 #include "base/bits.h"
 #include "base/fail.h"
+#include "codec/snappy.h"
 
 namespace lakesift {
 namespace {
@@ -43,13 +43,7 @@ Produced Copy(Input input, Output output) {
   return input.size();
 }
 
-Produced Snappy(Input input, Output output) {
-  size_t size = 0;
-  const bool ok = snappy::GetUncompressedLength(Chars(input), input.size(), &size) &&
-                  size <= output.size() &&
-                  snappy::RawUncompress(Chars(input), input.size(), Chars(output));
-  return ok ? Produced(size) : std::nullopt;
-}
+Produced Snappy(Input input, Output output) { return SnappyDecompress(input, output, SIZE_MAX); }
 
 Produced Gzip(Input input, Output output) {
   auto* context = ThreadContext<libdeflate_decompressor, libdeflate_alloc_decompressor,
@@ -165,8 +159,8 @@ struct CodecEntry {
 
 // In the order of Codec.
 constexpr CodecEntry kCodecs[] = {
-    {"uncompressed", Copy},      {"snappy", Snappy},         {"gzip", Gzip},
-    {"brotli", Brotli},          {"zstd", Zstd, ZstdPrefix}, {"lz4", Lz4, Lz4Prefix},
+    {"uncompressed", Copy},      {"snappy", Snappy, SnappyDecompress}, {"gzip", Gzip},
+    {"brotli", Brotli},          {"zstd", Zstd, ZstdPrefix},           {"lz4", Lz4, Lz4Prefix},
     {"lz4 (Hadoop)", Lz4Hadoop},
 };
 

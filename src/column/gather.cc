@@ -9,7 +9,7 @@ bool HasOffsetsAndData(const DataType& type) { return IsString(type.id) || IsBin
 
 // Writes out the strings that `value_at` gives, each of which must be padded.
 template <typename ValueAt>
-void CopyStrings(Column& out, const ValueAt& value_at) {
+void CopyStrings(Column& out, const ValueAt value_at) {
   const size_t length = out.length;
   Buffer offsets(sizeof(int32_t) * (length + 1));
   auto* ends = offsets.as<int32_t>();
@@ -20,11 +20,13 @@ void CopyStrings(Column& out, const ValueAt& value_at) {
     ends[i + 1] = static_cast<int32_t>(total);
   }
   Buffer data(CheckedOffset(total));
-  uint8_t* const target = data.data();
-  for (size_t i = 0; i < length; ++i) {
-    const std::string_view value = value_at(i);
-    CopyPadded(target + ends[i], AsBytes(value).data(), value.size());
-  }
+  WithCopyStep(total / std::max<size_t>(length, 1),
+               [value_at, length, ends, target = data.data()](auto step) {
+                 for (size_t i = 0; i < length; ++i) {
+                   const std::string_view value = value_at(i);
+                   CopyPadded<step>(target + ends[i], AsBytes(value).data(), value.size());
+                 }
+               });
   out.values = std::move(offsets);
   out.data = std::move(data);
 }

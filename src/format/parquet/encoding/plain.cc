@@ -45,6 +45,13 @@ class PlainBytesDecoder final : public ValueDecoder {
   void Read(const Selection& positions, DenseValues& out) override {
     const size_t average = (values_.body.size() - values_.offset) / values_.count;
     out.data.Reserve(out.data.size() + positions.count() * average);
+    WithCopyStep(average - std::min(average, sizeof(uint32_t)),
+                 [&](auto step) { Copy<step>(positions, out); });
+  }
+
+ private:
+  template <size_t Step>
+  [[gnu::flatten]] void Copy(const Selection& positions, DenseValues& out) {
     int32_t* ends = out.ExtendOffsets(positions.count());
     out.count += positions.count();
 
@@ -76,7 +83,7 @@ class PlainBytesDecoder final : public ValueDecoder {
         target = out.data.data();
         room = std::min<size_t>(out.data.capacity(), INT32_MAX);
       }
-      CopyPadded(target + used, body.data() + offset - size, size);
+      CopyPadded<Step>(target + used, body.data() + offset - size, size);
       used += size;
       *ends++ = static_cast<int32_t>(used);
     });
@@ -84,8 +91,6 @@ class PlainBytesDecoder final : public ValueDecoder {
     offset_ = offset;
     position_ = position;
   }
-
- private:
   EncodedValues values_;
   size_t offset_;
   size_t position_ = 0;
