@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "column/gather.h"
+#include "column/scalar.h"
 #include "column/type_traits.h"
 #include "column/utf8.h"
 
@@ -152,13 +153,38 @@ Column ConvertStruct(const Column& column, const DataType& type) {
   return out;
 }
 
+// Says yes quickly for most decimals that fit their precision, and never for one that does not.
+bool SurelyFitPrecision(const Column& decimals) {
+  if (decimals.type.id != TypeId::kDecimal128) return false;
+  const auto most = static_cast<UInt128>(RangeOf(decimals.type).most.ToInt128());
+  const auto* values = decimals.values.data();
+  bool beyond = false;
+  for (size_t row = 0; row < decimals.length; ++row)
+    beyond |= Load<UInt128>(values + 16 * row) + most > 2 * most;
+  return !beyond;
+}
+
+Column CheckedDecimals(const Column& column) {
+  Column decimals = Decoded(column);
+  const bool dictionary_is_shorter = column.dictionary && column.dictionary->length < column.length;
+  if (dictionary_is_shorter && SurelyFitPrecision(*column.dictionary)) return decimals;
+  if (SurelyFitPrecision(decimals)) return decimals;
+  const WholeRange range = RangeOf(decimals.type);
+  for (size_t row = 0; row < decimals.length; ++row) {
+    if (!decimals.IsValid(row)) continue;
+    if (const Int256 value = WholeAt(decimals, row); value < range.least || value > range.most)
+      FailBadData("a value has more digits than {} allows", decimals.type.ToString());
+  }
+  return decimals;
+}
+
 Column Convert(const Column& column, const DataType& type) {
   if (type.id == TypeId::kDictionary) return ToDictionary(column, type);
   if (type.id == TypeId::kStringView || type.id == TypeId::kBinaryView)
     return ToViews(column, type);
   if (type.id == TypeId::kStruct) return ConvertStruct(column, type);
   if (FamilyOf(type) == Family::kList) return ConvertList(column, type);
-  Column out = Decoded(column);
+  Column out = IsDecimal(type.id) ? CheckedDecimals(column) : Decoded(column);
   if (IsString(type.id)) CheckUtf8(out);
   if (type.id == TypeId::kLargeString || type.id == TypeId::kLargeBinary)
     out.values = WideOffsets(out);

@@ -160,8 +160,14 @@ Value ValueAt(const Column& column, size_t row) {
 
 std::string ToString(const Value& value) {
   if (value.is_null()) return "NULL";
-  if (const auto* list = As<Value::List>(value))
-    return "a list of " + Plural(list->size(), "value");
+  if (const auto* list = As<Value::List>(value)) {
+    std::vector<std::string> items;
+    for (size_t i = 0; i < std::min(list->size(), kMostItemsShown); ++i)
+      items.push_back(ToString((*list)[i]));
+    if (list->size() > items.size())
+      items.push_back(fmt::format("... {} more", list->size() - items.size()));
+    return Join(items, ", ");
+  }
   if (const auto* decimal = As<Decimal>(value)) return decimal->text;
   const Column column = LiteralColumn(value);
   std::string text;

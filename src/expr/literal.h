@@ -27,7 +27,9 @@ Column LiteralColumn(const Value& value);
 // The constant in a row of a flat column.
 Value ValueAt(const Column& column, size_t row);
 
-// As SQL.
+inline constexpr size_t kMostItemsShown = 10;
+
+// As SQL. A list is its first items, without brackets.
 std::string ToString(const Value& value);
 
 // A Timestamp or a Duration.

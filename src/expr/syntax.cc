@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "expr/literal.h"
+#include "expr/token_cursor.h"
 
 namespace lakesift {
 namespace {
@@ -28,14 +29,13 @@ std::string OperandToString(const Syntax& node) {
 }
 
 std::string ListToString(std::span<const SyntaxPtr> nodes, std::string_view separator) {
-  constexpr size_t kMostShown = 10;
   std::vector<std::string> parts;
-  for (const SyntaxPtr& node : nodes.first(std::min(nodes.size(), kMostShown))) {
+  for (const SyntaxPtr& node : nodes.first(std::min(nodes.size(), kMostItemsShown))) {
     const bool loose = node->kind == Kind::kAnd || node->kind == Kind::kOr;
     parts.push_back(loose ? OperandToString(*node) : ToString(*node));
   }
-  if (nodes.size() > kMostShown)
-    parts.push_back(fmt::format("... {} more", nodes.size() - kMostShown));
+  if (nodes.size() > kMostItemsShown)
+    parts.push_back(fmt::format("... {} more", nodes.size() - kMostItemsShown));
   return Join(parts, separator);
 }
 
@@ -96,7 +96,7 @@ std::string ToString(const Syntax& node) {
       return fmt::format("{}({})", node.names[0], ListToString(node.operands, ", "));
     case Kind::kCast: break;
   }
-  return fmt::format("CAST({} AS {})", ToString(*node.operands[0]), node.type.ToString());
+  return fmt::format("CAST({} AS {})", ToString(*node.operands[0]), SqlNameOf(node.type));
 }
 
 std::string WithCaret(std::string_view message, std::string_view source, size_t position) {

@@ -97,6 +97,14 @@ DataType TokenCursor::TakeType() {
   return DecimalType(precision, scale);
 }
 
+std::string SqlNameOf(const DataType& type) {
+  if (IsDecimal(type.id)) return fmt::format("decimal({}, {})", type.precision, type.scale);
+  for (const auto& [name, id] : kTypeNames) {
+    if (id == type.id && TokenCursor(name).TakeType() == type) return std::string(name);
+  }
+  return type.ToString();
+}
+
 int TokenCursor::TakeSmallNumber() {
   const std::string& digits = Peek().text;
   if (Peek().kind != Token::Kind::kNumber || digits.size() > 3 ||

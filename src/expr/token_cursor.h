@@ -42,4 +42,7 @@ class TokenCursor {
   size_t next_ = 0;
 };
 
+// What TakeType reads as `type`; or its Arrow name, if SQL has none.
+std::string SqlNameOf(const DataType& type);
+
 }  // namespace lakesift

@@ -95,6 +95,7 @@ class SegmentReader {
 struct SegmentInfo {
   uint64_t first_row = 0;  // In the file.
   uint64_t rows = 0;
+  uint64_t bytes = 0;  // About how much of the file it takes up.
 };
 
 // A file whose metadata has been read. Immutable, so any number of threads may use it.
@@ -103,6 +104,9 @@ class FileReader {
   virtual ~FileReader() = default;
 
   virtual const Schema& schema() const = 0;
+  // False when the names of the top-level columns are placeholders, so that only their order
+  // counts.
+  virtual bool has_column_names() const { return true; }
   virtual std::span<const SegmentInfo> segments() const = 0;
   // What the format calls a segment, such as "row group".
   virtual std::string_view segment_noun() const = 0;

@@ -1,22 +1,19 @@
-#include "read/formats.h"
+#include "read/open_file.h"
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "format/parquet/parquet_file.h"
 #include "read/drive.h"
+#include "read/formats.h"
 
 namespace lakesift {
 namespace {
-
-// The first one explains a file that none of them knows.
-constexpr const Format* kFormats[] = {&parquet::kFormat};
 
 // Holds most footers whole.
 constexpr uint64_t kTailSize = uint64_t{64} << 10;
 
 const Format& FormatNamed(std::string_view name) {
   std::vector<std::string> names;
-  for (const Format* format : kFormats) {
+  for (const Format* format : SegmentedFormats()) {
     if (EqualsIgnoringCase(format->name, name)) return *format;
     names.emplace_back(format->name);
   }
@@ -25,13 +22,13 @@ const Format& FormatNamed(std::string_view name) {
 }
 
 const Format& TellFormat(const FileTail& tail, std::string_view path) {
-  for (const Format* format : kFormats) {
+  for (const Format* format : SegmentedFormats()) {
     if (format->recognises(tail)) return *format;
   }
-  for (const Format* format : kFormats) {
+  for (const Format* format : SegmentedFormats()) {
     if (path.ends_with(format->extension)) return *format;
   }
-  return *kFormats[0];
+  return *SegmentedFormats()[0];
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 
 #include "base/fail.h"
 #include "io/listing.h"
-#include "read/formats.h"
+#include "read/open_file.h"
 
 namespace lakesift {
 namespace {

@@ -84,8 +84,11 @@ std::vector<ByteRange> ChunkPages::RangesFor(const Selection& rows) {
 bool ChunkPages::NoteWanted(Page& page, const Selection& rows) {
   const RowRange wanted = rows.Extent(page.touched());
   if (wanted.empty()) return false;
-  // What follows the window may be wanted next.
-  page.wanted_end = rows.window().end < page.rows.end ? page.rows.end : wanted.end;
+  // What follows the window may be wanted next, so stopping early is a bet. It is taken when
+  // decompressing the start again would cost little.
+  const uint64_t end = rows.window().end;
+  const bool stops_early = end >= page.rows.end || end < page.rows.begin + page.rows.size() / 16;
+  page.wanted_end = stops_early ? wanted.end : page.rows.end;
   first_held_ = std::min<size_t>(first_held_, &page - pages_.data());
   return true;
 }

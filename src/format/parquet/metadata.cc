@@ -130,8 +130,11 @@ class Footer::Parser {
     std::vector<uint32_t>& positions = footer_.chunk_positions_.emplace_back();
     positions.reserve(footer_.chunk_positions_.front().size());
     int64_t rows = -1;
+    uint64_t bytes = 0;
     in_.ForEachField([&](int64_t id) {
       if (id == 3) rows = in_.ReadInt64();
+      // The compressed size is optional, so the uncompressed one may stand in for it.
+      if (id == 6 || (id == 2 && bytes == 0)) bytes = std::max<int64_t>(in_.ReadInt64(), 0);
       if (id != 1) return;
       in_.ForEachItem([&] {
         positions.push_back(in_.position() - footer_.bytes_.data());
@@ -141,7 +144,7 @@ class Footer::Parser {
     if (rows < 0 || static_cast<uint64_t>(rows) > kMaxFileRows - rows_) {
       FailBadData("row group {} claims {} rows", footer_.row_groups_.size(), rows);
     }
-    footer_.row_groups_.push_back({rows_, static_cast<uint64_t>(rows)});
+    footer_.row_groups_.push_back({rows_, static_cast<uint64_t>(rows), bytes});
     rows_ += rows;
   }
 

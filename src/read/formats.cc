@@ -1,0 +1,12 @@
+#include "read/formats.h"
+
+#include "format/parquet/parquet_file.h"
+
+namespace lakesift {
+
+std::span<const Format* const> SegmentedFormats() {
+  static constexpr const Format* kFormats[] = {&parquet::kFormat};
+  return kFormats;
+}
+
+}  // namespace lakesift
