@@ -28,6 +28,6 @@ def same_rows(w: Workload, a: pa.Table, b: pa.Table) -> bool:
         return False
     a, b = (t.cast(pa.schema([(f.name, plain_type(f.type)) for f in t.schema])) for t in (a, b))
     if (equal := a.equals(b)) or w.order_by or a.schema != b.schema:
-        return equal
+        return bool(equal)
     keys = [(field.name, "ascending") for field in a.schema if not pa.types.is_nested(field.type)]
-    return a.sort_by(keys).equals(b.sort_by(keys))
+    return bool(a.sort_by(keys).equals(b.sort_by(keys)))

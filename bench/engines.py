@@ -9,6 +9,7 @@ from __future__ import annotations
 import operator
 import os
 import re
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -43,7 +44,11 @@ def literal(text: str) -> Any:
     if text.startswith("("):
         return [literal(item) for item in text[1:-1].split(", ")]
     if quoted := re.fullmatch(r"(\w*) ?'(.*)'", text):
-        parse = {"": str, "DATE": date.fromisoformat, "TIMESTAMP": datetime.fromisoformat}
+        parse: dict[str, Callable[[str], Any]] = {
+            "": str,
+            "DATE": date.fromisoformat,
+            "TIMESTAMP": datetime.fromisoformat,
+        }
         return parse[quoted[1]](quoted[2])
     return Decimal(text) if "." in text else int(text)
 
@@ -59,7 +64,11 @@ def sort_keys(w: Workload) -> list[tuple[str, str]]:
 
 
 def predicate(w: Workload, field: Callable[[str], Any], contains: Any, is_in: Any) -> Any:
-    ops = {**COMPARISONS, "IN": is_in, "LIKE": lambda c, text: contains(c, text.strip("%"))}
+    ops: dict[str, Any] = {
+        **COMPARISONS,
+        "IN": is_in,
+        "LIKE": lambda c, text: contains(c, text.strip("%")),
+    }
     parts = [ops[op](field(column), value) for column, op, value in terms(w)]
     return reduce(operator.and_, parts) if parts else None
 
@@ -86,7 +95,7 @@ def run_pyarrow(root: Path, w: Workload, mode: str) -> pa.Table | None:
     import pyarrow.dataset as ds
     import pyarrow.orc
 
-    files, columns = w.files(root), w.columns and list(w.columns)
+    files, columns = w.files(root), list(w.columns) if w.columns else None
     where = predicate(w, pc.field, pc.match_substring, pc.Expression.isin)
     if mode == "dataset":
         dataset = ds.dataset(files, format=w.format)
@@ -173,12 +182,22 @@ def run_duckdb(root: Path, w: Workload, mode: str) -> pa.Table | None:
         pieces = split_rows(w.rows, (pq.read_metadata(file).num_rows for file in files))
         query = " UNION ALL ".join(
             f"{sql(w, f'read_parquet({file!r})')} WHERE file_row_number IN {rows}"
-            for file, rows in zip(files, pieces)
+            for file, rows in zip(files, pieces, strict=True)
             if rows
         )
     connection = duckdb_connection(mode)
-    # sql() converts a large result to Arrow in parallel; execute() starts sooner.
-    return (connection.sql if mode == "relation" else connection.execute)(query).to_arrow_table()
+    return (
+        connection.sql(query).to_arrow_table()
+        if mode == "relation"
+        else _executed(connection, query)
+    )
+
+
+def _executed(connection: Any, query: str) -> pa.Table:
+    """sql() converts a large result to Arrow in parallel; execute() starts sooner."""
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Arrow output on a DB-API result")
+        return connection.execute(query).to_arrow_table()
 
 
 def run_polars(root: Path, w: Workload, mode: str) -> pa.Table | None:
@@ -203,7 +222,7 @@ def run_polars(root: Path, w: Workload, mode: str) -> pa.Table | None:
         contains = lambda column, text: column.str.contains(text, literal=True)  # noqa: E731
         frame = frame.filter(predicate(w, pl.col, contains, pl.Expr.is_in))
     if w.order_by:
-        names, directions = zip(*sort_keys(w))
+        names, directions = zip(*sort_keys(w), strict=True)
         frame = frame.sort(names, descending=[d == "descending" for d in directions]).head(w.limit)
     engine = mode if mode == "in-memory" else "streaming"
     result = frame.select(w.columns or pl.all()).collect(engine=engine)
