@@ -1,0 +1,5 @@
+# The Python tests run these.
+foreach(example IN ITEMS scan deferred_columns hybrid_scan)
+  add_executable(example_${example} ${example}.cc)
+  target_link_libraries(example_${example} PRIVATE lakesift::lakesift)
+endforeach()

@@ -1,0 +1,78 @@
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "base/buffer.h"
+#include "base/fail.h"
+#include "base/int256.h"
+#include "base/terminal_text.h"
+#include "base/worker_pool.h"
+
+namespace lakesift {
+namespace {
+
+TEST(Buffer, KeepsItsBytesAmongOthersThatGrowShrinkAndGo) {
+  std::mt19937 random(1);
+  std::vector<Buffer> buffers(40);
+  for (int step = 0; step < 3000; ++step) {
+    const size_t index = random() % buffers.size();
+    Buffer& buffer = buffers[index];
+    for (size_t at = 0; at < buffer.size(); at += 1021) ASSERT_EQ(buffer.data()[at], index);
+    if (random() % 4 == 0) buffer = {};
+    const size_t before = buffer.size();
+    buffer.Resize(random() % (size_t{1} << (random() % 23)));
+    if (buffer.size() > before)
+      std::memset(buffer.data() + before, static_cast<int>(index), buffer.size() - before);
+    if (random() % 2 == 0) buffer.ShrinkToFit();
+  }
+}
+
+TEST(Buffer, IsChargedUntilItLeavesTheBudget) {
+  const auto budget = MemoryBudget::OfThisThread() = std::make_shared<MemoryBudget>(1 << 20);
+  const Bytes kept = Buffer(100'000);
+  EXPECT_THROW(Buffer(2 << 20), BatchTooLarge);
+  MemoryBudget::OfThisThread().reset();
+  EXPECT_GE(budget->used(), 100'000U);
+  kept.LeaveBudget();
+  EXPECT_EQ(budget->used(), 0U);
+  EXPECT_LT(budget->peak(), 110'000U);
+}
+
+TEST(Int256, PrintsAndDivides) {
+  Int256 value = Int256(-7).TimesPowerOfTen(60) - 3;
+  EXPECT_EQ(value.ToString(), "-7" + std::string(59, '0') + "3");
+  EXPECT_EQ(value.FloorDivide(10), 7U);
+  EXPECT_EQ(value.ToString(), "-7" + std::string(58, '0') + "1");
+  EXPECT_EQ(Int256(1).TimesPowerOfTen(1000), Int256::Huge());
+}
+
+TEST(WorkerPool, RunsEachItemOfNestedLoopsOnce) {
+  WorkerPool pool(4, nullptr);
+  std::vector<std::atomic<int>> runs(2500);
+  pool.ParallelFor(50, [&](size_t outer) {
+    pool.ParallelFor(50, [&](size_t inner) { ++runs[outer * 50 + inner]; });
+  });
+  for (const auto& count : runs) ASSERT_EQ(count, 1);
+}
+
+TEST(WorkerPool, RethrowsTheFailureOfTheLowestIndex) {
+  WorkerPool pool(4, nullptr);
+  std::string message;
+  try {
+    pool.ParallelFor(100, [](size_t i) {
+      if (i >= 37) FailBadData("{}", i);
+    });
+  } catch (const Error& error) {
+    message = error.what();
+  }
+  EXPECT_EQ(message, "37");
+}
+
+TEST(TerminalText, EscapesWhatCouldSteerATerminal) {
+  EXPECT_EQ(Printable("a\x1B[2J\n\xC2\x9B\xFFé"), "a\\x1B[2J\\n\\u009B\\xFFé");
+  EXPECT_EQ(DisplayWidth("日本a"), 5U);
+  EXPECT_EQ(Shortened("日本語", 4), "日…");
+}
+
+}  // namespace
+}  // namespace lakesift

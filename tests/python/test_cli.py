@@ -1,0 +1,216 @@
+import contextlib
+import datetime as dt
+import json
+import os
+import pty
+import signal
+import subprocess
+import sys
+import termios
+import time
+from decimal import Decimal
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+NATIVE = [str(Path(__file__).parents[2] / "build/dev/lakesift")]
+PACKAGED = [sys.executable, "-m", "lakesift"]
+
+
+def run(*words, command=NATIVE):
+    return subprocess.run([*command, *map(str, words)], capture_output=True, text=True, timeout=60)
+
+
+def on_terminal(*words, columns=80):
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, columns))
+    with subprocess.Popen([*NATIVE, *map(str, words)], stdout=theirs, stderr=theirs):
+        os.close(theirs)
+        shown = b""
+        with contextlib.suppress(OSError):
+            while piece := os.read(ours, 1 << 16):
+                shown += piece
+    os.close(ours)
+    return shown.decode().replace("\r\n", "\n")
+
+
+@pytest.fixture
+def slow_scan(write):
+    path = write({"a": [str(i) for i in range(200_000)]})
+    return ["scan", *[str(path)] * 5000, "-w", "regexp_matches(a, '^0$')"]
+
+
+@pytest.mark.parametrize("command", [NATIVE, PACKAGED], ids=["native", "packaged"])
+def test_commands(events, command):
+    def output(*words):
+        result = run(*words, command=command)
+        assert (result.returncode, result.stderr) == (0, "")
+        return result.stdout
+
+    assert (
+        output("scan", events, "-w", "id < 2", "-c", "id, place.name")
+        == "id,place.name\n0,place 0\n1,place 1\n"
+    )
+    assert (
+        output("scan", "-s", "id DESC", "-n", 2, "-c", "id", "-c", "colour", events)
+        == "id,colour\n15999,red\n15998,blue\n"
+    )
+    assert output("scan", events, "-w", "id < 0", "-c", "id") == "id\n"
+    assert output("take", events, 9000, 3, 9000, "-c", "id") == "id\n9000\n3\n9000\n"
+    assert (
+        output("count", events / "part-0.parquet", f"{events}/*-[12].parquet", "-w", "id > 0")
+        == "11999\n"
+    )
+    assert "place   struct<x: int64, name: string>\n" in output("schema", events)
+    assert "bloom,pages" in output("inspect", events / "part-0.parquet")
+    assert "15 skipped by bloom filters" in output(
+        "explain", events, "-w", "token = '07919'", "--analyze"
+    )
+    assert output("--version").startswith("lakesift 0.")
+
+
+def test_text_formats(write):
+    path = write(
+        {
+            "s": ['a,"b"\n', "", None],
+            "f": [1.0, float("nan"), None],
+            "d": [Decimal("-0.05"), Decimal("10.00"), None],
+            "t": pa.array(
+                [dt.datetime(1969, 12, 31, 23, 59, 59, 500_000), 0, None], pa.timestamp("us", "UTC")
+            ),
+            "b": [b"a\xff", b"", None],
+            "l": [[{"k": True}], [], None],
+        }
+    )
+    assert run("scan", path).stdout == (
+        's,f,d,t,b,l\n"a,""b""\n",1.0,-0.05,1969-12-31 23:59:59.500Z,a\\xFF,"[{""k"":true}]"\n'
+        '"",NaN,10.00,1970-01-01 00:00:00Z,"",[]\n,,,,,\n'
+    )
+    first, second, third = map(json.loads, run("scan", path, "-f", "jsonl").stdout.splitlines())
+    assert first == {
+        "s": 'a,"b"\n',
+        "f": 1,
+        "d": -0.05,
+        "t": "1969-12-31 23:59:59.500Z",
+        "b": "a\\xFF",
+        "l": [{"k": True}],
+    }
+    assert second["f"] == "NaN"
+    assert set(third.values()) == {None}
+
+
+def test_a_terminal_gets_an_aligned_table_that_fits(write):
+    path = write({"name": ["日本", "x" * 100], "n": [5, None], "more": ["y" * 30] * 2})
+    assert on_terminal("scan", path, columns=30).splitlines() == [
+        "name                         n",
+        "────────────────────────  ────",
+        "日本                         5",
+        "xxxxxxxxxxxxxxxxxxxxxxx…  null",
+        "(2 rows; 1 more column did not fit)",
+    ]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["scan"],
+        ["scan", "-f", "csv"],
+        ["scan", "-f", "jsonl"],
+        ["schema"],
+        ["inspect"],
+        ["explain"],
+        ["scan", "-c", "zzzzzzzzzzzz"],
+    ],
+    ids=" ".join,
+)
+def test_control_characters_do_not_reach_a_terminal(write, words):
+    shown = on_terminal(*words, write({"a\x1b[2J": ["\x1b]0;x\x07\x9b\r"]}))
+    assert "[2J" in shown
+    assert all(character.isprintable() or character == "\n" for character in shown)
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "message"),
+    [
+        (["scan", "absent.parquet"], 1, "absent.parquet: No such file"),
+        (["scan", "EVENTS", "-o", "/absent/out.csv"], 1, "cannot create"),
+        (["scan", "EVENTS", "-o", "/dev/full", "-f", "csv"], 1, "No space left"),
+        (["scan", "EVENTS", "-c", "idd"], 2, "did you mean 'id'?"),
+        (["scan", "EVENTS", "-w", "id = 'a'"], 2, "cannot compare id (int64) with 'a'"),
+        (["count", "EVENTS", "-w", "id = = 1"], 2, "  id = = 1\n       ^"),
+        (["scan", "EVENTS", "-n", "-1"], 2, "--limit takes a whole number"),
+        (["scan", "EVENTS", "--colour"], 2, "--colour"),
+        (["scan", "EVENTS", "-o", "out.xls"], 2, "must end in"),
+        (["scan", "EVENTS", "-o", "out.parquet"], 2, "Python package"),
+        (["take", "EVENTS", "16000"], 2, "out of range"),
+        (["inspect", "EVENTS"], 2, "names 4 files"),
+        (["scan"], 2, "SOURCE is required"),
+        (["sacn"], 2, "the command must be"),
+    ],
+)
+def test_exit_status(events, words, status, message):
+    result = run(*(events if word == "EVENTS" else word for word in words))
+    assert (result.returncode, result.stdout) == (status, "")
+    assert message in result.stderr
+
+
+@pytest.mark.parametrize(("command", "format"), [(NATIVE, "csv"), (PACKAGED, "arrow")])
+def test_a_closed_pipe_is_quiet(events, command, format):
+    with subprocess.Popen(
+        [*command, "scan", events, "-f", format], stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
+        process.stdout.read(1)
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait(60)) == (b"", 0)
+
+
+def test_binary_output(events, tmp_path):
+    assert run("scan", events, "-o", tmp_path / "out.parquet", command=PACKAGED).returncode == 0
+    assert pq.read_table(tmp_path / "out.parquet") == pq.read_table(events)
+    stream = subprocess.check_output([*PACKAGED, "scan", events, "-f", "arrow"])
+    assert pa.ipc.open_stream(stream).read_all() == pq.read_table(events)
+
+
+@pytest.mark.parametrize(("command", "name"), [(NATIVE, "out.csv"), (PACKAGED, "out.parquet")])
+def test_a_failure_leaves_the_old_output_as_it_was(write, tmp_path, command, name):
+    write({"a": [1]}, "in/1.parquet")
+    (tmp_path / "in/2.parquet").write_bytes(b"PAR1 and no more")
+    (tmp_path / name).write_text("old")
+    result = run("scan", tmp_path / "in", "-o", tmp_path / name, command=command)
+    assert result.returncode == 1
+    assert "2.parquet" in result.stderr
+    assert (tmp_path / name).read_text() == "old"
+    assert sorted(os.listdir(tmp_path)) == ["in", name]
+
+
+def test_output_may_not_be_an_input_under_any_name(write, tmp_path):
+    path = write({"a": [1]}, "in/1.parquet")
+    (tmp_path / "link.parquet").symlink_to(path)
+    result = run("scan", path.parent, "-o", tmp_path / "link.parquet", command=PACKAGED)
+    assert result.returncode == 2
+    assert "is an input" in result.stderr
+
+
+@pytest.mark.parametrize(("command", "name"), [(NATIVE, "out.csv"), (PACKAGED, "out.parquet")])
+def test_a_signal_leaves_no_half_written_file(slow_scan, tmp_path, command, name):
+    (folder := tmp_path / "out").mkdir()
+    with subprocess.Popen([*command, *slow_scan, "-o", folder / name]) as process:
+        while not os.listdir(folder) and process.poll() is None:
+            time.sleep(0.01)
+        process.terminate()
+        assert process.wait(60) == -signal.SIGTERM
+    assert os.listdir(folder) == []
+
+
+def test_long_work_shows_progress_on_a_terminal(slow_scan):
+    ours, theirs = pty.openpty()
+    with subprocess.Popen(
+        [*NATIVE, *slow_scan], stdout=subprocess.DEVNULL, stderr=theirs
+    ) as process:
+        os.close(theirs)
+        shown = os.read(ours, 1000)
+        process.kill()
+    os.close(ours)
+    assert b"%" in shown
