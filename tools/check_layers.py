@@ -23,7 +23,18 @@ LAYERS = [
 HEIGHT = {folder: height for height, layer in enumerate(LAYERS) for folder in layer}
 
 # Public headers of plain types, which every layer may use. The others are part of the API.
-VOCABULARY = {"arrow_abi", "byte_range", "error", "expr", "metrics", "options", "types", "value"}
+VOCABULARY = {
+    "arrow_abi",
+    "byte_range",
+    "error",
+    "expr",
+    "metrics",
+    "open_options",
+    "options",
+    "source",
+    "types",
+    "value",
+}
 
 
 def folder_of(path: Path) -> str:

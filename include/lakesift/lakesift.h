@@ -9,4 +9,6 @@
 #include "lakesift/options.h"
 #include "lakesift/parquet.h"
 #include "lakesift/scan.h"
+#include "lakesift/source.h"
+#include "lakesift/split.h"
 #include "lakesift/table.h"

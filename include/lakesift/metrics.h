@@ -14,7 +14,11 @@ struct Metrics {
   uint64_t requests = 0;            // Reads, after coalescing.
   uint64_t peak_memory = 0;         // Most bytes held at once in the scan's buffers.
 
+  uint64_t corrupt_records = 0;  // Of CSV and JSON, skipped or handed to a callback.
+
+  uint64_t folders_skipped_by_partition = 0;  // Never listed, so their files are not counted.
   uint64_t files_read = 0;
+  uint64_t files_skipped_by_partition = 0;   // Never opened.
   uint64_t files_skipped_by_statistics = 0;  // Only the footer was read.
 
   uint64_t row_groups_read = 0;

@@ -10,18 +10,10 @@
 
 #include "lakesift/expr.h"
 #include "lakesift/metrics.h"
+#include "lakesift/open_options.h"
 #include "lakesift/types.h"
 
 namespace lakesift {
-
-struct OpenOptions {
-  // "parquet". By default it is told from each file's content, then from its name.
-  std::string format{};
-  // The unit that Parquet's INT96 timestamps are read in. Nanoseconds reach from 1677 to 2262.
-  TimeUnit int96_unit = TimeUnit::kNano;
-  // Whether to check the CRC of each page that is decoded and has one.
-  bool verify_checksums = false;
-};
 
 // The metadata that a scan may use to skip data. The rows returned never depend on it.
 struct Pruning {
@@ -53,6 +45,27 @@ struct Progress {
 // Called on the consumer's thread about 20 times a second during a run. Returning false cancels it.
 using ProgressCallback = std::function<bool(const Progress&)>;
 
+// A record of a CSV or JSON file that cannot be read.
+struct CorruptRecord {
+  std::string file;
+  uint64_t line = 0;  // Where it starts, from 1.
+  std::string text;
+  std::string reason;
+};
+
+// What becomes of corrupt records. The default is an Error at the first.
+struct OnCorrupt {
+  // Leaves them out, with one counted warning.
+  static OnCorrupt Skip() { return {true, {}}; }
+  // Leaves them out and hands each over, in source order, on the consumer's thread.
+  static OnCorrupt Call(std::function<void(const CorruptRecord&)> callback) {
+    return {true, std::move(callback)};
+  }
+
+  bool goes_on = false;
+  std::function<void(const CorruptRecord&)> callback{};
+};
+
 struct ScanOptions {
   // Names of columns or struct fields ("geo.city"), or the virtual _file, _row and _row_id. Empty
   // means every column, unless `rows_only` is set.
@@ -66,6 +79,7 @@ struct ScanOptions {
   size_t batch_rows = 0;      // The most rows in a batch. 0 is 65,536, or fewer if rows are large.
   uint64_t memory_limit = 0;  // In bytes. 0 is half of the machine's or the container's memory.
   StringLayout strings = StringLayout::kAsStored;
+  OnCorrupt on_corrupt{};
   Pruning pruning{};
   ProgressCallback on_progress{};
   bool rows_only = false;  // Gives batches of no columns.

@@ -9,6 +9,7 @@
 
 #include "lakesift/batch.h"
 #include "lakesift/options.h"
+#include "lakesift/split.h"
 
 namespace lakesift {
 
@@ -18,6 +19,8 @@ enum class TextFormat : uint8_t {
   kCsv,
   kJsonLines,
   kTable,  // Aligned columns for people, with control characters escaped.
+  // CSV with an apostrophe before text that a spreadsheet would run as a formula.
+  kSpreadsheetCsv,
 };
 
 // The format that a path's extension names: .csv, or .jsonl or .ndjson.
@@ -29,7 +32,14 @@ class Scan {
  public:
   explicit Scan(ScanPlan&& plan);
 
+  // Opens a table for this scan alone, which spares listing the partitions that its filter rules
+  // out.
+  static Scan Open(const std::vector<std::string>& sources, const OpenOptions& open,
+                   const ScanOptions& options);
+
   const Schema& schema() const;
+  // False if its table can be read only once.
+  bool is_repeatable() const;
 
   BatchStream Run() const;
   BatchStream::Iterator begin() const { return Run().begin(); }
@@ -52,6 +62,10 @@ class Scan {
   // The same promises for another format: `write` fills the file whose path it is given.
   void WriteWith(const std::string& path,
                  const std::function<void(const std::string&)>& write) const;
+
+  // Parts of about `target_bytes` that cover every row once, in source order. The order and the
+  // limit apply to each, so whoever joins them applies both again.
+  std::vector<Split> Splits(uint64_t target_bytes) const;
 
   // The plan as text; with `analyze`, also what a run of it read and skipped.
   std::string Explain(bool analyze = false) const;

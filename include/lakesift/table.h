@@ -19,7 +19,8 @@ class FileTable;
 // when that is first read. Thread-safe; copies are the same table.
 class Table {
  public:
-  // A source is a file, a folder or a glob. This lists them, and opens no file.
+  // A source is a file, a folder, a glob, a pipe, or "-" for standard input. This lists them, and
+  // opens no file.
   static Table Open(const std::vector<std::string>& sources, const OpenOptions& options = {});
   static Table Open(const std::string& source, const OpenOptions& options = {}) {
     return Open(std::vector{source}, options);
@@ -28,8 +29,20 @@ class Table {
     return Open(std::vector(sources), options);
   }
 
-  // That of the first file, whose metadata is read once.
+  static Table FromSource(std::shared_ptr<Source> source, const OpenOptions& options = {});
+  // Takes over `*stream`. The table can be read once.
+  static Table FromStream(ArrowArrayStream* stream, const OpenOptions& options = {});
+
+  // Worked out once, before any row is read.
   const Schema& schema() const;
+  // The same rows in this shape. Throws an Error for a column that can never be cast.
+  Table WithSchema(Schema schema) const;
+  // Opens no file that schema() did not, and extrapolates from those that have been opened.
+  Statistics statistics() const;
+  // False for pipes and one-shot sources, whose second run is an Error.
+  bool is_repeatable() const;
+  // The options that the first file is read with, given or guessed, if it is CSV or JSON.
+  Metadata text_options() const;
   // In source order. A file's position here is its number in a row id.
   std::span<const std::string> files() const;
 

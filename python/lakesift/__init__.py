@@ -7,8 +7,9 @@ table = scan.to_arrow()
 """
 
 from lakesift import _core
-from lakesift._metrics import Metrics
-from lakesift._scan import Scan
+from lakesift._corrupt import CorruptRecord
+from lakesift._metrics import Metrics, Statistics
+from lakesift._scan import Scan, Split
 from lakesift._table import Table, open, scan
 from lakesift.errors import (
     BadDataError,
@@ -29,6 +30,7 @@ __version__: str = _core.version()
 __all__ = [
     "BadDataError",
     "CancelledError",
+    "CorruptRecord",
     "Error",
     "InvalidArgumentError",
     "Metrics",
@@ -37,6 +39,8 @@ __all__ = [
     "OutOfRangeError",
     "Scan",
     "ScanWarning",
+    "Split",
+    "Statistics",
     "StorageError",
     "Table",
     "TypeMismatchError",

@@ -1,4 +1,21 @@
+from __future__ import annotations
+
 from dataclasses import dataclass
+
+from lakesift import _core
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """The size of a table or a split, whatever the filter. None stands for unknown."""
+
+    rows: int | None
+    bytes: int | None  # As stored.
+    exact: bool  # Whether the rows were counted, and not estimated.
+
+
+def to_statistics(native: _core.Statistics) -> Statistics:
+    return Statistics(native.rows, native.bytes, native.exact)
 
 
 @dataclass(frozen=True)
@@ -11,7 +28,11 @@ class Metrics:
     requests: int
     peak_memory: int
 
+    corrupt_records: int
+
+    folders_skipped_by_partition: int
     files_read: int
+    files_skipped_by_partition: int
     files_skipped_by_statistics: int
 
     row_groups_read: int

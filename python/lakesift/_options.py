@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import difflib
 import operator
 from array import array
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from lakesift import _core
+from lakesift._corrupt import OnCorrupt, to_treatment
 from lakesift._values import to_params
 from lakesift.errors import InvalidArgumentError, OutOfRangeError, TypeMismatchError
 
@@ -50,16 +52,79 @@ def texts(name: str, values: Iterable[str]) -> list[str]:
     return [text(f"each of {name}", value) for value in values]
 
 
-def open_options(format: str | None, format_options: Mapping[str, Any]) -> _core.OpenOptions:
-    options = {"int96_unit": "ns", "verify_checksums": False}
-    if unknown := sorted(format_options.keys() - options.keys()):
-        raise TypeMismatchError(f"there is no option {unknown[0]!r}")
-    options.update(format_options)
-    return _core.OpenOptions(
-        "" if format is None else text("format", format),
-        text("int96_unit", options["int96_unit"]),
-        bool(options["verify_checksums"]),
-    )
+def to_arrow_schema(schema: Any) -> object:
+    """Anything that exports a schema, or that pyarrow makes one from, such as a dict."""
+    if hasattr(schema, "__arrow_c_schema__"):
+        return schema
+    import pyarrow as pa
+
+    try:
+        return pa.schema(schema)
+    except (TypeError, ValueError) as error:
+        raise TypeMismatchError(
+            f"expected a pyarrow schema, or names with their types: {error}"
+        ) from None
+
+
+def open_options(
+    format: str | None = None,
+    schema: object = None,
+    types: Types = None,
+    null_values: Iterable[str] | None = None,
+    storage_options: Mapping[str, object] | None = None,
+    **named: object,
+) -> _core.OpenOptions:
+    if storage_options is not None and not isinstance(storage_options, Mapping):
+        raise TypeMismatchError("storage_options must be a dict")
+    options = _core.OpenOptions()
+    if format is not None:
+        options.set("format", text("format", format))
+    if schema is not None:
+        options.set_schema(to_arrow_schema(schema))
+    if types:
+        options.set_types(to_arrow_schema(types))
+    if null_values is not None:
+        options.set_null_values(texts("null_values", null_values))
+    known = _core.open_option_names()
+    for name, value in named.items():
+        if name not in known:
+            nearest = difflib.get_close_matches(name, known, 1)
+            raise TypeMismatchError(
+                f"there is no option {name!r}"
+                + "".join(f"; did you mean {near!r}?" for near in nearest)
+            )
+        if value is not None:
+            options.set(name, str(value))
+    return options
+
+
+def scan_options(
+    columns: Columns,
+    where: str | None,
+    order_by: str | Iterable[str] | None,
+    limit: int | None,
+    params: Parameters,
+    threads: int | None,
+    batch_rows: int | None,
+    memory_limit: int | str | None,
+    strings: Strings,
+    on_corrupt: OnCorrupt,
+    pruning: bool | Iterable[str],
+) -> _core.ScanOptions:
+    options = _core.ScanOptions()
+    set_run_options(options, columns, threads, memory_limit, strings)
+    set_filter(options, where, params)
+    options.rows_only = columns is not None and not options.columns
+    options.on_corrupt = to_treatment(on_corrupt)
+    if order_by is not None:
+        options.order_by = ", ".join(texts("order_by", order_by))
+    if limit is not None:
+        options.limit = whole_number("limit", limit, 0)
+    if batch_rows is not None:
+        options.batch_rows = whole_number("batch_rows", batch_rows, 1)
+    if pruning is not True:
+        options.set_pruning([] if pruning is False else texts("pruning", pruning))
+    return options
 
 
 def set_run_options(
@@ -100,9 +165,7 @@ def extract_options(
     if columns is not None and not options.columns:
         raise InvalidArgumentError("columns is empty; pass None for all of them")
     if types:
-        import pyarrow as pa
-
-        options.set_types(pa.schema(list(types.items())))
+        options.set_types(to_arrow_schema(types))
     return options
 
 

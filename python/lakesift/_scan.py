@@ -1,13 +1,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from lakesift import _core
+from lakesift import _core, _options
 from lakesift._arrow import to_batches, to_schema, to_table, warn
-from lakesift._metrics import Metrics
+from lakesift._corrupt import OnCorrupt, to_treatment
+from lakesift._metrics import Metrics, Statistics, to_statistics
 from lakesift._writers import BINARY_FORMATS, write_binary
 from lakesift.errors import InvalidArgumentError
 
@@ -42,6 +43,11 @@ class Scan:
         """The warnings of the last run."""
         return self._native.warnings()
 
+    @property
+    def is_repeatable(self) -> bool:
+        """False if its table can be read only once."""
+        return self._native.is_repeatable()
+
     def __arrow_c_schema__(self) -> object:
         return self._native.schema().__arrow_c_schema__()
 
@@ -74,18 +80,33 @@ class Scan:
 
     def count(self) -> int:
         """The number of rows, from metadata wherever that proves it."""
-        return self._native.count()
+        count = self._native.count()
+        warn(self.warnings)
+        return count
 
-    def write(self, path: str | os.PathLike[str]) -> None:
+    def splits(self, target_bytes: int | str) -> list[Split]:
+        """Parts of about this size that cover every row once, in source order.
+
+        `order_by` and `limit` apply to each, so whoever joins them applies both again.
+        """
+        return [
+            Split(split)
+            for split in self._native.splits(_options.byte_size("target_bytes", target_bytes, 1))
+        ]
+
+    def write(self, path: str | os.PathLike[str], *, spreadsheet_safe: bool = False) -> None:
         """Streams the result to a .parquet, .orc, .arrow, .csv or .jsonl file.
 
         The file appears only once it is whole, and may not be one of the scan's inputs.
+        `spreadsheet_safe` puts an apostrophe before CSV text that starts like a formula.
         """
         format = os.path.splitext(path)[1][1:].lower()
+        if spreadsheet_safe and format != "csv":
+            raise InvalidArgumentError(f"{path}: spreadsheet_safe is for .csv files")
         if format in BINARY_FORMATS:
             self._native.write_with(path, partial(write_binary, self._native.run(), format))
         elif format in ("csv", "jsonl", "ndjson"):
-            self._native.write_text(path)
+            self._native.write_text(path, bool(spreadsheet_safe))
         else:
             raise InvalidArgumentError(
                 f"{path}: the name must end in .parquet, .orc, .arrow, .csv or .jsonl"
@@ -98,3 +119,58 @@ class Scan:
 
     def __repr__(self) -> str:
         return "lakesift.Scan" + self.explain().removeprefix("Plan").rstrip()
+
+
+class Split:
+    """A part of a scan that any process which sees its file can read, made by `Scan.splits`."""
+
+    def __init__(self, native: _core.Split) -> None:
+        self._native = native
+
+    @property
+    def file(self) -> str:
+        """As the table lists it."""
+        return self._native.file()
+
+    def statistics(self) -> Statistics:
+        """Its size, before the filter."""
+        return to_statistics(self._native.statistics())
+
+    def read(
+        self,
+        storage_options: Mapping[str, object] | None = None,
+        *,
+        on_corrupt: OnCorrupt | None = None,
+    ) -> Scan:
+        """`on_corrupt` replaces the scan's own. A callable does not survive pickling or JSON."""
+        _options.open_options(storage_options=storage_options)
+        return Scan(self._native.read(None if on_corrupt is None else to_treatment(on_corrupt)))
+
+    def to_json(self) -> str:
+        """Text that every later release of lakesift reads."""
+        return self._native.to_json()
+
+    @classmethod
+    def from_json(cls, json: str | bytes) -> Split:
+        text = (
+            json.decode(errors="replace")
+            if isinstance(json, bytes)
+            else _options.text("json", json)
+        )
+        return cls(_core.Split.from_json(text))
+
+    def __reduce__(self) -> tuple[Callable[[str], Split], tuple[str]]:
+        return Split.from_json, (self.to_json(),)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Split) and self.to_json() == other.to_json()
+
+    def __hash__(self) -> int:
+        return hash(self.to_json())
+
+    def __repr__(self) -> str:
+        return f"lakesift.Split({self.file!r}, {self.statistics().bytes:,} bytes)"
+
+
+# Pickles name the class, so it is named where it is public.
+Split.__module__ = "lakesift"

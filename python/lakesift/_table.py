@@ -1,12 +1,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sized
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from lakesift import _core, _options
 from lakesift._arrow import to_schema, to_table
+from lakesift._corrupt import OnCorrupt
+from lakesift._metrics import Statistics, to_statistics
 from lakesift._options import Columns, Parameters, Strings, Types
 from lakesift._scan import Scan
 from lakesift.errors import InvalidArgumentError, OutOfRangeError, TypeMismatchError
@@ -14,8 +16,13 @@ from lakesift.errors import InvalidArgumentError, OutOfRangeError, TypeMismatchE
 if TYPE_CHECKING:
     import pyarrow as pa
 
+
+class ArrowStream(Protocol):
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
+
+
 Path: TypeAlias = "str | os.PathLike[str]"
-Source: TypeAlias = "Path | Iterable[Path]"
+Source: TypeAlias = "Path | Iterable[Path] | ArrowStream"
 
 
 class Table:
@@ -26,13 +33,31 @@ class Table:
 
     @cached_property
     def schema(self) -> pa.Schema:
-        """The first file's schema."""
+        """Known before any row is read."""
         return to_schema(self._native.schema())
 
     @property
     def files(self) -> list[str]:
         """The files, in source order."""
         return self._native.files()
+
+    @property
+    def is_repeatable(self) -> bool:
+        """False for standard input, pipes and one-shot Arrow streams, whose second run raises."""
+        return self._native.is_repeatable()
+
+    @property
+    def text_options(self) -> dict[str, str]:
+        """The options that the first file is read with, given or guessed, if it is CSV or JSON."""
+        return dict(self._native.text_options())
+
+    def with_schema(self, schema: pa.Schema) -> Table:
+        """The same rows in this shape. Values are cast to fit, and missing columns are null."""
+        return Table(self._native.with_schema(_options.to_arrow_schema(schema)))
+
+    def statistics(self) -> Statistics:
+        """The table's size. It opens no file that `schema` did not, so it may be an estimate."""
+        return to_statistics(self._native.statistics())
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.scan().__arrow_c_stream__(requested_schema)
@@ -49,6 +74,7 @@ class Table:
         batch_rows: int | None = None,
         memory_limit: int | str | None = None,
         strings: Strings = None,
+        on_corrupt: OnCorrupt = "raise",
         pruning: bool | Iterable[str] = True,
     ) -> Scan:
         """Checks a query. Nothing is read until the scan is consumed.
@@ -63,20 +89,22 @@ class Table:
             batch_rows: The most rows in a batch.
             memory_limit: Bytes, or a size such as "512MB". By default, half of the memory.
             strings: The Arrow layout of string and binary columns; by default, the schema's.
+            on_corrupt: For CSV and JSON: "raise", "skip", or a callable given each CorruptRecord.
             pruning: False, or some of "statistics", "bloom", "dictionary" and "pages".
         """
-        options = _core.ScanOptions()
-        _options.set_run_options(options, columns, threads, memory_limit, strings)
-        _options.set_filter(options, where, params)
-        options.rows_only = columns is not None and not options.columns
-        if order_by is not None:
-            options.order_by = ", ".join(_options.texts("order_by", order_by))
-        if limit is not None:
-            options.limit = _options.whole_number("limit", limit, 0)
-        if batch_rows is not None:
-            options.batch_rows = _options.whole_number("batch_rows", batch_rows, 1)
-        if pruning is not True:
-            options.set_pruning([] if pruning is False else _options.texts("pruning", pruning))
+        options = _options.scan_options(
+            columns,
+            where,
+            order_by,
+            limit,
+            params,
+            threads,
+            batch_rows,
+            memory_limit,
+            strings,
+            on_corrupt,
+            pruning,
+        )
         return Scan(self._native.scan(options))
 
     def take(
@@ -134,20 +162,62 @@ class Table:
         return f"lakesift.Table({first!r}{f' and {len(others):,} more' if others else ''})"
 
 
-def open(source: Source, format: str | None = None, **format_options: Any) -> Table:
-    """Opens a file, a folder, a glob or a list of them as a table. This only lists the files.
+def _paths(source: Any) -> list[Any]:
+    is_one = (
+        isinstance(source, str | bytes | os.PathLike)
+        or not isinstance(source, Iterable)
+        or hasattr(source, "read")
+    )
+    paths = [source] if is_one else list(source)
+    for path in paths:
+        if not isinstance(path, str | bytes | os.PathLike):
+            raise TypeMismatchError(
+                f"a source must be a path or an Arrow stream, not {type(path).__name__}"
+            )
+    return paths
+
+
+def _open_arrow(source: Any, options: _core.OpenOptions) -> _core.Table:
+    # What has a length holds its rows, where a reader only passes them on.
+    is_repeatable = (
+        source.is_repeatable if isinstance(source, Table | Scan) else isinstance(source, Sized)
+    )
+    # len() could run a query, so only the counts that pyarrow and Polars keep are asked for.
+    rows = getattr(source, "num_rows", getattr(source, "height", None))
+    return _core.Table.open_arrow(
+        source, is_repeatable, rows if isinstance(rows, int) else None, options
+    )
+
+
+def open(
+    source: Source,
+    format: str | None = None,
+    schema: pa.Schema | None = None,
+    union_by_name: bool = False,
+    storage_options: Mapping[str, object] | None = None,
+    **format_options: Any,
+) -> Table:
+    """Opens a source as a table. This only lists its files.
 
     Args:
-        format: "parquet". By default it is told from each file's content.
-        int96_unit: The unit of Parquet's INT96 timestamps: "s", "ms", "us" or "ns" (the default).
-        verify_checksums: Whether to check the CRC of each page that is decoded.
+        source: A file, a folder, a glob, a list of them, "-" for standard input, or any object
+            with `__arrow_c_stream__`.
+        format: Such as "parquet" or "csv". By default it is told from the content, then the name.
+        schema: The table's columns, in place of those that its files have. Values are cast to fit.
+        union_by_name: Whether the schema is that of all files together, and not the first one's.
+        storage_options: Local files need none.
+        format_options: `types`, `hive_partitioning`, and those of each format, such as `delimiter`.
     """
-    is_one = isinstance(source, str | bytes | os.PathLike) or not isinstance(source, Iterable)
-    sources: list[Any] = [source] if is_one else [*source]  # type: ignore[misc]
-    for path in sources:
-        if not isinstance(path, str | bytes | os.PathLike):
-            raise TypeMismatchError(f"a source must be a path, not {type(path).__name__}")
-    return Table(_core.Table.open(sources, _options.open_options(format, format_options)))
+    options = _options.open_options(
+        format,
+        schema,
+        union_by_name=bool(union_by_name),
+        storage_options=storage_options,
+        **format_options,
+    )
+    if hasattr(source, "__arrow_c_stream__"):
+        return Table(_open_arrow(source, options))
+    return Table(_core.Table.open(_paths(source), options))
 
 
 def scan(
@@ -162,19 +232,28 @@ def scan(
     batch_rows: int | None = None,
     memory_limit: int | str | None = None,
     strings: Strings = None,
+    on_corrupt: OnCorrupt = "raise",
     pruning: bool | Iterable[str] = True,
     **open_options: Any,
 ) -> Scan:
-    """`open(source, ...).scan(...)` in one call, with the options of both."""
-    return open(source, **open_options).scan(
+    """`open(source, ...).scan(...)` in one call, with the options of both.
+
+    Partition folders that the filter rules out are not even listed.
+    """
+    options = _options.scan_options(
         columns,
         where,
         order_by,
         limit,
-        params=params,
-        threads=threads,
-        batch_rows=batch_rows,
-        memory_limit=memory_limit,
-        strings=strings,
-        pruning=pruning,
+        params,
+        threads,
+        batch_rows,
+        memory_limit,
+        strings,
+        on_corrupt,
+        pruning,
     )
+    opening = _options.open_options(**open_options)
+    if hasattr(source, "__arrow_c_stream__"):
+        return Scan(_open_arrow(source, opening).scan(options))
+    return Scan(_core.Scan.open(_paths(source), opening, options))

@@ -51,7 +51,7 @@ class HybridScan:
             raise InvalidArgumentError("columns is empty; pass None for all of them")
         size = None if file_size is None else _options.whole_number("file_size", file_size, 0)
         self._native = _core.HybridScan(
-            footer, options, _options.open_options(None, format_options), size
+            footer, options, _options.open_options(**format_options), size
         )
 
     @staticmethod
@@ -174,19 +174,24 @@ class HybridScan:
     def all_column_ranges(self, groups: Groups) -> list[ByteRange]:
         return _ranges(self._native.all_column_ranges(_groups(groups)))
 
-    def materialize_all_columns(self, groups: Groups, buffers: Iterable[Buffer]) -> pa.Table:
+    def materialize_all_columns(
+        self, groups: Groups, buffers: Iterable[Buffer], page_pruning: bool = True
+    ) -> pa.Table:
         """The projection at the rows that pass. It uses the page index if that is set up."""
-        return drain(self._native.all_chunks(_groups(groups), _buffers(buffers), _limits(True)))
+        return drain(
+            self._native.all_chunks(_groups(groups), _buffers(buffers), _limits(page_pruning))
+        )
 
     def all_chunks(
         self,
         groups: Groups,
         buffers: Iterable[Buffer],
+        page_pruning: bool = True,
         *,
         chunk_limit: int | str = 0,
         pass_limit: int | str = 0,
     ) -> Iterator[pa.Table]:
-        limits = _limits(True, chunk_limit, pass_limit)
+        limits = _limits(page_pruning, chunk_limit, pass_limit)
         return _tables(self._native.all_chunks(_groups(groups), _buffers(buffers), limits))
 
 

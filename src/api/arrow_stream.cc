@@ -41,6 +41,10 @@ int Guarded(ArrowArrayStream* stream, const Work& work) {
     return ErrorNumberOf(error.kind());
   } catch (const std::bad_alloc&) {
     return ENOMEM;
+  } catch (const std::exception& error) {
+    // From a callback or a source of the user's.
+    state.error.emplace(ErrorKind::kIo, error.what());
+    return EIO;
   } catch (...) {
     return EIO;
   }

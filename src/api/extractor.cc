@@ -10,16 +10,19 @@ namespace lakesift {
 
 Extractor::Extractor(Table table, ExtractOptions options)
     : table_(std::move(table)), options_(std::move(options)) {
-  const FileTable& files = *table_.table_;
-  Run run({.threads = options_.threads, .on_progress = options_.on_progress}, 0);
+  if (!table_.is_repeatable())
+    Fail(ErrorKind::kInvalidArgument,
+         "an extractor needs a source that can be read more than once");
+  const ScanPlan plan = MakePlan(table_.table_, ScanOptions{.threads = options_.threads,
+                                                            .on_progress = options_.on_progress,
+                                                            .rows_only = true});
+  Run run(plan.options, 0);
+  MappingCache files(plan, run);
+  std::atomic<uint64_t> rows = 0;
   run.Execute([&] {
-    run.pool().ParallelFor(files.paths().size(), [&](size_t file) {
-      run.pool().CheckRunning();
-      if (!files.RowsOf(file)) files.Open(file, run.counters());
-    });
+    run.pool().ParallelFor(plan.files.size(), [&](size_t file) { rows += CountRows(files, file); });
   });
-  for (size_t file = 0; file < files.paths().size(); ++file)
-    row_count_ += files.RowsOf(file).value();
+  row_count_ = rows;
 }
 
 ExtractOptions Extractor::OptionsFor(const std::vector<std::string>& columns,

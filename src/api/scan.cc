@@ -6,6 +6,8 @@
 #include "api/results.h"
 #include "base/text.h"
 #include "scan/explain.h"
+#include "scan/open_for_scan.h"
+#include "scan/split.h"
 #include "write/text_writer.h"
 
 namespace lakesift {
@@ -41,7 +43,21 @@ std::optional<TextFormat> TextFormatOf(std::string_view path) {
 
 Scan::Scan(ScanPlan&& plan) : state_(std::make_shared<State>(std::move(plan))) {}
 
+Scan Scan::Open(const std::vector<std::string>& sources, const OpenOptions& open,
+                const ScanOptions& options) {
+  return Scan(OpenForScan(sources, open, options));
+}
+
 const Schema& Scan::schema() const { return *state_->plan->output.schema; }
+
+bool Scan::is_repeatable() const { return state_->plan->table->is_repeatable(); }
+
+std::vector<Split> Scan::Splits(uint64_t target_bytes) const {
+  std::vector<Split> splits;
+  for (SplitPlan& split : CutSplits(*state_->plan, target_bytes))
+    splits.emplace_back(std::move(split));
+  return splits;
+}
 
 BatchStream Scan::Run() const { return {state_->plan->output.schema, state_->Start(state_->plan)}; }
 
@@ -59,9 +75,10 @@ uint64_t Scan::Count() const {
 
 void Scan::Print(TextFormat format, const std::function<void(std::string_view)>& sink,
                  size_t width) const {
-  const auto writer = format == TextFormat::kCsv         ? MakeCsvWriter(schema(), sink)
-                      : format == TextFormat::kJsonLines ? MakeJsonLinesWriter(schema(), sink)
-                                                         : MakeTableWriter(schema(), width, sink);
+  const auto writer = format == TextFormat::kTable ? MakeTableWriter(schema(), width, sink)
+                      : format == TextFormat::kJsonLines
+                          ? MakeJsonLinesWriter(schema(), sink)
+                          : MakeCsvWriter(schema(), format == TextFormat::kSpreadsheetCsv, sink);
   const auto execution =
       state_->Start(std::make_shared<const ScanPlan>(WithPlainOutput(*state_->plan)));
   while (const std::optional<RowBatch> batch = execution->Next()) writer->Write(*batch);

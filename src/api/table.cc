@@ -1,6 +1,7 @@
 #include "lakesift/table.h"
 
 #include "api/results.h"
+#include "base/terminal_text.h"
 #include "base/text.h"
 #include "read/drive.h"
 
@@ -14,10 +15,58 @@ Rows FetchByIdentity(std::shared_ptr<const FileTable> table, std::vector<RowId> 
   return Scan(std::move(plan)).Collect();
 }
 
+std::string DescribeText(const TableFile& file) {
+  const SniffedText& sniffed = file.text()->sniffed();
+  TextTable summary("ll");
+  for (const auto& [name, value] : DescribeLayout(sniffed)) summary.AddRow({name, value});
+  if (file.version.size > 0)
+    summary.AddRow(
+        {"size", FormatBytes(file.version.size) + (sniffed.is_compressed ? ", compressed" : "")});
+  if (sniffed.rows)
+    summary.AddRow({"rows", (sniffed.rows_are_exact ? "" : "about ") + FormatCount(*sniffed.rows)});
+  TextTable columns("ll");
+  columns.AddRow({"column", "type"});
+  columns.AddRule();
+  for (const Field& field : file.schema().fields)
+    columns.AddRow({field.name, field.type.ToString()});
+  return summary.Flush() + "\n" + columns.Flush();
+}
+
 }  // namespace
 
 Table Table::Open(const std::vector<std::string>& sources, const OpenOptions& options) {
-  return Table(std::make_shared<const FileTable>(sources, options));
+  return Table(std::make_shared<const FileTable>(FileList::Of(sources, options), options));
+}
+
+Table Table::FromSource(std::shared_ptr<Source> source, const OpenOptions& options) {
+  return Table(std::make_shared<const FileTable>(FileList::Of(std::move(source)), options));
+}
+
+Table Table::FromStream(ArrowArrayStream* stream, const OpenOptions& options) {
+  return FromSource(OneShotSource(stream), options);
+}
+
+Table Table::WithSchema(Schema schema) const {
+  const TableSchema& own = table_->columns();
+  for (size_t i = 0; i < schema.fields.size(); ++i) {
+    const auto match = MatchField(own.schema.fields, schema.fields, i);
+    // Text is parsed straight into a declared type, whatever was inferred.
+    if (!match || own.has_text || own.keys[*match]) continue;
+    Field field = own.schema.fields[*match];
+    Declare(schema.fields[i].type, field);
+  }
+  return Table(table_->WithSchema(std::move(schema)));
+}
+
+Statistics Table::statistics() const { return table_->statistics(); }
+
+bool Table::is_repeatable() const { return table_->is_repeatable(); }
+
+Metadata Table::text_options() const {
+  Counters uncounted;
+  const std::optional<TableFile>& first = table_->columns().first;
+  const TableFile file = first ? *first : table_->Open(0, uncounted);
+  return file.text() != nullptr ? DescribeLayout(file.text()->sniffed()) : Metadata();
 }
 
 const Schema& Table::schema() const { return table_->schema(); }
@@ -60,15 +109,16 @@ Rows Table::Extract(std::span<const uint64_t> files, std::span<const uint64_t> r
 }
 
 std::string Inspect(const std::string& path, const OpenOptions& options) {
-  const FileTable table({path}, options);
+  const FileTable table(FileList::Of({path}, options), options);
   if (table.paths().size() > 1) {
     Fail(ErrorKind::kInvalidArgument, "{} names {}; inspect one of them, such as {}", path,
          Plural(table.paths().size(), "file"), table.paths()[0]);
   }
   Counters uncounted;
   const TableFile file = table.Open(0, uncounted);
+  if (file.text() != nullptr) return DescribeText(file);
   return WithPlace([&] { return file.path; },
-                   [&] { return Drive(file.reader->Describe(), *file.Connect(), uncounted); });
+                   [&] { return Drive(file.reader->Describe(), *file.connect(), uncounted); });
 }
 
 std::string_view Version() { return LAKESIFT_VERSION; }

@@ -66,7 +66,7 @@ class Parser {
     AddFilterOptions(count);
     AddResourceOptions(count);
 
-    Add(Command::kSchema, "schema", "List the columns and their types");
+    Add(Command::kSchema, "schema", "List the columns and their types, and what was guessed");
     Add(Command::kInspect, "inspect", "Show how one file is laid out");
 
     CLI::App& explain = Add(Command::kExplain, "explain", "Show what a scan would do");
@@ -107,18 +107,45 @@ class Parser {
     const bool is_file = command == Command::kInspect;
     CLI::Option* sources =
         AddOption(app, is_file ? "FILE" : "SOURCE", "",
-                  is_file ? "A file" : "A file, a folder or a quoted glob",
+                  is_file ? "A file" : "A file, a folder, a quoted glob, or - for standard input",
                   [this](const std::string& source) { arguments_.sources.push_back(source); })
             ->required();
     if (command != Command::kTake && !is_file) sources->expected(1, -1)->allow_extra_args();
-    AddOption(app, "--int96-unit", "s|ms|us|ns",
-              "The unit of Parquet's INT96 timestamps (default: ns)",
-              [this](const std::string& unit) { arguments_.open.int96_unit = ParseTimeUnit(unit); })
-        ->group("Input");
-    app.add_flag("--verify-checksums", arguments_.open.verify_checksums,
-                 "Check the CRC of each page that is decoded")
-        ->group("Input");
+    AddInputOptions(app);
     return app;
+  }
+
+  void AddInputOptions(CLI::App& app) {
+    OpenOptions& open = arguments_.open;
+    AddOption(app, "--schema", "COLUMNS", "The table's columns, such as \"id BIGINT, name TEXT\"",
+              [&open](const std::string& text) { open.schema = ParseSchema(text); })
+        ->group("Input");
+    AddOption(app, "--types", "COLUMNS", "The same, for only some of its columns",
+              [&open](const std::string& text) {
+                for (const Field& field : ParseSchema(text).fields)
+                  open.types[field.name] = field.type;
+              })
+        ->group("Input");
+    const char* group = "Input";
+    for (const NamedOption& option : NamedOptions()) {
+      if (option.name == "encoding") group = "CSV and JSON input (default: guessed)";
+      // --format is that of the output.
+      std::string name = option.name == "format" ? "input-format" : std::string(option.name);
+      std::replace(name.begin(), name.end(), '_', '-');
+      const Setter set = [&open, &option](const std::string& value) {
+        SetOption(open, option.name, value);
+      };
+      const std::string help(option.help);
+      if (option.values == "true|false") {
+        app.add_flag_function(
+               fmt::format("--{0},!--no-{0}", name),
+               [set](int64_t count) { set(count > 0 ? "true" : "false"); }, help)
+            ->group(group);
+      } else {
+        AddOption(app, ("--" + name).c_str(), std::string(option.values).c_str(), help.c_str(), set)
+            ->group(group);
+      }
+    }
   }
 
   void AddColumnsOption(CLI::App& app) {
@@ -130,6 +157,25 @@ class Parser {
   void AddFilterOptions(CLI::App& app) {
     AddOption(app, "-w,--where", "FILTER", "A SQL condition",
               [this](const std::string& text) { arguments_.scan.where = text; });
+    CLI::Option* on_corrupt =
+        AddOption(app, "--on-corrupt", "raise|skip",
+                  "What a corrupt CSV or JSON record does (default: raise)",
+                  [this](const std::string& word) {
+                    if (word != "raise" && word != "skip")
+                      Fail(ErrorKind::kInvalidArgument,
+                           "--on-corrupt takes raise or skip, not '{}'", word);
+                    arguments_.scan.on_corrupt.goes_on = word == "skip";
+                  })
+            ->group("Input");
+    app.add_option("--rejects", arguments_.rejects_path,
+                   "Skip corrupt records, and list them in this .csv or .jsonl file")
+        ->type_name("FILE")
+        ->group("Input")
+        ->each([this, on_corrupt](const std::string&) {
+          if (*on_corrupt && !arguments_.scan.on_corrupt.goes_on)
+            Fail(ErrorKind::kInvalidArgument,
+                 "--rejects skips corrupt records, so it cannot go with --on-corrupt raise");
+        });
     AddOption(app, "--pruning", "LAYERS",
               "none, or some of statistics,bloom,dictionary,pages (default: all)",
               [this](const std::string& list) {
@@ -170,6 +216,9 @@ class Parser {
                    "Default: table on a terminal, else csv")
         ->type_name("")
         ->check(CLI::IsMember({"table", "csv", "jsonl", "arrow", "parquet", "orc"}))
+        ->group("Output");
+    app.add_flag("--spreadsheet-safe", arguments_.spreadsheet_safe,
+                 "In CSV, put ' before text that starts like a formula")
         ->group("Output");
   }
 

@@ -22,6 +22,8 @@ struct Arguments {
   std::vector<uint64_t> positions;
   std::string output_path;    // Empty for standard output.
   std::string output_format;  // Empty to choose by where the output goes.
+  std::string rejects_path;
+  bool spreadsheet_safe = false;
   bool analyze = false;
 };
 

@@ -5,8 +5,10 @@
 
 #include "base/fail.h"
 #include "base/terminal_text.h"
+#include "base/text.h"
 #include "cli/arguments.h"
 #include "cli/console.h"
+#include "cli/rejects.h"
 #include "lakesift/table.h"
 
 namespace lakesift::cli {
@@ -36,8 +38,13 @@ void Emit(const Scan& scan, const Arguments& arguments, Console& console,
           const BinaryWriter& write_binary) {
   const std::string format = OutputFormat(arguments, console);
   const std::string& path = arguments.output_path;
-  const auto text = TextFormats().find(format);
-  const bool is_text = text != TextFormats().end();
+  const bool is_text = TextFormats().contains(format);
+  if (arguments.spreadsheet_safe && format != "csv" && format != "table")
+    Fail(ErrorKind::kInvalidArgument, "--spreadsheet-safe is for CSV output, not {}", format);
+  const TextFormat text = arguments.spreadsheet_safe && format == "csv"
+                              ? TextFormat::kSpreadsheetCsv
+                          : is_text ? TextFormats().at(format)
+                                    : TextFormat::kCsv;
   if (!is_text && !write_binary) {
     Fail(ErrorKind::kInvalidArgument,
          "writing {} needs the lakesift command of the Python package; this one writes csv and "
@@ -46,13 +53,13 @@ void Emit(const Scan& scan, const Arguments& arguments, Console& console,
   }
   if (!path.empty()) {
     const DeferredSignals signals;
-    if (is_text) return scan.Write(path, text->second);
+    if (is_text) return scan.Write(path, text);
     return scan.WriteWith(path,
                           [&](const std::string& file) { write_binary(scan.Run(), format, file); });
   }
   if (is_text)
     return scan.Print(
-        text->second, [&](std::string_view piece) { console.Print(piece); }, console.width());
+        text, [&](std::string_view piece) { console.Print(piece); }, console.width());
   if (format != "arrow" || console.is_terminal()) {
     Fail(ErrorKind::kInvalidArgument, "{} output needs -o FILE{}", format,
          format == "arrow" ? " or a pipe" : "");
@@ -60,37 +67,66 @@ void Emit(const Scan& scan, const Arguments& arguments, Console& console,
   write_binary(scan.Run(), format, "");
 }
 
-std::string SchemaText(const Schema& schema) {
-  TextTable table("ll");
-  for (const Field& field : schema.fields)
-    table.AddRow({field.name, field.type.ToString() + (field.nullable ? "" : " not null")});
-  return table.Flush();
+std::string SchemaText(const Table& table) {
+  TextTable columns("ll");
+  for (const Field& field : table.schema().fields)
+    columns.AddRow({field.name, field.type.ToString() + (field.nullable ? "" : " not null")});
+  const Metadata options = table.text_options();
+  if (options.empty()) return columns.Flush();
+  TextTable guesses("ll");
+  for (const auto& [name, value] : options) guesses.AddRow({name, value});
+  return columns.Flush() + "\nRead with these options, which were guessed unless given:\n" +
+         guesses.Flush("  ");
+}
+
+Scan MakeScan(const Arguments& arguments) {
+  const ScanOptions& options = arguments.scan;
+  if (arguments.command != Command::kTake)
+    return Scan::Open(arguments.sources, arguments.open, options);
+  return Table::Open(arguments.sources, arguments.open)
+      .ScanRows(arguments.positions, {.columns = options.columns,
+                                      .threads = options.threads,
+                                      .memory_limit = options.memory_limit,
+                                      .on_progress = options.on_progress});
+}
+
+void Run(const Scan& scan, const Arguments& arguments, Console& console,
+         const BinaryWriter& write_binary) {
+  if (arguments.command == Command::kCount) return console.Print(fmt::format("{}\n", scan.Count()));
+  if (arguments.command == Command::kExplain) return console.Print(scan.Explain(arguments.analyze));
+  Emit(scan, arguments, console, write_binary);
 }
 
 void Execute(Arguments arguments, Console& console, const BinaryWriter& write_binary) {
   if (arguments.command == Command::kInspect)
     return console.Print(Inspect(arguments.sources[0], arguments.open));
-  const Table table = Table::Open(arguments.sources, arguments.open);
-  if (arguments.command == Command::kSchema) return console.Print(SchemaText(table.schema()));
+  if (arguments.command == Command::kSchema)
+    return console.Print(SchemaText(Table::Open(arguments.sources, arguments.open)));
 
+  const std::string& rejects_path = arguments.rejects_path;
+  if (!rejects_path.empty() && !arguments.output_path.empty() &&
+      std::filesystem::absolute(rejects_path).lexically_normal() ==
+          std::filesystem::absolute(arguments.output_path).lexically_normal()) {
+    Fail(ErrorKind::kInvalidArgument, "--rejects and -o name the same file");
+  }
+  Rejects rejects(rejects_path);
   ScanOptions& options = arguments.scan;
+  if (!rejects_path.empty()) options.on_corrupt = rejects.Treatment();
   options.on_progress = [&console](const Progress& progress) {
     console.ShowProgress(progress);
     return !DeferredSignals::pending();
   };
-  options.rows_only = arguments.command == Command::kCount;
-  const Scan scan = arguments.command == Command::kTake
-                        ? table.ScanRows(arguments.positions, {.columns = options.columns,
-                                                               .threads = options.threads,
-                                                               .memory_limit = options.memory_limit,
-                                                               .on_progress = options.on_progress})
-                        : table.Scan(options);
-  if (arguments.command == Command::kCount) {
-    console.Print(fmt::format("{}\n", scan.Count()));
-  } else if (arguments.command == Command::kExplain) {
-    console.Print(scan.Explain(arguments.analyze));
+  // A count that goes on after corrupt records is that of the rows which a scan would give.
+  options.rows_only = arguments.command == Command::kCount && !options.on_corrupt.goes_on;
+  const Scan scan = MakeScan(arguments);
+  if (rejects_path.empty()) {
+    Run(scan, arguments, console, write_binary);
   } else {
-    Emit(scan, arguments, console, write_binary);
+    const DeferredSignals signals;
+    rejects.Collect(scan, [&] { Run(scan, arguments, console, write_binary); });
+    if (const uint64_t count = scan.metrics().corrupt_records)
+      console.Complain(fmt::format("warning: skipped {}; see {}", Plural(count, "corrupt record"),
+                                   rejects_path));
   }
   for (const std::string& warning : scan.warnings()) console.Complain("warning: " + warning);
 }

@@ -8,7 +8,6 @@
 #include <system_error>
 
 #include "base/fail.h"
-#include "io/descriptor.h"
 
 namespace lakesift {
 namespace {
@@ -16,10 +15,7 @@ namespace {
 // Reads with pread: a mapping would turn a file that shrinks into a signal.
 class LocalFile final : public InputFile {
  public:
-  // Without O_NONBLOCK, opening a pipe would wait for a writer.
-  explicit LocalFile(const std::string& path)
-      : descriptor_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
-    if (!descriptor_) FailSystem("cannot open", errno);
+  explicit LocalFile(Descriptor descriptor) : descriptor_(std::move(descriptor)) {
     status_ = Status();
     if (!S_ISREG(status_.st_mode)) Fail(ErrorKind::kUnsupported, "not a regular file");
     version_ = {static_cast<uint64_t>(status_.st_size),
@@ -29,11 +25,11 @@ class LocalFile final : public InputFile {
   const FileVersion& version() const override { return version_; }
   uint64_t cheap_gap() const override { return 4096; }
 
-  Bytes Read(ByteRange range) const override {
-    Buffer buffer(range.length);
+  void ReadInto(uint64_t offset, std::span<uint8_t> out) const override {
+    const ByteRange range{offset, out.size()};
     size_t done = 0;
     while (done < range.length) {
-      const ssize_t size = pread(descriptor_.get(), buffer.data() + done, range.length - done,
+      const ssize_t size = pread(descriptor_.get(), out.data() + done, range.length - done,
                                  static_cast<off_t>(range.offset + done));
       if (size == 0) break;
       if (size < 0 && errno != EINTR)
@@ -46,7 +42,6 @@ class LocalFile final : public InputFile {
         now.st_mtim.tv_nsec != status_.st_mtim.tv_nsec) {
       Fail(ErrorKind::kIo, "the file changed while it was being read");
     }
-    return buffer;
   }
 
  private:
@@ -64,7 +59,20 @@ class LocalFile final : public InputFile {
 }  // namespace
 
 std::unique_ptr<InputFile> OpenLocalFile(const std::string& path) {
-  return std::make_unique<LocalFile>(path);
+  // Without O_NONBLOCK, opening a pipe would wait for a writer.
+  Descriptor descriptor(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (!descriptor) FailSystem("cannot open", errno);
+  return AdoptLocalFile(std::move(descriptor));
+}
+
+std::unique_ptr<InputFile> AdoptLocalFile(Descriptor descriptor) {
+  return std::make_unique<LocalFile>(std::move(descriptor));
+}
+
+uint64_t LocalFileSize(const std::string& path) {
+  struct stat status {};
+  if (stat(path.c_str(), &status) != 0) FailSystem("cannot examine", errno);
+  return status.st_size;
 }
 
 void FailSystem(std::string_view action, int error_number) {

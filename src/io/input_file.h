@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/buffer.h"
+#include "io/descriptor.h"
 #include "lakesift/byte_range.h"
 
 namespace lakesift {
@@ -27,11 +28,20 @@ class InputFile {
   // Ranges with no more than this between them are cheaper to read as one.
   virtual uint64_t cheap_gap() const = 0;
 
-  // All of `range`, which must lie in the file. Throws if the file has changed since it was opened.
-  virtual Bytes Read(ByteRange range) const = 0;
+  // Fills `out` with bytes that must lie in the file. Throws if it has changed since it was opened.
+  virtual void ReadInto(uint64_t offset, std::span<uint8_t> out) const = 0;
+
+  Bytes Read(ByteRange range) const {
+    Buffer buffer(range.length);
+    ReadInto(range.offset, {buffer.data(), buffer.size()});
+    return buffer;
+  }
 };
 
 std::unique_ptr<InputFile> OpenLocalFile(const std::string& path);
+std::unique_ptr<InputFile> AdoptLocalFile(Descriptor descriptor);
+// Without opening it.
+uint64_t LocalFileSize(const std::string& path);
 
 // Throws the Error that the system's `error_number` stands for.
 [[noreturn]] void FailSystem(std::string_view action, int error_number);

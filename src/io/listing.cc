@@ -14,7 +14,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool IsPattern(const std::string& text) { return text.find_first_of("*?[") != std::string::npos; }
+bool HasWildcard(const std::string& text) { return text.find_first_of("*?[") != std::string::npos; }
 bool IsHidden(const std::string& name) { return name.starts_with('.') || name.starts_with('_'); }
 
 class Lister {
@@ -23,6 +23,13 @@ class Lister {
     std::sort(files_.begin(), files_.end());
     files_.erase(std::unique(files_.begin(), files_.end()), files_.end());
     return std::move(files_);
+  }
+
+  void AddLevels(const fs::path& folder, size_t depth) {
+    ForEachEntry(folder, false, [&](const fs::path& entry) {
+      if (!IsFolder(entry)) return Match(entry, {});
+      depth > 1 ? AddLevels(entry, depth - 1) : files_.push_back(entry / "");
+    });
   }
 
   // Adds what lies at the rest of a pattern, `parts`, beneath `base`.
@@ -38,7 +45,7 @@ class Lister {
       return;
     }
     const std::string& part = parts.front();
-    if (!IsPattern(part)) return Match(base / part, parts.subspan(1));
+    if (!HasWildcard(part)) return Match(base / part, parts.subspan(1));
     if (!base.empty() && !fs::is_directory(base, ignored)) return;
     if (part == "**") Match(base, parts.subspan(1));
     ForEachEntry(base, IsHidden(part), [&](const fs::path& entry) {
@@ -73,6 +80,22 @@ class Lister {
 
 }  // namespace
 
+bool IsPattern(const std::string& source) {
+  std::error_code ignored;
+  return HasWildcard(source) && !fs::exists(source, ignored);
+}
+
+bool IsFolder(const std::string& source) {
+  std::error_code ignored;
+  return fs::is_directory(source, ignored);
+}
+
+std::vector<std::string> ListLevels(const std::string& folder, size_t depth) {
+  Lister lister;
+  lister.AddLevels(folder, depth);
+  return std::move(lister).Take();
+}
+
 std::vector<std::string> ListFiles(const std::string& source) {
   if (source.empty() || source.find('\0') != std::string::npos)
     Fail(ErrorKind::kInvalidArgument, "a path is empty or holds a zero byte");
@@ -92,11 +115,7 @@ std::vector<std::string> ListFiles(const std::string& source) {
   } else {
     FailSystem(source, error.value());
   }
-  std::vector<std::string> files = std::move(lister).Take();
-  if (files.empty())
-    Fail(ErrorKind::kNotFound, "{}: {}", source,
-         fs::is_directory(status) ? "the folder has no data files" : "no file matches the pattern");
-  return files;
+  return std::move(lister).Take();
 }
 
 }  // namespace lakesift

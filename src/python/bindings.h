@@ -31,6 +31,12 @@ void BindOptions(nb::module_& module);
 nb::str FromPath(const std::string& path);
 std::string ToPath(nb::handle path);
 
+// callbacks.cc: Python objects that the engine calls. Both need the GIL.
+Table OpenArrow(nb::object exporter, bool is_repeatable, std::optional<uint64_t> rows,
+                const OpenOptions& options);
+// `callback` is given a record's file, line, text and reason, the last two as bytes.
+OnCorrupt CallOnCorrupt(nb::callable callback);
+
 // hybrid.cc
 void BindHybridScan(nb::module_& module);
 

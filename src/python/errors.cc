@@ -27,7 +27,9 @@ bool RaiseSignalException() {
 }
 
 void Raise(const Error& error) {
-  if (error.kind() == ErrorKind::kCancelled && RaiseSignalException()) return;
+  if (error.kind() == ErrorKind::kCancelled &&
+      (RaiseSignalException() || PyErr_CheckSignals() != 0))
+    return;
   const nb::object type =
       nb::module_::import_("lakesift.errors").attr(kClassNames[static_cast<size_t>(error.kind())]);
   const nb::object message = nb::steal(PyUnicode_DecodeUTF8(

@@ -1,3 +1,4 @@
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string_view.h>
 
 #include "cli/cli.h"
@@ -24,6 +25,16 @@ void BindTable(nb::module_& module) {
                   })
       .def(
           "schema", [](const Table& self) { return self.schema(); }, WithoutGil())
+      .def_static("open_arrow", OpenArrow, nb::arg(), nb::arg(), nb::arg().none(), nb::arg())
+      .def("with_schema",
+           [](const Table& self, nb::handle exporter) {
+             Schema schema = ImportSchema(exporter);
+             const nb::gil_scoped_release no_gil;
+             return self.WithSchema(std::move(schema));
+           })
+      .def("statistics", &Table::statistics, WithoutGil())
+      .def("is_repeatable", &Table::is_repeatable)
+      .def("text_options", &Table::text_options, WithoutGil())
       .def("files",
            [](const Table& self) {
              nb::list files;
@@ -52,8 +63,34 @@ void BindTable(nb::module_& module) {
       });
 }
 
+void BindSplit(nb::module_& module) {
+  nb::class_<Statistics>(module, "Statistics")
+      .def_ro("rows", &Statistics::rows)
+      .def_ro("bytes", &Statistics::bytes)
+      .def_ro("exact", &Statistics::exact);
+  nb::class_<Split>(module, "Split")
+      .def_static("from_json", Split::FromJson)
+      .def("to_json", &Split::ToJson)
+      .def("file", [](const Split& self) { return FromPath(self.file()); })
+      .def("statistics", &Split::statistics)
+      .def(
+          "read",
+          [](const Split& self, std::optional<OnCorrupt> on_corrupt) {
+            return self.Read({std::move(on_corrupt), NoSignalRaised});
+          },
+          nb::arg().none());
+}
+
 void BindScan(nb::module_& module) {
   nb::class_<Scan>(module, "Scan")
+      .def_static("open",
+                  [](const nb::list& sources, const OpenOptions& open, const ScanOptions& options) {
+                    const std::vector<std::string> paths = ToPaths(sources);
+                    const nb::gil_scoped_release no_gil;
+                    return Scan::Open(paths, open, options);
+                  })
+      .def("is_repeatable", &Scan::is_repeatable)
+      .def("splits", &Scan::Splits, WithoutGil())
       .def("schema", [](const Scan& self) { return self.schema(); })
       .def("run", &Scan::Run)
       .def("collect", &Scan::Collect, WithoutGil())
@@ -62,10 +99,11 @@ void BindScan(nb::module_& module) {
       .def("metrics", &Scan::metrics)
       .def("warnings", &Scan::warnings)
       .def("write_text",
-           [](const Scan& self, nb::handle path) {
+           [](const Scan& self, nb::handle path, bool spreadsheet_safe) {
              const std::string target = ToPath(path);
              const nb::gil_scoped_release no_gil;
-             self.Write(target);
+             self.Write(target, spreadsheet_safe ? std::optional(TextFormat::kSpreadsheetCsv)
+                                                 : std::nullopt);
            })
       .def("write_with", [](const Scan& self, nb::handle path, const nb::callable& write) {
         self.WriteWith(ToPath(path), [&](const std::string& file) { write(FromPath(file)); });
@@ -96,6 +134,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   python::BindErrors();
   python::BindArrow(module);
   python::BindOptions(module);
+  python::BindSplit(module);
   python::BindTable(module);
   python::BindScan(module);
   python::BindHybridScan(module);

@@ -33,6 +33,11 @@ void BindValue(nb::module_& module) {
       .def(nb::init<std::vector<Value>, std::map<std::string, Value>>());
 }
 
+template <typename Options>
+void SetTypes(Options& options, nb::handle schema) {
+  for (const Field& field : ImportSchema(schema).fields) options.types[field.name] = field.type;
+}
+
 // The members that ScanOptions and ExtractOptions share.
 template <typename Options>
 nb::class_<Options> BindRunOptions(nb::module_& module, const char* name) {
@@ -66,15 +71,31 @@ void BindOptions(nb::module_& module) {
       .value("view", StringLayout::kView)
       .value("dictionary", StringLayout::kDictionary);
 
+  module.def("open_option_names", [] {
+    std::vector<std::string> names;
+    for (const NamedOption& option : NamedOptions()) names.emplace_back(option.name);
+    return names;
+  });
   nb::class_<OpenOptions>(module, "OpenOptions")
-      .def("__init__", [](OpenOptions* self, std::string format, std::string_view int96_unit,
-                          bool verify_checksums) {
-        new (self) OpenOptions{std::move(format), ParseTimeUnit(int96_unit), verify_checksums};
-      });
+      .def(nb::init<>())
+      .def("set", SetOption)
+      .def("set_null_values",
+           [](OpenOptions& self, std::vector<std::string> nulls) {
+             self.text.null_values = std::move(nulls);
+           })
+      .def("set_schema",
+           [](OpenOptions& self, nb::handle schema) { self.schema = ImportSchema(schema); })
+      .def("set_types", SetTypes<OpenOptions>);
+
+  nb::class_<OnCorrupt>(module, "OnCorrupt")
+      .def(nb::init<>())
+      .def_static("skip", OnCorrupt::Skip)
+      .def_static("call", CallOnCorrupt);
 
   BindRunOptions<ScanOptions>(module, "ScanOptions")
       .def_rw("rows_only", &ScanOptions::rows_only)
       .def_rw("params", &ScanOptions::params)
+      .def_rw("on_corrupt", &ScanOptions::on_corrupt)
       .def_rw("order_by", &ScanOptions::order_by)
       .def_rw("limit", &ScanOptions::limit, nb::arg("value").none())
       .def_rw("batch_rows", &ScanOptions::batch_rows)
@@ -84,9 +105,7 @@ void BindOptions(nb::module_& module) {
       });
 
   BindRunOptions<ExtractOptions>(module, "ExtractOptions")
-      .def("set_types", [](ExtractOptions& self, nb::handle schema) {
-        for (const Field& field : ImportSchema(schema).fields) self.types[field.name] = field.type;
-      });
+      .def("set_types", SetTypes<ExtractOptions>);
 }
 
 }  // namespace lakesift::python

@@ -1,9 +1,12 @@
 #include "read/open_file.h"
 
+#include <algorithm>
+
 #include "base/fail.h"
 #include "base/text.h"
 #include "read/drive.h"
 #include "read/formats.h"
+#include "read/text_input.h"
 
 namespace lakesift {
 namespace {
@@ -11,41 +14,84 @@ namespace {
 // Holds most footers whole.
 constexpr uint64_t kTailSize = uint64_t{64} << 10;
 
-const Format& FormatNamed(std::string_view name) {
-  std::vector<std::string> names;
-  for (const Format* format : SegmentedFormats()) {
-    if (EqualsIgnoringCase(format->name, name)) return *format;
-    names.emplace_back(format->name);
-  }
-  Fail(ErrorKind::kInvalidArgument, "there is no format '{}'; the choices are {}", name,
-       Join(names, ", "));
+template <typename Test>
+const Format* SegmentedFormatWhere(const Test& test) {
+  const auto formats = SegmentedFormats();
+  const auto found = std::find_if(formats.begin(), formats.end(),
+                                  [&](const Format* format) { return test(*format); });
+  return found == formats.end() ? nullptr : *found;
 }
 
-const Format& TellFormat(const FileTail& tail, std::string_view path) {
-  for (const Format* format : SegmentedFormats()) {
-    if (format->recognises(tail)) return *format;
+const Format* SegmentedFormatNamed(std::string_view name) {
+  return SegmentedFormatWhere(
+      [&](const Format& format) { return EqualsIgnoringCase(format.name, name); });
+}
+
+// A name counts too, because a damaged file must not be taken for text.
+const Format* TellSegmentedFormat(const FileTail& tail, std::string_view path,
+                                  const OpenOptions& options) {
+  if (!options.format.empty()) return SegmentedFormatNamed(options.format);
+  if (const Format* known =
+          SegmentedFormatWhere([&](const Format& format) { return format.recognises(tail); }))
+    return known;
+  return SegmentedFormatWhere(
+      [&](const Format& format) { return path.ends_with(format.extension); });
+}
+
+// Small binary files can look like text. They start with a mark, and soon have a control byte.
+bool StartsAsBinary(std::unique_ptr<ByteStream> stream) {
+  Buffer buffer;
+  Fill(*stream, buffer, 8);
+  const std::string_view head(buffer.as<char>(), std::min<size_t>(buffer.size(), 8));
+  if (head.starts_with("ARROW1") || head.starts_with("\xFF\xFF\xFF\xFF")) {
+    Fail(ErrorKind::kUnsupported,
+         "this is Arrow IPC, which is not read from files; open it with pyarrow and pass the "
+         "reader as the source");
   }
-  for (const Format* format : SegmentedFormats()) {
-    if (path.ends_with(format->extension)) return *format;
-  }
-  return *SegmentedFormats()[0];
+  const auto is_control = [](char c) { return static_cast<uint8_t>(c) < ' ' && !IsSpace(c); };
+  return (head.starts_with("PAR1") || head.starts_with("PARE") || head.starts_with("ORC")) &&
+         std::any_of(head.begin(), head.end(), is_control);
 }
 
 }  // namespace
 
 void CheckFormatName(std::string_view name) {
-  if (!name.empty()) FormatNamed(name);
+  if (name.empty() || SegmentedFormatNamed(name) != nullptr || ForwardFormatNamed(name) != nullptr)
+    return;
+  std::vector<std::string> names;
+  for (const Format* format : SegmentedFormats()) names.emplace_back(format->name);
+  for (const ForwardFormat* format : ForwardFormats()) names.emplace_back(format->name);
+  Fail(ErrorKind::kInvalidArgument, "there is no format '{}'; the choices are {}", name,
+       Join(names, ", "));
 }
 
-std::shared_ptr<const FileReader> OpenReader(const InputFile& file, std::string_view path,
-                                             const OpenOptions& options, Counters& counters) {
-  FileTail tail{file.version().size, {}};
+FileMetadata ReadMetadata(const std::shared_ptr<const InputFile>& file, std::string_view path,
+                          const OpenOptions& options, const Expected& expected,
+                          Counters& counters) {
+  FileTail tail{file->version().size, {}};
+  const uint64_t size =
+      ForwardFormatNamed(options.format) != nullptr ? 0 : std::min(tail.file_size, kTailSize);
+  if (size > 0) Drive(FetchInto({tail.file_size - size, size}, tail.bytes), *file, counters);
+  const Format* format = TellSegmentedFormat(tail, path, options);
+  const auto stream = [&] { return StreamOf(file, {0, tail.file_size}, counters); };
+  if (format == nullptr && (!options.format.empty() || !StartsAsBinary(stream()))) {
+    if (auto text = SniffText(stream(), tail.file_size, path, options, expected))
+      return std::move(*text);
+  }
   if (tail.file_size == 0) FailBadData("the file is empty");
-  const uint64_t size = std::min(tail.file_size, kTailSize);
-  Drive(FetchInto({tail.file_size - size, size}, tail.bytes), file, counters);
-  const Format& format =
-      options.format.empty() ? TellFormat(tail, path) : FormatNamed(options.format);
-  return Drive(format.open(std::move(tail), options), file, counters);
+  return Drive((format != nullptr ? format : SegmentedFormats()[0])->open(std::move(tail), options),
+               *file, counters);
+}
+
+FileMetadata ReadMetadata(Pipe& pipe, std::string_view path, const OpenOptions& options,
+                          const Expected& expected, Counters& counters) {
+  const bool may_be_text = options.format.empty() ? !StartsAsBinary(pipe.Peek())
+                                                  : SegmentedFormatNamed(options.format) == nullptr;
+  if (may_be_text) {
+    if (auto text = SniffText(pipe.Peek(), std::nullopt, path, options, expected))
+      return std::move(*text);
+  }
+  return ReadMetadata(pipe.Spool(), path, options, expected, counters);
 }
 
 }  // namespace lakesift

@@ -1,18 +1,25 @@
 #pragma once
 
-#include <memory>
-#include <string_view>
+#include <variant>
 
 #include "format/reader.h"
 #include "io/input_file.h"
+#include "io/pipe.h"
+#include "read/sniff.h"
 
 namespace lakesift {
 
 // Throws if `name` is neither empty nor that of a format.
 void CheckFormatName(std::string_view name);
 
+using FileMetadata = std::variant<std::shared_ptr<const FileReader>, SniffedText>;
+
 // Tells a file's format, from `options`, its content or its `path`, and reads its metadata.
-std::shared_ptr<const FileReader> OpenReader(const InputFile& file, std::string_view path,
-                                             const OpenOptions& options, Counters& counters);
+FileMetadata ReadMetadata(const std::shared_ptr<const InputFile>& file, std::string_view path,
+                          const OpenOptions& options, const Expected& expected, Counters& counters);
+
+// The same for a pipe. One that is not text is spooled.
+FileMetadata ReadMetadata(Pipe& pipe, std::string_view path, const OpenOptions& options,
+                          const Expected& expected, Counters& counters);
 
 }  // namespace lakesift

@@ -18,16 +18,22 @@ void BestRows::Offer(std::span<const Column> columns, const Selection& rows, Row
   AppendRanks(keys_[0], columns[0], ranks);
   std::string bytes;
   std::vector<Entry> offered;
-  offered.reserve(rows.count());
+  size_t i = 0;
   rows.ForEachOffset([&](size_t offset) {
-    const size_t i = offered.size();
     const size_t start = bytes.size();
     for (size_t k = 0; k < keys_.size(); ++k) AppendKey(keys_[k], columns[k], i, bytes);
-    offered.push_back({ranks.as<uint64_t>()[i], start,
+    offered.push_back({ranks.as<uint64_t>()[i++], start,
                        static_cast<uint32_t>(CheckedOffset(bytes.size() - start)), first.file,
                        first.row + rows.window().begin + offset});
+    // Long keys go in slices, between which the pile can be cut back.
+    if (i < rows.count() && bytes.size() + offered.size() * sizeof(Entry) < most_bytes_ / 8) return;
+    Add(offered, bytes);
+    offered.clear();
+    bytes.clear();
   });
+}
 
+void BestRows::Add(std::span<Entry> offered, std::string_view bytes) {
   const std::lock_guard lock(mutex_);
   const uint64_t more = bytes.size() + offered.size() * sizeof(Entry);
   const auto fits = [&] { return entries_.size() + key_bytes_.size() + more <= most_bytes_; };

@@ -45,6 +45,8 @@ class BestRows {
     return {key_bytes_.as<char>() + entry.key_offset, entry.key_size};
   }
   bool Precedes(const Entry& a, const Entry& b) const;
+  // The keys of `offered` are in `bytes`.
+  void Add(std::span<Entry> offered, std::string_view bytes);
   void CutBack();
 
   const std::span<const SortKey> keys_;

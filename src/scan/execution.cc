@@ -9,6 +9,13 @@ namespace lakesift {
 
 Execution::Execution(const std::shared_ptr<const ScanPlan>& plan)
     : Execution(plan->options, plan->filter.size(), [plan](Run& run) {
+        plan->table->StartRun();
+        if (plan->chosen_rows.index() == 0) {
+          run.counters().Add(&Metrics::folders_skipped_by_partition,
+                             plan->table->list().folders_skipped);
+          run.counters().Add(&Metrics::files_skipped_by_partition,
+                             plan->table->paths().size() - plan->files.size());
+        }
         return plan->is_deferred() ? ScanDeferred(*plan, run) : ScanInSourceOrder(*plan, run);
       }) {}
 

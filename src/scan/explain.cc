@@ -56,6 +56,12 @@ std::string DescribePlan(const ScanPlan& plan) {
   TextTable steps("ll");
   steps.AddRow({"source", fmt::format("{}: {}", Plural(paths.size(), "file"),
                                       Listed({paths.begin(), paths.end()}, 2))});
+  if (plan.chosen_rows.index() == 0 &&
+      (plan.files.size() < paths.size() || plan.table->list().folders_skipped > 0)) {
+    steps.AddRow({"partitions", Plural(plan.files.size(), "file") + " left, " +
+                                    Plural(plan.table->list().folders_skipped, "folder") +
+                                    " not listed"});
+  }
   if (!plan.filter.empty() || !plan.order.empty())
     steps.AddRow({"prune by", Layers(plan.options.pruning)});
   for (const Conjunct& conjunct : plan.filter) steps.AddRow({"filter", conjunct.text});
@@ -75,7 +81,12 @@ std::string DescribeRun(const Metrics& metrics, double seconds) {
   TextTable lines("ll");
   lines.AddRow({"rows", fmt::format("{} in {:.1f} ms", FormatCount(metrics.rows), 1000 * seconds)});
   lines.AddRow({"files", FormatCount(metrics.files_read) + " read" +
-                             Skips({{metrics.files_skipped_by_statistics, "statistics"}})});
+                             Skips({{metrics.files_skipped_by_partition, "partition"},
+                                    {metrics.files_skipped_by_statistics, "statistics"}})});
+  if (metrics.folders_skipped_by_partition > 0)
+    lines.AddRow({"folders", FormatCount(metrics.folders_skipped_by_partition) + " not listed"});
+  if (metrics.corrupt_records > 0)
+    lines.AddRow({"corrupt", Plural(metrics.corrupt_records, "record")});
   lines.AddRow(
       {"row groups", FormatCount(metrics.row_groups_read) + " read" +
                          Skips({{metrics.row_groups_skipped_by_statistics, "statistics"},

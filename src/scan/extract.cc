@@ -4,11 +4,12 @@
 #include <numeric>
 
 #include "base/text.h"
+#include "scan/block_scan.h"
 
 namespace lakesift {
 namespace {
 
-// The rows wanted from one segment.
+// The rows wanted from one segment, or from a whole file that has none.
 struct SegmentRequest {
   uint32_t file;
   size_t segment;
@@ -26,7 +27,9 @@ bool HasDictionary(const DataType& type) {
 std::vector<SegmentRequest> SplitBySegment(MappingCache& files, std::span<const RowId> ids) {
   CheckInRange(files, ids.back());
   const TableFile file = files.Get(ids.back().file)->file();
-  const std::span<const SegmentInfo> segments = file.reader->segments();
+  const SegmentInfo whole_file{0, UINT64_MAX};
+  const std::span<const SegmentInfo> segments =
+      file.reader ? file.reader->segments() : std::span(&whole_file, 1);
   std::vector<SegmentRequest> requests;
   size_t segment = 0;
   for (const RowId& id : ids) {
@@ -59,7 +62,40 @@ std::vector<SegmentRequest> PlanRequests(MappingCache& files, std::span<const Ro
   return requests;
 }
 
-void ReadRequest(MappingCache& files, SegmentRequest& request, bool count_reads) {
+using KeepPiece = std::function<void(RowBatch)>;
+
+[[noreturn]] void FailNoSuchRow(uint64_t row, const std::string& path, uint64_t rows) {
+  Fail(ErrorKind::kOutOfRange, "row {} is out of range: {} has {}", row, path, Plural(rows, "row"));
+}
+
+// Cuts the file as far as the last wanted row, and converts only the wanted ones.
+void ReadForward(MappingCache& files, const SegmentRequest& request, const KeepPiece& keep) {
+  Run& run = files.run();
+  const MappingPtr mapping = files.Get(request.file);
+  const BlockScan scan(files.plan(), run, mapping,
+                       [](size_t, const Column& values) { return values; });
+  const std::unique_ptr<BlockStream> blocks = scan.Open();
+  const uint64_t end = request.rows.ranges().back().end;
+  for (uint64_t rows_seen = 0; rows_seen < end;) {
+    std::vector<std::unique_ptr<Block>> wave;
+    while (rows_seen < end && wave.size() < run.allowances().segments) {
+      std::unique_ptr<Block> block = scan.Next(*blocks);
+      if (!block) FailNoSuchRow(end - 1, mapping->file().path, rows_seen);
+      rows_seen = block->rows().end;
+      if (!request.rows.Overlapping(block->rows()).empty()) wave.push_back(std::move(block));
+    }
+    std::vector<BlockResult> results(wave.size());
+    run.pool().ParallelFor(wave.size(),
+                           [&](size_t i) { results[i] = scan.Read(*wave[i], &request.rows); });
+    for (BlockResult& result : results) {
+      if (!result.corrupt.empty()) FailCorrupt(result.corrupt[0].record, false);
+      for (RowBatch& batch : result.batches) keep(std::move(batch));
+    }
+  }
+}
+
+void ReadSegment(MappingCache& files, const SegmentRequest& request, bool count_reads,
+                 const KeepPiece& keep) {
   const Projection& output = files.plan().output;
   Run& run = files.run();
   SegmentJob job(files.plan(), run, files.Get(request.file), {request.segment});
@@ -72,13 +108,14 @@ void ReadRequest(MappingCache& files, SegmentRequest& request, bool count_reads)
                                                             : DecodedDeeply(std::move(values));
   };
   job.Start({request.rows, output.slots, finish, limits});
-  while (std::optional<RowBatch> piece = job.Next()) request.pieces.push_back(std::move(*piece));
+  while (std::optional<RowBatch> piece = job.Next()) keep(std::move(*piece));
   if (count_reads) job.columns().CountSkippedPages(RowRanges({0, job.info().rows}));
 }
 
 }  // namespace
 
-FetchedRows FetchRows(MappingCache& files, std::span<const RowId> ids, bool count_reads) {
+FetchedRows FetchRows(MappingCache& files, std::span<const RowId> ids, bool count_reads,
+                      uint64_t most_bytes) {
   std::vector<std::pair<RowId, size_t>> sorted(ids.size());
   for (size_t i = 0; i < ids.size(); ++i) sorted[i] = {ids[i], i};
   std::sort(sorted.begin(), sorted.end());
@@ -90,10 +127,18 @@ FetchedRows FetchRows(MappingCache& files, std::span<const RowId> ids, bool coun
   std::vector<SegmentRequest> requests = PlanRequests(files, distinct, count_reads);
   Run& run = files.run();
   std::atomic<size_t> next = 0;
+  std::atomic<uint64_t> bytes = 0;
   run.pool().ParallelFor(std::min(run.allowances().segments, requests.size()), [&](size_t) {
     for (size_t i = next++; i < requests.size(); i = next++) {
       try {
-        ReadRequest(files, requests[i], count_reads);
+        const auto keep = [&](RowBatch piece) {
+          if ((bytes += piece.ByteSize()) > most_bytes && distinct.size() > 1)
+            throw BatchTooLarge(ErrorKind::kOutOfMemory, "the rows do not fit the memory limit");
+          requests[i].pieces.push_back(std::move(piece));
+        };
+        files.Get(requests[i].file)->file().forward
+            ? ReadForward(files, requests[i], keep)
+            : ReadSegment(files, requests[i], count_reads, keep);
       } catch (...) {
         next = requests.size();
         throw;
@@ -146,10 +191,24 @@ void CheckInRange(MappingCache& files, RowId id) {
   if (id.file >= paths.size())
     Fail(ErrorKind::kOutOfRange, "file {} is out of range: the table has {}", id.file,
          Plural(paths.size(), "file"));
-  const uint64_t rows = files.Get(id.file)->file().reader->rows();
-  if (id.row >= rows)
-    Fail(ErrorKind::kOutOfRange, "row {} is out of range: {} has {}", id.row, paths[id.file],
-         Plural(rows, "row"));
+  const Statistics size = files.Get(id.file)->file().statistics();
+  const uint64_t rows = size.exact ? size.rows.value_or(0) : kMaxFileRows;
+  if (id.row >= rows && !size.exact)
+    Fail(ErrorKind::kOutOfRange, "row {} is out of range: no file has so many", id.row);
+  if (id.row >= rows) FailNoSuchRow(id.row, paths[id.file], rows);
+}
+
+uint64_t CountRows(MappingCache& files, size_t file) {
+  const FileTable& table = *files.plan().table;
+  if (const auto known = table.RowsOf(file)) return *known;
+  const MappingPtr mapping = files.Get(file);
+  if (const auto known = table.RowsOf(file)) return *known;
+  const BlockScan scan(files.plan(), files.run(), mapping, nullptr);
+  const std::unique_ptr<BlockStream> blocks = scan.Open();
+  uint64_t rows = 0;
+  while (const std::unique_ptr<Block> block = scan.Next(*blocks)) rows = block->rows().end;
+  table.NoteRows(file, rows);
+  return rows;
 }
 
 std::vector<RowId> Locate(MappingCache& files, std::span<const uint64_t> positions) {
@@ -164,11 +223,16 @@ std::vector<RowId> Locate(MappingCache& files, std::span<const uint64_t> positio
     if (count == 0)
       Fail(ErrorKind::kOutOfRange, "row {} is out of range: the table has {}", last,
            Plural(starts.back(), "row"));
+    std::vector<uint64_t> rows(count);
     files.run().pool().ParallelFor(count, [&](size_t i) {
-      if (!table.RowsOf(first + i)) files.Get(first + i);
+      const size_t file = first + i;
+      // Nothing follows the last file, so it need not be read just to count it.
+      const bool is_open_ended = file + 1 == table.paths().size() && !table.RowsOf(file) &&
+                                 !files.Get(file)->file().statistics().exact;
+      rows[i] = is_open_ended ? UINT64_MAX : CountRows(files, file);
     });
-    for (size_t i = 0; i < count; ++i)
-      starts.push_back(starts.back() + table.RowsOf(first + i).value());
+    for (const uint64_t more : rows)
+      starts.push_back(starts.back() + std::min(more, UINT64_MAX - starts.back()));
   }
   std::vector<RowId> ids;
   ids.reserve(positions.size());

@@ -19,14 +19,19 @@ struct FetchedRows {
 // Reads the plan's output columns at `ids`, which may be unsorted and repeated. Segments are read
 // in parallel, each with one batch of requests for all its columns. A row that a file does not
 // have is an out-of-range Error. With `count_reads`, files and segments are added to the metrics.
-FetchedRows FetchRows(MappingCache& files, std::span<const RowId> ids, bool count_reads);
+// Throws BatchTooLarge as soon as several rows have taken up more than `most_bytes`.
+FetchedRows FetchRows(MappingCache& files, std::span<const RowId> ids, bool count_reads,
+                      uint64_t most_bytes = UINT64_MAX);
 
 // Puts fetched rows in order, in batches of at most `batch_rows` and in their final layout.
 std::vector<RowBatch> Arrange(const FetchedRows& rows, const Projection& output, size_t batch_rows,
                               WorkerPool& pool);
 
-// Throws an out-of-range Error unless the table has this row.
+// Throws an out-of-range Error if metadata shows that the table does not have this row.
 void CheckInRange(MappingCache& files, RowId id);
+
+// The rows of a file. One without metadata is read through to count them, once.
+uint64_t CountRows(MappingCache& files, size_t file);
 
 // The identities of rows given by their number in the table.
 std::vector<RowId> Locate(MappingCache& files, std::span<const uint64_t> positions);

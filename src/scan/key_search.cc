@@ -51,6 +51,9 @@ Resumable<bool> KeySearch::Start() {
   slots.insert(slots.end(), key_slots_.begin(), key_slots_.end());
   pass_rows_ =
       PassRows(columns_, DistinctSlots(std::move(slots)), first_key, run_.allowances().read);
+  // Ranking takes two numbers a row, however well the keys compress.
+  pass_rows_ = std::clamp<uint64_t>(run_.allowances().read.pass_bytes / (2 * sizeof(uint64_t)), 1,
+                                    pass_rows_);
   round_rows_ = has_limit ? kFirstRoundRows : pass_rows_;
   co_return true;
 }

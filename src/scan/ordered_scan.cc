@@ -3,7 +3,8 @@
 #include <deque>
 #include <list>
 
-#include "scan/segment_job.h"
+#include "scan/block_scan.h"
+#include "scan/source_scan.h"
 
 namespace lakesift {
 namespace {
@@ -14,8 +15,10 @@ constexpr size_t kLookaheadPerThread = 8;
 constexpr size_t kBatchesAlwaysAllowed = 2;
 
 // Keeps a list of jobs in source order. A job opens a file, and is then followed by one job for
-// each live segment of it. Jobs run a step (a batch) at a time, and one that may not go on is
-// simply not scheduled: no worker ever waits, so a spare one helps with another job's columns.
+// each live segment of it; or by one that cuts its first block, hands the rest of the file to a
+// successor, and converts that block. Jobs run a step (a batch or a block) at a time, and one that
+// may not go on is simply not scheduled: no worker ever waits, so a spare one helps with another
+// job's columns.
 class OrderedScan final : public BatchSource {
  public:
   OrderedScan(const ScanPlan& plan, Run& run)
@@ -35,10 +38,17 @@ class OrderedScan final : public BatchSource {
       run_.WaitUntil(lock, changed_,
                      [&] { return oldest.done || !oldest.batches.empty() || broken_; });
       if (broken_) RethrowAsError(broken_);
+      if (!oldest.corrupt.empty()) {
+        const std::vector<PlacedRecord> corrupt = std::exchange(oldest.corrupt, {});
+        lock.unlock();
+        ReportCorrupt(plan_, run_, corrupt, rows_left_);
+        lock.lock();
+      }
       if (!oldest.batches.empty()) return TakeBatch(oldest);
       if (oldest.failure) RethrowAsError(oldest.failure);
       // Under a limit, read further ahead only as segments turn out not to be enough.
-      if (oldest.segment) lookahead_ = std::min(2 * lookahead_, MostLookahead());
+      if (oldest.segment || oldest.block_scan)
+        lookahead_ = std::min(2 * lookahead_, MostLookahead());
       jobs_.pop_front();
     }
     return std::nullopt;
@@ -49,16 +59,20 @@ class OrderedScan final : public BatchSource {
     size_t file = 0;
     double weight = 0;  // Its share of the scan, for progress.
     MappingPtr mapping{};
-    std::optional<LiveSegment> segment{};  // Nothing for the job that opens the file.
+    // With neither of these, the job opens the file.
+    std::optional<LiveSegment> segment{};
+    std::shared_ptr<const BlockScan> block_scan{};
 
     // Only the worker that is running the job touches these.
     std::unique_ptr<SegmentJob> reader{};
     RowRanges candidates{};
+    std::unique_ptr<BlockStream> blocks{};
 
     bool started = false;
     bool running = false;
     bool done = false;
     std::deque<RowBatch> batches{};
+    std::vector<PlacedRecord> corrupt{};
     std::exception_ptr failure{};
   };
   using JobList = std::list<Job>;
@@ -66,7 +80,8 @@ class OrderedScan final : public BatchSource {
   // What one step of a job gave.
   struct Outcome {
     std::optional<RowBatch> batch;
-    JobList segments;
+    JobList successors;
+    BlockResult block;
     std::exception_ptr failure;
   };
 
@@ -82,9 +97,14 @@ class OrderedScan final : public BatchSource {
     return batch;
   }
 
-  bool MayRun(const Job& job, bool is_oldest) const {
+  bool MayRun(const Job& job, size_t jobs_before) const {
     if (job.done || job.running || rows_left_ == 0) return false;
-    if (is_oldest && job.batches.size() < kBatchesAlwaysAllowed) return true;
+    if (jobs_before == 0 && job.batches.size() < kBatchesAlwaysAllowed) return true;
+    if (job.block_scan) {
+      return jobs_before < run_.allowances().segments ||
+             (queued_bytes_ < run_.allowances().queued_bytes &&
+              run_.budget().used() < run_.budget().limit() / 2);
+    }
     if (!job.segment) return true;
     if (queued_bytes_ >= run_.allowances().queued_bytes || job.batches.size() >= kMostQueuedBatches)
       return false;
@@ -94,14 +114,14 @@ class OrderedScan final : public BatchSource {
 
   // Hands the oldest jobs that may run to workers.
   void Schedule() {
-    const size_t files = plan_.table->paths().size();
+    const size_t files = plan_.files.size();
     while (next_file_ < files && jobs_.size() < lookahead_)
-      jobs_.push_back({next_file_++, 1.0 / static_cast<double>(files)});
+      jobs_.push_back({plan_.files[next_file_++], 1.0 / static_cast<double>(files)});
     size_t seen = 0;
     for (auto job = jobs_.begin();
          job != jobs_.end() && seen < lookahead_ && running_ < run_.allowances().threads;
          ++job, ++seen) {
-      if (!MayRun(*job, seen == 0)) continue;
+      if (!MayRun(*job, seen)) continue;
       run_.pool().Submit([this, job, row_limit = rows_left_] { RunStep(job, row_limit); });
       if (job->segment && !std::exchange(job->started, true)) ++segments_started_;
       job->running = true;
@@ -114,13 +134,16 @@ class OrderedScan final : public BatchSource {
     try {
       if (job->segment) {
         outcome.batch = NextBatch(*job, row_limit);
+      } else if (job->block_scan) {
+        ReadBlock(job, outcome);
       } else {
-        outcome.segments = OpenFile(*job);
+        outcome.successors = OpenFile(*job);
       }
     } catch (...) {
       outcome.failure = std::current_exception();
     }
     if (!outcome.batch) job->reader.reset();
+    job->blocks.reset();
 
     const std::lock_guard lock(mutex_);
     try {
@@ -143,13 +166,48 @@ class OrderedScan final : public BatchSource {
     job->done = true;
     job->failure = outcome.failure;
     if (job->segment) --segments_started_;
-    jobs_.splice(std::next(job), outcome.segments);
+    for (RowBatch& batch : outcome.block.batches) {
+      queued_bytes_ += batch.ByteSize();
+      job->batches.push_back(std::move(batch));
+    }
+    job->corrupt = std::move(outcome.block.corrupt);
+    jobs_.splice(std::next(job), outcome.successors);
+  }
+
+  // The worker that cut a block converts it, while the text is still in its cache.
+  void ReadBlock(JobList::iterator job, Outcome& outcome) {
+    const BlockScan& scan = *job->block_scan;
+    if (!job->blocks) job->blocks = scan.Open();
+    const double progress = job->blocks->progress();
+    const std::unique_ptr<Block> block = scan.Next(*job->blocks);
+    run_.AddProgress(job->weight * ((block ? job->blocks->progress() : 1) - progress));
+    if (!block) return;
+    {
+      const std::lock_guard lock(mutex_);
+      jobs_.insert(std::next(job), {.file = job->file,
+                                    .weight = job->weight,
+                                    .block_scan = job->block_scan,
+                                    .blocks = std::move(job->blocks)});
+      Schedule();
+    }
+    outcome.block = scan.Read(*block);
+    // The rows before a corrupt record are given before it ends the run.
+    if (plan_.options.on_corrupt.goes_on || outcome.block.corrupt.empty()) return;
+    FailCorrupt(std::exchange(outcome.block.corrupt, {})[0].record, true);
   }
 
   JobList OpenFile(const Job& job) {
     const MappingPtr mapping = MapFile(plan_, run_, job.file);
-    std::vector<LiveSegment> live = LiveSegments(plan_, run_, *mapping);
     JobList segments;
+    if (mapping->file().forward) {
+      run_.counters().Add(&Metrics::files_read);
+      segments.push_back(
+          {.file = job.file,
+           .weight = job.weight,
+           .block_scan = std::make_shared<const BlockScan>(plan_, run_, mapping, nullptr)});
+      return segments;
+    }
+    std::vector<LiveSegment> live = LiveSegments(plan_, run_, *mapping);
     for (LiveSegment& segment : live)
       segments.push_back(
           {job.file, job.weight / static_cast<double>(live.size()), mapping, std::move(segment)});
@@ -200,6 +258,7 @@ class OrderedScan final : public BatchSource {
 }  // namespace
 
 std::unique_ptr<BatchSource> ScanInSourceOrder(const ScanPlan& plan, Run& run) {
+  if (plan.table->list().source) return ScanSource(plan, run);
   return std::make_unique<OrderedScan>(plan, run);
 }
 

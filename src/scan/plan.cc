@@ -6,21 +6,15 @@
 #include "column/layout.h"
 #include "column/type_traits.h"
 #include "expr/bind.h"
+#include "expr/evaluate.h"
 #include "expr/parser.h"
-#include "table/widening.h"
+#include "expr/predict.h"
+#include "table/read_mapping.h"
 
 namespace lakesift {
 namespace {
 
 constexpr size_t kMostFilesWithRowIds = size_t{1} << (64 - kRowIdShift);
-
-// An extension type is defined on one storage type, so it goes when that changes.
-void SetType(Field& field, DataType type) {
-  if (type.id != field.type.id)
-    std::erase_if(field.metadata,
-                  [](const auto& entry) { return entry.first.starts_with("ARROW:extension:"); });
-  field.type = std::move(type);
-}
 
 void ApplyStringLayout(Field& field, StringLayout layout) {
   const DataType& values =
@@ -56,21 +50,22 @@ std::vector<SortKey> BindOrder(std::string_view text, ColumnSlots& slots) {
   return keys;
 }
 
-// A value that cannot be cast becomes null, at any depth but in the keys of a map.
-void AllowNulls(Field& field) {
-  field.nullable = true;
-  if (field.type.id == TypeId::kMap) return AllowNulls(field.type.children[0].type.children[1]);
-  for (Field& child : field.type.children) AllowNulls(child);
-}
-
-void Declare(const DataType& type, Field& field) {
-  if (!CanCast(PlainType(field.type), PlainType(type))) {
-    Fail(ErrorKind::kTypeMismatch, "cannot cast column {} from {} to {}", field.name,
-         field.type.ToString(), type.ToString());
-  }
-  const bool may_fail = !Widens(PlainType(field.type), PlainType(type));
-  SetType(field, type);
-  if (may_fail) AllowNulls(field);
+// Evaluates the parts of the filter that read only what a path tells.
+bool MayHaveRows(const ScanPlan& plan, size_t file) {
+  SlotColumns known;
+  const auto is_known = [&](size_t slot) {
+    if (known.contains(slot)) return true;
+    auto value = ValueFromPath(*plan.table, file, plan.columns[slot]);
+    if (value) known.emplace(slot, std::move(*value));
+    return value.has_value();
+  };
+  const auto is_refuted = [&](const Predicate& part) {
+    return !part.slots.empty() && std::all_of(part.slots.begin(), part.slots.end(), is_known) &&
+           !Evaluator().Run(part, known, 1).Get(0);
+  };
+  return std::all_of(plan.filter.begin(), plan.filter.end(), [&](const Conjunct& conjunct) {
+    return MayHold(*conjunct.predicate, is_refuted);
+  });
 }
 
 ScanPlan Start(std::shared_ptr<const FileTable> table, ScanOptions options) {
@@ -125,6 +120,10 @@ ScanPlan MakePlan(std::shared_ptr<const FileTable> table, ScanOptions options) {
          FormatCount(kMostFilesWithRowIds));
   }
   plan.output = MakeProjection(std::move(projected), plan.columns, schema, plan.options.strings);
+  plan.wants_whole_records = !plan.options.rows_only && plan.options.columns.empty();
+  for (size_t file = 0; file < plan.table->paths().size(); ++file) {
+    if (MayHaveRows(plan, file)) plan.files.push_back(file);
+  }
   return plan;
 }
 
@@ -149,10 +148,18 @@ ScanPlan MakePlan(std::shared_ptr<const FileTable> table, const ExtractOptions& 
     Declare(type, plan.columns[slot].field);
   }
   plan.output = MakeProjection(std::move(projected), plan.columns, schema, options.strings);
+  plan.wants_whole_records = options.columns.empty();
   return plan;
 }
 
 ScanPlan ForCounting(ScanPlan plan) {
+  // A bad value leaves its record out, and so changes the count.
+  if (plan.options.on_corrupt.goes_on) {
+    plan.checked_slots = plan.output.slots;
+    for (const SortKey& key : plan.order) plan.checked_slots.push_back(key.slot);
+  } else {
+    plan.wants_whole_records = false;
+  }
   plan.output = {{}, std::make_shared<const Schema>()};
   plan.order.clear();
   plan.options.batch_rows = SIZE_MAX;

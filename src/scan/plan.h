@@ -45,6 +45,11 @@ struct ScanPlan {
   Projection output;
   Filter filter;
   std::vector<SortKey> order;
+  std::vector<uint32_t> files{};  // Those that the filter does not rule out by their paths.
+  // Columns that are converted only to find corrupt records.
+  std::vector<size_t> checked_slots{};
+  // Whether every column was asked for, so that none may be lost.
+  bool wants_whole_records = false;
   // In place of a filter and an order: rows by their number in the table, or by their identity.
   std::variant<std::monostate, std::vector<uint64_t>, std::vector<RowId>> chosen_rows{};
 
@@ -59,7 +64,7 @@ ScanPlan MakePlan(std::shared_ptr<const FileTable> table, const ExtractOptions& 
 // The same rows with no columns, in no particular order.
 ScanPlan ForCounting(ScanPlan plan);
 
-// The same rows in plain types, which the text writers take.
+// The same rows in plain types, which the text writers take. Columns keep their metadata.
 ScanPlan WithPlainOutput(ScanPlan plan);
 
 }  // namespace lakesift

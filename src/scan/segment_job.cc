@@ -30,7 +30,9 @@ std::vector<LiveSegment> LiveSegments(const ScanPlan& plan, Run& run, const Read
   const std::span<const SegmentInfo> segments = mapping.file().reader->segments();
   std::vector<LiveSegment> live;
   uint64_t skipped = 0;
-  for (size_t index = 0; index < segments.size(); ++index) {
+  const std::optional<FilePart>& part = plan.table->list().part;
+  const size_t end = part ? std::min<uint64_t>(part->end, segments.size()) : segments.size();
+  for (size_t index = part ? part->begin : 0; index < end; ++index) {
     if (segments[index].rows == 0) continue;
     std::function<Bounds(size_t)> bounds_of;
     if (plan.options.pruning.statistics)
@@ -52,7 +54,7 @@ SegmentJob::SegmentJob(const ScanPlan& plan, Run& run, MappingPtr mapping, LiveS
       mapping_(std::move(mapping)),
       index_(segment.index),
       input_(WithPlace([&] { return mapping_->file().path; },
-                       [&] { return mapping_->file().Connect(); })),
+                       [&] { return mapping_->file().connect(); })),
       reader_(Finish(mapping_->file().reader->OpenSegment(index_, run.context()))),
       columns_(
           info().rows, plan.columns,

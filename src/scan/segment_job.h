@@ -63,7 +63,7 @@ class SegmentJob {
   Run& run_;
   MappingPtr mapping_;
   size_t index_;
-  std::unique_ptr<InputFile> input_;
+  std::shared_ptr<const InputFile> input_;
   std::unique_ptr<SegmentReader> reader_;
   SegmentColumns columns_;
   SegmentFilter filter_;

@@ -33,8 +33,9 @@ class TopN {
         run_(files.run()),
         best_(plan_.order, plan_.options.limit.value_or(UINT64_MAX), run_.budget().limit() / 4) {}
 
-  std::vector<RowId> Find() {
-    run_.pool().ParallelFor(plan_.table->paths().size(), [this](size_t file) { AddFile(file); });
+  std::optional<std::vector<RowId>> Find() {
+    run_.pool().ParallelFor(plan_.files.size(), [this](size_t i) { AddFile(plan_.files[i]); });
+    if (met_forward_file_) return std::nullopt;
     weight_ = 0.5 / static_cast<double>(std::max<size_t>(queue_.size(), 1));
     run_.pool().ParallelFor(std::min(run_.allowances().segments, queue_.size()),
                             [this](size_t) { Work(); });
@@ -46,7 +47,12 @@ class TopN {
   using Priority = std::pair<std::string, RowId>;
 
   void AddFile(size_t file) {
+    if (met_forward_file_) return;
     const MappingPtr mapping = files_.Get(file);
+    if (mapping->file().forward) {
+      met_forward_file_ = true;
+      return;
+    }
     for (LiveSegment& segment : LiveSegments(plan_, run_, *mapping)) {
       const RowId first{static_cast<uint32_t>(file),
                         mapping->file().reader->segments()[segment.index].first_row};
@@ -118,6 +124,7 @@ class TopN {
   Run& run_;
   BestRows best_;
   double weight_ = 0;
+  std::atomic<bool> met_forward_file_ = false;
 
   std::mutex mutex_;
   std::map<Priority, Candidate> queue_;
@@ -126,8 +133,8 @@ class TopN {
 
 }  // namespace
 
-std::vector<RowId> FindTopRows(MappingCache& files) {
-  if (files.plan().options.limit == 0) return {};
+std::optional<std::vector<RowId>> FindTopRows(MappingCache& files) {
+  if (files.plan().options.limit == 0) return std::vector<RowId>();
   return TopN(files).Find();
 }
 

@@ -19,6 +19,18 @@ class ConstantReader final : public ColumnReader {
   Column single_;
 };
 
+class ReadyReader final : public ColumnReader {
+ public:
+  explicit ReadyReader(Column values) : values_(std::move(values)) {}
+
+  Column Read(const Selection& /*rows*/, bool /*will_reread*/) override {
+    return std::move(values_);
+  }
+
+ private:
+  Column values_;
+};
+
 class CountingReader final : public ColumnReader {
  public:
   CountingReader(DataType type, uint64_t first) : type_(std::move(type)), first_(first) {}
@@ -88,6 +100,10 @@ class CastReader final : public ColumnReader {
 
 std::unique_ptr<ColumnReader> ConstantColumn(Column single) {
   return std::make_unique<ConstantReader>(std::move(single));
+}
+
+std::unique_ptr<ColumnReader> ReadyColumn(Column values) {
+  return std::make_unique<ReadyReader>(std::move(values));
 }
 
 std::unique_ptr<ColumnReader> CountingColumn(DataType type, uint64_t first) {

@@ -11,6 +11,9 @@ namespace lakesift {
 // The one row of `single`, in every row.
 std::unique_ptr<ColumnReader> ConstantColumn(Column single);
 
+// `values`, for one Read of the rows that they are of.
+std::unique_ptr<ColumnReader> ReadyColumn(Column values);
+
 // `first`, `first + 1` and so on, as a 64-bit `type`.
 std::unique_ptr<ColumnReader> CountingColumn(DataType type, uint64_t first);
 

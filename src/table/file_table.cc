@@ -1,49 +1,48 @@
 #include "table/file_table.h"
 
-#include "base/fail.h"
-#include "io/listing.h"
+#include <algorithm>
+#include <cmath>
+
 #include "read/open_file.h"
 
 namespace lakesift {
-namespace {
 
-void CheckSameVersion(const FileVersion& pinned, const FileVersion& found) {
-  if (pinned != found)
-    Fail(ErrorKind::kIo, "the file changed after the table was opened; open the table again");
-}
-
-}  // namespace
-
-std::unique_ptr<InputFile> TableFile::Connect() const {
-  std::unique_ptr<InputFile> input = OpenLocalFile(path);
-  CheckSameVersion(version, input->version());
-  return input;
-}
-
-FileTable::FileTable(const std::vector<std::string>& sources, OpenOptions options)
-    : options_(std::move(options)) {
+FileTable::FileTable(FileList list, OpenOptions options)
+    : shared_(std::make_shared<Shared>(std::move(list))),
+      options_(std::move(options)),
+      sizes_(paths().size()) {
   CheckFormatName(options_.format);
-  if (sources.empty()) Fail(ErrorKind::kInvalidArgument, "the list of sources is empty");
-  for (const std::string& source : sources) {
-    for (std::string& path : ListFiles(source)) paths_.push_back(std::move(path));
-  }
-  seen_.resize(paths_.size());
 }
 
-const FileTable::FirstFile& FileTable::First() const {
-  const std::lock_guard lock(first_mutex_);
-  if (!first_) {
-    Counters uncounted;
-    FirstFile first{ReadMetadata(0, uncounted), {}};
-    const std::vector<Field>& stored = first.file.reader->schema().fields;
-    first.fields.reserve(stored.size() + 3);
-    first.fields.assign(stored.begin(), stored.end());
-    first.fields.push_back({"_file", {TypeId::kString}, false});
-    first.fields.push_back({"_row", {TypeId::kInt64}, false});
-    first.fields.push_back({"_row_id", {TypeId::kUInt64}, false});
-    first_ = std::move(first);
+FileTable::FileTable(FileList list, OpenOptions options, TableSchema schema)
+    : FileTable(std::move(list), std::move(options)) {
+  ready_columns_ = &columns_.emplace(std::move(schema));
+  if (const auto& first = columns().first) {
+    shared_->versions[first->number] = first->version;
+    sizes_[first->number] = first->statistics();
   }
-  return *first_;
+}
+
+std::shared_ptr<const FileTable> FileTable::WithSchema(Schema schema) const {
+  const auto table = std::make_shared<FileTable>(FileList(), options_);
+  table->shared_ = shared_;
+  table->sizes_.resize(paths().size());
+  table->options_.schema = std::move(schema);
+  table->options_.types.clear();
+  return table;
+}
+
+const TableSchema& FileTable::columns() const {
+  if (const TableSchema* ready = ready_columns_) return *ready;
+  const std::lock_guard lock(columns_mutex_);
+  if (!columns_) {
+    Counters uncounted;
+    columns_ = TableSchema::Of(list(), options_, [&](size_t number, const Expected& expected) {
+      return OpenPinned(number, expected, uncounted);
+    });
+    ready_columns_ = &*columns_;
+  }
+  return *ready_columns_;
 }
 
 std::optional<VirtualColumn> FileTable::VirtualColumnAt(const FieldPath& path) const {
@@ -52,27 +51,96 @@ std::optional<VirtualColumn> FileTable::VirtualColumnAt(const FieldPath& path) c
                           : std::optional(static_cast<VirtualColumn>(path[0] - stored));
 }
 
-TableFile FileTable::Open(size_t number, Counters& counters) const {
-  return number == 0 ? First().file : ReadMetadata(number, counters);
+const KeyValue* FileTable::PartitionValue(size_t file, const FieldPath& path) const {
+  const std::optional<size_t> key = VirtualColumnAt(path) ? std::nullopt : columns().keys[path[0]];
+  if (!key) return nullptr;
+  const Partition& partition = list().partitions[file];
+  const auto found = std::find_if(partition.rbegin(), partition.rend(), [&](const KeyValue& entry) {
+    return entry.key == list().keys[*key].name;
+  });
+  return found == partition.rend() ? nullptr : &*found;
 }
 
-TableFile FileTable::ReadMetadata(size_t number, Counters& counters) const {
-  const std::string& path = paths_[number];
-  return WithPlace([&] { return path; },
-                   [&] {
-                     const std::unique_ptr<InputFile> input = OpenLocalFile(path);
-                     TableFile file{static_cast<uint32_t>(number), path, input->version(),
-                                    OpenReader(*input, path, options_, counters)};
-                     const std::lock_guard lock(seen_mutex_);
-                     if (!seen_[number]) seen_[number] = {file.version, file.reader->rows()};
-                     CheckSameVersion(seen_[number]->version, file.version);
-                     return file;
-                   });
+Statistics FileTable::statistics() const {
+  if (list().source) return list().source->source().statistics();
+  if (!list().pipes.empty()) return {};
+  columns();
+  std::unique_lock lock(shared_->mutex);
+  const std::vector<Statistics> sizes = sizes_;
+  lock.unlock();
+
+  uint64_t rows = 0;
+  uint64_t bytes_of_rows = 0;
+  uint64_t bytes = 0;
+  bool exact = true;
+  for (size_t number = 0; number < sizes.size(); ++number) {
+    const Statistics& file = sizes[number];
+    const uint64_t size = file.bytes ? *file.bytes
+                                     : WithPlace([&] { return paths()[number]; },
+                                                 [&] { return LocalFileSize(paths()[number]); });
+    rows += file.rows.value_or(0);
+    bytes_of_rows += file.rows ? size : 0;
+    bytes += size;
+    exact &= file.exact;
+  }
+  if (exact) return {rows, bytes, true};
+  if (bytes_of_rows == 0) return {.bytes = bytes};
+  return {std::llround(static_cast<double>(rows) * static_cast<double>(bytes) /
+                       static_cast<double>(bytes_of_rows)),
+          bytes};
+}
+
+bool FileTable::is_repeatable() const {
+  return list().source ? list().source->is_repeatable() : list().pipes.empty();
+}
+
+void FileTable::StartRun() const {
+  if (!is_repeatable() && shared_->has_run.exchange(true))
+    WithPlace([&] { return paths()[0]; }, FailAlreadyRead);
+}
+
+TableFile FileTable::Open(size_t number, Counters& counters) const {
+  const TableSchema& table = columns();
+  if (table.first && table.first->number == number) return *table.first;
+  TableFile file = OpenPinned(number, table.expected, counters);
+  CheckBelongs(file);
+  return file;
+}
+
+TableFile FileTable::OpenPinned(size_t number, const Expected& expected, Counters& counters) const {
+  TableFile file = TableFile::Open(list(), number, options_, expected, counters);
+  const std::lock_guard lock(shared_->mutex);
+  std::optional<FileVersion>& pinned = shared_->versions[number];
+  if (!pinned) pinned = file.version;
+  WithPlace([&] { return file.path; }, [&] { CheckSameVersion(*pinned, file.version); });
+  if (!sizes_[number].exact) sizes_[number] = file.statistics();
+  return file;
+}
+
+// Any text reads as CSV, so a stray README would otherwise give rows of nulls.
+void FileTable::CheckBelongs(const TableFile& file) const {
+  const TableSchema& table = columns();
+  const std::vector<Field>& wanted = table.expected.fields;
+  const bool involves_text =
+      file.text() != nullptr || (table.first && table.first->text() != nullptr);
+  if (!involves_text || file.schema().fields.empty() || wanted.empty() || list().part) return;
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    if (MatchField(file.schema().fields, wanted, i)) return;
+  }
+  FailBadData(
+      "{}: the file has none of the table's columns, such as '{}'{}; leave it out with a glob, or "
+      "set header or union_by_name",
+      file.path, wanted[0].name, table.first ? " of " + table.first->path : "");
 }
 
 std::optional<uint64_t> FileTable::RowsOf(size_t number) const {
-  const std::lock_guard lock(seen_mutex_);
-  return seen_[number] ? std::optional(seen_[number]->rows) : std::nullopt;
+  const std::lock_guard lock(shared_->mutex);
+  return sizes_[number].exact ? sizes_[number].rows : std::nullopt;
+}
+
+void FileTable::NoteRows(size_t number, uint64_t rows) const {
+  const std::lock_guard lock(shared_->mutex);
+  sizes_[number] = {rows, sizes_[number].bytes, true};
 }
 
 }  // namespace lakesift

@@ -1,14 +1,9 @@
 #pragma once
 
-#include <memory>
+#include <atomic>
 #include <mutex>
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
 
-#include "format/reader.h"
-#include "io/input_file.h"
+#include "table/table_schema.h"
 
 namespace lakesift {
 
@@ -18,56 +13,62 @@ enum class VirtualColumn : uint8_t { kFile, kRow, kRowId };
 // A row id is the file's number above this many bits of row number.
 inline constexpr int kRowIdShift = 48;
 
-// A file whose metadata has been read. It holds no descriptor.
-struct TableFile {
-  uint32_t number = 0;
-  std::string path;
-  FileVersion version;
-  std::shared_ptr<const FileReader> reader;
-
-  // Throws if the file is no longer this version.
-  std::unique_ptr<InputFile> Connect() const;
-};
-
 // A pinned list of files. Each is pinned to the version that is first seen. Thread-safe.
 class FileTable {
  public:
-  // Lists the sources, and opens nothing.
-  FileTable(const std::vector<std::string>& sources, OpenOptions options);
+  // Opens nothing.
+  FileTable(FileList list, OpenOptions options);
+  // With a schema that was worked out before.
+  FileTable(FileList list, OpenOptions options, TableSchema schema);
 
-  std::span<const std::string> paths() const { return paths_; }
+  // The same files, in the versions that are pinned, under a declared schema.
+  std::shared_ptr<const FileTable> WithSchema(Schema schema) const;
 
-  // That of the first file.
-  const Schema& schema() const { return First().file.reader->schema(); }
+  const FileList& list() const { return shared_->list; }
+  std::span<const std::string> paths() const { return list().paths; }
+  const OpenOptions& options() const { return options_; }
+
+  // Worked out when it is first asked for.
+  const TableSchema& columns() const;
+  const Schema& schema() const { return columns().schema; }
   // The schema's fields, then the virtual columns.
-  std::span<const Field> fields() const { return First().fields; }
+  std::span<const Field> fields() const { return columns().fields; }
   std::optional<VirtualColumn> VirtualColumnAt(const FieldPath& path) const;
+  // What a file's folders say of a column; null if they do not name it.
+  const KeyValue* PartitionValue(size_t file, const FieldPath& path) const;
+
+  // From the files that have been opened, and the sizes of the rest.
+  Statistics statistics() const;
+  bool is_repeatable() const;
+  // Each run calls this. It throws for a second one that the table does not allow.
+  void StartRun() const;
 
   // Errors name the file.
   TableFile Open(size_t number, Counters& counters) const;
-  // Known once the file has been opened.
+  // Known once the file has been opened, or, if it has no metadata, counted.
   std::optional<uint64_t> RowsOf(size_t number) const;
+  void NoteRows(size_t number, uint64_t rows) const;
 
  private:
-  struct FirstFile {
-    TableFile file;
-    std::vector<Field> fields;
-  };
-  struct Seen {
-    FileVersion version;
-    uint64_t rows;
+  // What the tables of one listing share.
+  struct Shared {
+    explicit Shared(FileList files) : list(std::move(files)), versions(list.paths.size()) {}
+
+    const FileList list;
+    std::mutex mutex;
+    std::vector<std::optional<FileVersion>> versions;
+    std::atomic<bool> has_run = false;
   };
 
-  const FirstFile& First() const;
-  TableFile ReadMetadata(size_t number, Counters& counters) const;
+  TableFile OpenPinned(size_t number, const Expected& expected, Counters& counters) const;
+  void CheckBelongs(const TableFile& file) const;
 
-  std::vector<std::string> paths_;
+  std::shared_ptr<Shared> shared_;
   OpenOptions options_;
-
-  mutable std::mutex first_mutex_;
-  mutable std::optional<FirstFile> first_;
-  mutable std::mutex seen_mutex_;
-  mutable std::vector<std::optional<Seen>> seen_;
+  mutable std::vector<Statistics> sizes_;  // By file. The shared mutex guards it.
+  mutable std::mutex columns_mutex_;
+  mutable std::optional<TableSchema> columns_;
+  mutable std::atomic<const TableSchema*> ready_columns_ = nullptr;
 };
 
 }  // namespace lakesift

@@ -1,5 +1,7 @@
 #include "table/read_mapping.h"
 
+#include <algorithm>
+
 #include "column/builder.h"
 #include "column/type_traits.h"
 #include "table/derived_columns.h"
@@ -7,81 +9,165 @@
 
 namespace lakesift {
 
+std::optional<Column> ValueFromPath(const FileTable& table, size_t file, const ColumnRef& column) {
+  const std::string& path = table.paths()[file];
+  if (table.VirtualColumnAt(column.path) == VirtualColumn::kFile && !path.ends_with('/'))
+    return SingleValue({TypeId::kString}, path);
+  const KeyValue* entry = table.PartitionValue(file, column.path);
+  if (entry == nullptr) return std::nullopt;
+  const DataType type = PlainType(column.field.type);
+  if (!entry->value) return NullColumn(type, 1);
+  if (!CanCast({TypeId::kString}, type))
+    Fail(ErrorKind::kTypeMismatch, "the partition key {} cannot be read as {}", entry->key,
+         type.ToString());
+  const auto value = CastScalar(*entry->value, {TypeId::kString}, type, CastMode::kExact);
+  return value ? std::optional(SingleValue(type, *value)) : std::nullopt;
+}
+
 ReadMapping::ReadMapping(const FileTable& table, TableFile file, std::span<const ColumnRef> columns)
     : file_(std::move(file)), columns_(columns) {
-  sources_.reserve(columns.size());
-  for (const ColumnRef& column : columns) sources_.push_back(Resolve(table, column));
+  origins_.reserve(columns.size());
+  for (const ColumnRef& column : columns) origins_.push_back(Resolve(table, column));
 }
 
-ReadMapping::Source ReadMapping::Resolve(const FileTable& table, const ColumnRef& column) const {
-  if (const auto kind = table.VirtualColumnAt(column.path)) return ResolveVirtual(*kind);
+ReadMapping::Origin ReadMapping::Resolve(const FileTable& table, const ColumnRef& column) const {
+  using Kind = Origin::Kind;
+  if (auto value = ValueFromPath(table, file_.number, column))
+    return {.kind = Kind::kConstant, .constant = std::move(*value)};
+  if (const auto kind = table.VirtualColumnAt(column.path)) return ResolveVirtual(table, *kind);
+  // A partition value that does not fit is cast as it is read, so that its rows are counted.
+  if (const KeyValue* entry = table.PartitionValue(file_.number, column.path)) {
+    return {.kind = Kind::kConstant,
+            .needs_cast = true,
+            .constant = SingleValue({TypeId::kString}, entry->value.value_or(""))};
+  }
+
   const DataType wanted = PlainType(column.field.type);
-  Source source;
-  std::span<const Field> stored_fields = file_.reader->schema().fields;
+  const bool is_declared = table.columns().declared[column.path[0]];
+  const auto table_place = [&] {
+    return is_declared             ? "the declared schema"
+           : table.columns().first ? table.columns().first->path
+                                   : "the table";
+  };
+  Origin origin;
+  std::span<const Field> stored_fields = file_.schema().fields;
   std::span<const Field> table_fields = table.schema().fields;
   for (const size_t index : column.path) {
-    const auto match = MatchField(stored_fields, table_fields, index);
+    const Field& listed = table_fields[index];
+    const auto match = origin.path.empty() ? MatchColumn(table, index)
+                                           : MatchField(stored_fields, table_fields, index);
+    if (!match && !column.field.nullable && !stored_fields.empty()) {
+      FailBadData(
+          "column {} may not be null in {}, but is missing from {}; set union_by_name, or declare "
+          "it nullable",
+          listed.name, table_place(), file_.path);
+    }
     if (!match || stored_fields[*match].type.id == TypeId::kNull)
-      return {.kind = Source::Kind::kConstant, .constant = NullColumn(wanted, 1)};
-    source.path.push_back(*match);
+      return {.kind = Kind::kConstant, .constant = NullColumn(wanted, 1)};
+    origin.path.push_back(*match);
     const DataType& stored = stored_fields[*match].type;
-    const DataType& listed = table_fields[index].type;
     bool fits = stored.id == TypeId::kStruct;
-    if (source.path.size() == column.path.size()) {
+    if (origin.path.size() == column.path.size()) {
       const DataType plain = PlainType(stored);
-      if (plain != wanted) source.kind = Source::Kind::kCast;
+      origin.needs_cast = plain != wanted;
       fits = plain == wanted ||
-             (wanted == PlainType(listed) ? Widens(plain, wanted) : CanCast(plain, wanted));
+             (is_declared || wanted != PlainType(listed.type) ? CanCast(plain, wanted)
+                                                              : Widens(plain, wanted));
     }
     if (!fits) {
-      FailBadData("column {} is {} in {}, but {} in {}", table_fields[index].name,
-                  listed.ToString(), table.paths()[0], stored.ToString(), file_.path);
+      Fail(is_declared ? ErrorKind::kTypeMismatch : ErrorKind::kBadData,
+           "column {} is {} in {}, but {} in {}; {}", listed.name, listed.type.ToString(),
+           table_place(), stored.ToString(), file_.path,
+           is_declared ? "the one cannot be cast to the other"
+                       : "set union_by_name, or declare its type with types or schema");
     }
     stored_fields = stored.children;
-    table_fields = listed.children;
+    table_fields = listed.type.children;
   }
-  return source;
+  return origin;
 }
 
-ReadMapping::Source ReadMapping::ResolveVirtual(VirtualColumn column) const {
-  if (column == VirtualColumn::kFile)
-    return {.kind = Source::Kind::kConstant,
-            .constant = SingleValue({TypeId::kString}, file_.path)};
-  return {.kind = Source::Kind::kCounting,
-          .first = column == VirtualColumn::kRowId ? uint64_t{file_.number} << kRowIdShift : 0};
+std::optional<size_t> ReadMapping::MatchColumn(const FileTable& table, size_t column) const {
+  const std::vector<Field>& stored = file_.schema().fields;
+  const auto match = MatchField(stored, table.schema().fields, column);
+  if (match || !file_.reader || file_.reader->has_column_names() ||
+      !table.columns().declared[column])
+    return match;
+  // Columns without names take those of a declared schema in order. Partition keys have no place.
+  const auto& keys = table.columns().keys;
+  const size_t position = std::count(keys.begin(), keys.begin() + column, std::nullopt);
+  return position < stored.size() && !keys[column] ? std::optional(position) : std::nullopt;
 }
 
-DataType ReadMapping::StoredType(const Source& source) const {
-  return PlainType(FieldAt(file_.reader->schema().fields, source.path).type);
+ReadMapping::Origin ReadMapping::ResolveVirtual(const FileTable& table,
+                                                VirtualColumn column) const {
+  const uint64_t number = table.list().part ? table.list().part->number : file_.number;
+  return {.kind = Origin::Kind::kCounting,
+          .first = column == VirtualColumn::kRowId ? number << kRowIdShift : 0};
+}
+
+DataType ReadMapping::TypeOf(const Origin& origin) const {
+  return origin.kind == Origin::Kind::kConstant
+             ? origin.constant.type
+             : PlainType(FieldAt(file_.schema().fields, origin.path).type);
 }
 
 Bounds ReadMapping::BoundsOf(size_t segment, size_t slot) const {
-  const Source& source = sources_[slot];
-  if (source.kind == Source::Kind::kConstant) return Bounds::OfConstant(source.constant);
-  if (source.kind == Source::Kind::kCounting) {
+  const Origin& origin = origins_[slot];
+  if (origin.kind == Origin::Kind::kCounting) {
     const SegmentInfo rows = file_.reader->segments()[segment];
-    const Int256 first = source.first + rows.first_row;
+    const Int256 first = origin.first + rows.first_row;
     return {first, first + rows.rows - 1, false};
   }
-  const Bounds bounds = WithPlace([&] { return file_.path; },
-                                  [&] { return file_.reader->BoundsOf(segment, source.path); });
-  if (source.kind == Source::Kind::kStored) return bounds;
-  return CastBounds(bounds, StoredType(source), PlainType(columns_[slot].field.type),
-                    CastMode::kExact);
+  Bounds bounds = origin.kind == Origin::Kind::kConstant
+                      ? Bounds::OfConstant(origin.constant)
+                      : WithPlace([&] { return file_.path; },
+                                  [&] { return file_.reader->BoundsOf(segment, origin.path); });
+  if (!origin.needs_cast) return bounds;
+  return CastBounds(bounds, TypeOf(origin), PlainType(columns_[slot].field.type), CastMode::kExact);
+}
+
+std::unique_ptr<ColumnReader> ReadMapping::Present(std::unique_ptr<ColumnReader> stored,
+                                                   uint64_t first_row, size_t slot,
+                                                   WarningLog& warnings) const {
+  const Origin& origin = origins_[slot];
+  const Field& field = columns_[slot].field;
+  if (origin.kind == Origin::Kind::kCounting)
+    return CountingColumn(field.type, origin.first + first_row);
+  if (origin.kind == Origin::Kind::kConstant) stored = ConstantColumn(origin.constant);
+  return origin.needs_cast ? CastColumn(std::move(stored), TypeOf(origin), field, warnings)
+                           : std::move(stored);
 }
 
 std::unique_ptr<ColumnReader> ReadMapping::OpenColumn(SegmentReader& stored, size_t segment,
                                                       size_t slot, WarningLog& warnings) const {
-  const Source& source = sources_[slot];
-  const Field& field = columns_[slot].field;
-  switch (source.kind) {
-    case Source::Kind::kStored: return stored.OpenColumn(source.path);
-    case Source::Kind::kCast:
-      return CastColumn(stored.OpenColumn(source.path), StoredType(source), field, warnings);
-    case Source::Kind::kConstant: return ConstantColumn(source.constant);
-    case Source::Kind::kCounting: break;
+  const Origin& origin = origins_[slot];
+  return Present(origin.kind == Origin::Kind::kStored ? stored.OpenColumn(origin.path) : nullptr,
+                 file_.reader->segments()[segment].first_row, slot, warnings);
+}
+
+std::vector<FieldPath> ReadMapping::StoredPaths(std::span<const size_t> slots) const {
+  std::vector<FieldPath> paths;
+  for (const size_t slot : slots) {
+    if (origins_[slot].kind == Origin::Kind::kStored) paths.push_back(origins_[slot].path);
   }
-  return CountingColumn(field.type, source.first + file_.reader->segments()[segment].first_row);
+  return paths;
+}
+
+std::vector<Column> ReadMapping::Convert(const Block& block, std::span<const size_t> slots,
+                                         const Selection& rows, bool wants_whole_records,
+                                         std::vector<Fault>& faults, WarningLog& warnings) const {
+  std::vector<Column> stored =
+      block.Convert({StoredPaths(slots), rows, wants_whole_records}, faults);
+  auto next = stored.begin();
+  std::vector<Column> columns;
+  for (const size_t slot : slots) {
+    auto reader =
+        origins_[slot].kind == Origin::Kind::kStored ? ReadyColumn(std::move(*next++)) : nullptr;
+    columns.push_back(
+        Present(std::move(reader), block.rows().begin, slot, warnings)->Read(rows, false));
+  }
+  return columns;
 }
 
 }  // namespace lakesift

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <memory>
-#include <span>
-#include <vector>
-
 #include "table/file_table.h"
 #include "table/warning_log.h"
 
@@ -14,36 +10,51 @@ namespace lakesift {
 // which. Immutable.
 class ReadMapping {
  public:
-  // A column whose type is not the table's was declared, and is cast to. Otherwise the file's type
+  // A column whose type was declared, or is not the table's, is cast to. Otherwise the file's type
   // must widen to the table's, or this throws an Error that names both. `columns` must outlive
   // this.
   ReadMapping(const FileTable& table, TableFile file, std::span<const ColumnRef> columns);
 
   const TableFile& file() const { return file_; }
 
+  // These two are for a file of segments.
   Bounds BoundsOf(size_t segment, size_t slot) const;
-
   // `stored` is the reader of that segment; it and `warnings` must outlive the result.
   std::unique_ptr<ColumnReader> OpenColumn(SegmentReader& stored, size_t segment, size_t slot,
                                            WarningLog& warnings) const;
 
+  // These two are for a file of blocks.
+  std::vector<FieldPath> StoredPaths(std::span<const size_t> slots) const;
+  // As Block::Convert, for the columns in `slots`.
+  std::vector<Column> Convert(const Block& block, std::span<const size_t> slots,
+                              const Selection& rows, bool wants_whole_records,
+                              std::vector<Fault>& faults, WarningLog& warnings) const;
+
  private:
-  struct Source {
-    enum class Kind : uint8_t { kStored, kCast, kConstant, kCounting };
+  struct Origin {
+    enum class Kind : uint8_t { kStored, kConstant, kCounting };
 
     Kind kind = Kind::kStored;
-    FieldPath path{};    // kStored and kCast.
+    bool needs_cast = false;
+    FieldPath path{};    // kStored.
     Column constant{};   // kConstant.
     uint64_t first = 0;  // kCounting: its value in the file's first row.
   };
 
-  Source Resolve(const FileTable& table, const ColumnRef& column) const;
-  Source ResolveVirtual(VirtualColumn column) const;
-  DataType StoredType(const Source& source) const;
+  Origin Resolve(const FileTable& table, const ColumnRef& column) const;
+  Origin ResolveVirtual(const FileTable& table, VirtualColumn column) const;
+  std::optional<size_t> MatchColumn(const FileTable& table, size_t column) const;
+  DataType TypeOf(const Origin& origin) const;
+  // `stored` reads the column if the file has it. Rows count from `first_row`.
+  std::unique_ptr<ColumnReader> Present(std::unique_ptr<ColumnReader> stored, uint64_t first_row,
+                                        size_t slot, WarningLog& warnings) const;
 
   TableFile file_;
   std::span<const ColumnRef> columns_;
-  std::vector<Source> sources_;
+  std::vector<Origin> origins_;
 };
+
+// The one row that a column has throughout a file, if the file's path alone tells it.
+std::optional<Column> ValueFromPath(const FileTable& table, size_t file, const ColumnRef& column);
 
 }  // namespace lakesift

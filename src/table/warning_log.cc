@@ -11,11 +11,23 @@ void WarningLog::Add(const std::string& subject, const std::string& predicate, u
   counts_[{subject, predicate}] += values;
 }
 
+void WarningLog::AddSkipped(const CorruptRecord& record) {
+  const std::lock_guard lock(mutex_);
+  if (skipped_++ == 0) first_skipped_ = Describe(record);
+}
+
+std::string Describe(const CorruptRecord& record) {
+  return fmt::format("{}: line {}: {}", record.file, record.line, record.reason);
+}
+
 std::vector<std::string> WarningLog::Messages() const {
   const std::lock_guard lock(mutex_);
   std::vector<std::string> messages;
   for (const auto& [text, count] : counts_)
     messages.push_back(fmt::format("{}: {} {}", text.first, Plural(count, "value"), text.second));
+  if (skipped_ > 0)
+    messages.push_back(fmt::format("skipped {}; the first is {}",
+                                   Plural(skipped_, "corrupt record"), first_skipped_));
   return messages;
 }
 

@@ -17,7 +17,9 @@ class TextWriter {
 };
 
 // A header, then RFC 4180 records that end in LF. A null is an empty field, and empty text is "".
-std::unique_ptr<TextWriter> MakeCsvWriter(const Schema& schema, TextSink sink);
+// With `spreadsheet_safe`, text that starts like a formula is led by an apostrophe.
+std::unique_ptr<TextWriter> MakeCsvWriter(const Schema& schema, bool spreadsheet_safe,
+                                          TextSink sink);
 
 // One object a line.
 std::unique_ptr<TextWriter> MakeJsonLinesWriter(const Schema& schema, TextSink sink);

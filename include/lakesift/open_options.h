@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "lakesift/types.h"
+
+namespace lakesift {
+
+enum class TextEncoding : uint8_t { kUtf8, kUtf16Le, kUtf16Be, kWindows1252 };
+
+// Of dates such as 01/02/03. One that starts with a year of four digits needs none.
+enum class DateOrder : uint8_t { kDayMonthYear, kMonthDayYear, kYearMonthDay };
+
+enum class JsonRecords : uint8_t {
+  kLines,   // One object a line.
+  kArray,   // The objects of one array.
+  kValues,  // One object after another, each on any number of lines.
+};
+
+// How a CSV or JSON file is written. What is not set is guessed from the start of each file.
+struct TextOptions {
+  std::optional<TextEncoding> encoding{};
+  std::optional<char> newline{};          // '\n', which takes CRLF too, or '\r'.
+  std::optional<uint64_t> sample_rows{};  // The records that guesses rest on.
+  std::optional<JsonRecords> records{};
+
+  // The rest is for CSV. A character of '\0' stands for none.
+  std::optional<char> delimiter{};
+  std::optional<char> quote{};
+  std::optional<char> escape{};         // Before a quote inside quotes, which may also be doubled.
+  std::optional<uint64_t> skip_rows{};  // Lines above the table.
+  std::optional<bool> header{};
+  std::optional<bool> trim{};  // Whether spaces around text are dropped.
+  std::optional<bool> skip_empty_rows{};
+  std::optional<char> decimal{};
+  std::optional<std::string> thousands{};
+  std::optional<DateOrder> date_order{};
+  // Besides the empty field. Text in quotes is none of these, except for "" if that is listed.
+  std::optional<std::vector<std::string>> null_values{};
+};
+
+struct OpenOptions {
+  // Such as "parquet" or "csv". By default it is told from each file's content, then its name.
+  std::string format{};
+  // The table's columns, in place of those that its files have. Values are cast to fit.
+  std::optional<Schema> schema{};
+  // The same for the types of some columns, by name.
+  std::map<std::string, DataType> types{};
+  // Whether the schema is that of all files together, and not the first one's.
+  bool union_by_name = false;
+  // Whether folders named key=value give columns. By default those beneath the source do; with
+  // true, those of the whole path.
+  std::optional<bool> hive_partitioning{};
+  // The unit that Parquet's INT96 timestamps are read in. Nanoseconds reach from 1677 to 2262.
+  TimeUnit int96_unit = TimeUnit::kNano;
+  // Whether to check the CRC of each page that is decoded and has one.
+  bool verify_checksums = false;
+  TextOptions text{};
+};
+
+// A member of OpenOptions or of its TextOptions as text, for command lines and configuration.
+struct NamedOption {
+  std::string_view name;
+  std::string_view values;  // Such as "true|false".
+  std::string_view help;
+  // Throws an Error for a value that the option does not take.
+  void (*set)(OpenOptions& options, std::string_view value);
+  // Nothing when it is not set.
+  std::optional<std::string> (*get)(const OpenOptions& options);
+};
+
+// All but `schema` and `types`.
+std::span<const NamedOption> NamedOptions();
+
+// Throws an Error for an unknown name or a bad value.
+void SetOption(OpenOptions& options, std::string_view name, std::string_view value);
+
+// Columns as SQL declares them: "id BIGINT, name VARCHAR". Throws an Error with a caret.
+Schema ParseSchema(std::string_view text);
+
+}  // namespace lakesift

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+namespace lakesift {
+
+// Decodes bytes that arrive in pieces.
+class StreamDecoder {
+ public:
+  virtual ~StreamDecoder() = default;
+
+  // Consumes from the front of `input` and returns how much of `output`, which must have room for
+  // at least 4 bytes, it filled. It needs more input when it does neither. Throws a bad-data Error
+  // for damage, and for a stream that is cut short where `input_ends`.
+  virtual size_t Decode(std::span<const uint8_t>& input, std::span<uint8_t> output,
+                        bool input_ends) = 0;
+};
+
+// For gzip members or zstd frames, as the first four bytes of a file show; otherwise null. Throws
+// an Error for a compression that is known and not supported.
+std::unique_ptr<StreamDecoder> DecompressorFor(std::span<const uint8_t> head);
+
+}  // namespace lakesift

@@ -1,0 +1,122 @@
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+
+#include "base/bits.h"
+#include "column/calendar.h"
+
+// The plainest spellings of the commonest types, read eight bytes at a time from padded text. Each
+// returns false for anything else, which is then left to the general rules.
+
+namespace lakesift::csv {
+
+inline constexpr uint64_t kEveryByte = 0x0101'0101'0101'0101;
+
+// The number in the first `size` bytes of `bytes`, which are from 1 to 8.
+inline bool QuickDigits(uint64_t bytes, size_t size, uint64_t& number) {
+  // The digits move to the top, so that zeros lead them.
+  uint64_t digits = (bytes ^ kEveryByte * '0') << (64 - 8 * size);
+  const bool all_digits = ((digits | (digits + kEveryByte * 0x76)) & kEveryByte * 0x80) == 0;
+  // Neighbours join into twos, fours and then all eight.
+  digits = (digits * 10 + (digits >> 8)) & 0x00FF'00FF'00FF'00FF;
+  digits = (digits * 100 + (digits >> 16)) & 0x0000'FFFF'0000'FFFF;
+  number = (digits * 10'000 + (digits >> 32)) & 0xFFFF'FFFF;
+  return all_digits;
+}
+
+// Up to 15 digits, which a double holds too, without a leading zero.
+inline bool QuickInteger(std::string_view text, int64_t& value) {
+  const bool negative = *text.data() == '-';
+  const char* digits = text.data() + (negative ? 1 : 0);
+  const size_t size = text.size() - (negative ? 1 : 0);
+  uint64_t number = 0;
+  if (size - 1 < 8) {
+    if (!QuickDigits(Load<uint64_t>(digits), size, number)) return false;
+  } else {
+    uint64_t high = 0;
+    if (size - 1 >= 15 || !QuickDigits(Load<uint64_t>(digits), size - 8, high) ||
+        !QuickDigits(Load<uint64_t>(digits + size - 8), 8, number))
+      return false;
+    number += high * 100'000'000;
+  }
+  value = negative ? -static_cast<int64_t>(number) : static_cast<int64_t>(number);
+  return size == 1 || digits[0] != '0';
+}
+
+// Up to seven digits on each side of the decimal mark. The digits and the power of ten are exact
+// as doubles, so their quotient is rounded correctly.
+inline bool QuickFloat(std::string_view text, char decimal, double& value) {
+  static constexpr uint32_t kPowers[] = {1, 10, 100, 1000, 10'000, 100'000, 1'000'000, 10'000'000};
+  const bool negative = *text.data() == '-';
+  const char* digits = text.data() + (negative ? 1 : 0);
+  const size_t size = text.size() - (negative ? 1 : 0);
+  const auto head = Load<uint64_t>(digits);
+  const uint64_t others = head ^ kEveryByte * static_cast<uint8_t>(decimal);
+  const size_t mark = std::countr_zero((others - kEveryByte) & ~others & kEveryByte * 0x80) / 8;
+  const size_t whole_size = std::min(mark, size);
+  if (whole_size - 1 >= 7 || (whole_size > 1 && digits[0] == '0')) return false;
+  uint64_t whole = 0;
+  uint64_t fraction = 0;
+  const size_t places = size - std::min(mark + 1, size);
+  if (places > 7 || !QuickDigits(head, whole_size, whole)) return false;
+  if (places > 0 && !QuickDigits(Load<uint64_t>(digits + mark + 1), places, fraction)) return false;
+  const double magnitude =
+      static_cast<double>(static_cast<int64_t>(whole * kPowers[places] + fraction)) /
+      kPowers[places];
+  value = negative ? -magnitude : magnitude;
+  return true;
+}
+
+// Such as 2025-03-01, as days since 1970.
+inline bool QuickDate(std::string_view text, int32_t& days) {
+  static constexpr uint16_t kDaysBeforeMonth[] = {0,   31,  59,  90,  120, 151, 181,
+                                                  212, 243, 273, 304, 334, 365};
+  constexpr int32_t kDaysBefore1970 = 719'162;
+  if (text.size() != 10 || text[4] != '-' || text[7] != '-') return false;
+  const uint64_t bytes = Load<uint32_t>(text.data()) | uint64_t{Load<uint16_t>(&text[5])} << 32 |
+                         uint64_t{Load<uint16_t>(&text[8])} << 48;
+  uint64_t number = 0;
+  if (!QuickDigits(bytes, 8, number)) return false;
+  const uint32_t year = static_cast<uint32_t>(number) / 10'000;
+  const uint32_t month = static_cast<uint32_t>(number) / 100 % 100 - 1;
+  const uint32_t day = static_cast<uint32_t>(number) % 100 - 1;
+  if (year == 0 || month >= 12 || kDaysBeforeMonth[month] + day >= kDaysBeforeMonth[month + 1] ||
+      day >= 31)
+    return false;
+  // A year's own leap day counts from March on. The leap day itself is left to the general rules.
+  const uint32_t years_with_leap_day = year - (month < 2 ? 1 : 0);
+  const uint32_t leap_days =
+      years_with_leap_day / 4 - years_with_leap_day / 100 + years_with_leap_day / 400;
+  days = static_cast<int32_t>(365 * (year - 1) + leap_days + kDaysBeforeMonth[month] + day) -
+         kDaysBefore1970;
+  return true;
+}
+
+// Such as 2025-03-01 12:30:05 or 2025-03-01T12:30:05.25, as microseconds since 1970.
+inline bool QuickTimestamp(std::string_view text, int64_t& micros) {
+  static constexpr uint32_t kMicrosPerDigit[] = {0, 100'000, 10'000, 1000, 100, 10, 1};
+  int32_t days = 0;
+  if (text.size() < 19 || !QuickDate(text.substr(0, 10), days) ||
+      (text[10] != ' ' && text[10] != 'T') || text[13] != ':' || text[16] != ':')
+    return false;
+  const uint64_t bytes = Load<uint16_t>(&text[11]) | uint64_t{Load<uint16_t>(&text[14])} << 16 |
+                         uint64_t{Load<uint16_t>(&text[17])} << 32;
+  uint64_t clock = 0;
+  if (!QuickDigits(bytes, 6, clock) || clock / 10'000 > 23 || clock / 100 % 100 > 59 ||
+      clock % 100 > 59)
+    return false;
+  const auto seconds =
+      static_cast<int64_t>(clock / 10'000 * 3600 + clock / 100 % 100 * 60 + clock % 100);
+  micros = (days * kSecondsPerDay + seconds) * 1'000'000;
+  if (text.size() == 19) return true;
+  const size_t places = text.size() - 20;
+  uint64_t fraction = 0;
+  if (text[19] != '.' || places - 1 >= 6 ||
+      !QuickDigits(Load<uint64_t>(text.data() + 20), places, fraction))
+    return false;
+  micros += static_cast<int64_t>(fraction * kMicrosPerDigit[places]);
+  return true;
+}
+
+}  // namespace lakesift::csv

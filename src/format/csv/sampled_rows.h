@@ -1,0 +1,37 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "format/csv/structure.h"
+
+namespace lakesift::csv {
+
+struct SampledRow {
+  RecordSpan record;
+  std::string_view text;
+  std::vector<Cell> cells;
+  bool follows_blank = false;
+};
+
+// The first records of a text as cells, without the empty ones.
+class SampledRows {
+ public:
+  SampledRows(const Bytes& text, const Dialect& dialect, Ahead ahead, uint64_t most_rows);
+
+  const std::vector<SampledRow>& rows() const { return rows_; }
+  size_t CountMalformed() const;
+  // The commonest number of cells above 1; or 1.
+  size_t UsualWidth() const;
+
+ private:
+  TextBlock block_;
+  std::deque<std::string> unescaped_;
+  std::vector<SampledRow> rows_;
+};
+
+// The first `lines` lines of `text`, with their breaks; all of it if it has fewer.
+Bytes FirstLines(const Bytes& text, char newline, uint64_t lines);
+
+}  // namespace lakesift::csv

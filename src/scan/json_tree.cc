@@ -1,0 +1,133 @@
+#include "scan/json_tree.h"
+
+#include <simdjson.h>
+
+#include "base/fail.h"
+#include "column/utf8.h"
+#include "column/value_text.h"
+#include "expr/parse_value.h"
+
+namespace lakesift {
+namespace {
+
+JsonTree FromElement(simdjson::dom::element element) {
+  using Type = simdjson::dom::element_type;
+  switch (element.type()) {
+    case Type::NULL_VALUE: return {};
+    case Type::BOOL: return element.get_bool().value_unsafe();
+    case Type::INT64: return element.get_int64().value_unsafe();
+    case Type::UINT64: return element.get_uint64().value_unsafe();
+    case Type::STRING: return element.get_string().value_unsafe();
+    case Type::ARRAY: {
+      const simdjson::dom::array array = element.get_array().value_unsafe();
+      JsonTree::Items items;
+      for (const simdjson::dom::element item : array) items.push_back(FromElement(item));
+      return JsonTree::Array(std::move(items));
+    }
+    case Type::OBJECT: {
+      const simdjson::dom::object object = element.get_object().value_unsafe();
+      JsonTree::Members members;
+      for (const auto [name, member] : object) members.emplace_back(name, FromElement(member));
+      if (members.size() != 1 || members[0].first != "hex")
+        return JsonTree::Object(std::move(members));
+      if (auto bytes = ParseHex(members[0].second.text())) return std::move(*bytes);
+      break;
+    }
+    case Type::DOUBLE: break;
+  }
+  Fail(ErrorKind::kInvalidArgument, "{} is not expected", simdjson::minify(element));
+}
+
+}  // namespace
+
+JsonTree JsonTree::Array(Items items) {
+  JsonTree array;
+  array.value_ = std::move(items);
+  return array;
+}
+
+JsonTree JsonTree::Object(Members members) {
+  std::erase_if(members, [](const auto& member) { return member.second.is_null(); });
+  JsonTree object;
+  object.value_ = std::move(members);
+  return object;
+}
+
+JsonTree JsonTree::Parse(std::string_view json) {
+  simdjson::dom::parser parser;
+  simdjson::dom::element root;
+  if (parser.parse(json.data(), json.size()).get(root) != simdjson::SUCCESS)
+    Fail(ErrorKind::kInvalidArgument, "it is not valid JSON");
+  return FromElement(root);
+}
+
+std::string JsonTree::ToJson() const {
+  std::string json;
+  AppendTo(json);
+  return json;
+}
+
+void JsonTree::AppendTo(std::string& out) const {
+  if (const auto* bytes = std::get_if<std::string>(&value_)) {
+    if (IsUtf8(*bytes)) return AppendJsonString(*bytes, out);
+    out += R"({"hex":")";
+    for (const uint8_t byte : AsBytes(*bytes)) out += fmt::format("{:02x}", byte);
+    out += "\"}";
+  } else if (const auto* array = std::get_if<Items>(&value_)) {
+    out += '[';
+    for (const JsonTree& item : *array) item.AppendTo(&item == array->data() ? out : out += ',');
+    out += ']';
+  } else if (const auto* object = std::get_if<Members>(&value_)) {
+    out += '{';
+    for (const auto& member : *object) {
+      AppendJsonString(member.first, &member == object->data() ? out : out += ',');
+      member.second.AppendTo(out += ':');
+    }
+    out += '}';
+  } else if (const auto* number = std::get_if<int64_t>(&value_)) {
+    out += std::to_string(*number);
+  } else {
+    out += is_null()                              ? "null"
+           : std::holds_alternative<bool>(value_) ? (truth() ? "true" : "false")
+                                                  : std::to_string(count());
+  }
+}
+
+template <typename T>
+const T& JsonTree::As(const char* noun) const {
+  if (const T* value = std::get_if<T>(&value_)) return *value;
+  Fail(ErrorKind::kInvalidArgument, "{} is missing", noun);
+}
+
+bool JsonTree::truth() const { return As<bool>("a boolean"); }
+int64_t JsonTree::integer() const { return As<int64_t>("an integer"); }
+const std::string& JsonTree::text() const { return As<std::string>("a string"); }
+
+uint64_t JsonTree::count(uint64_t most) const {
+  const auto* large = std::get_if<uint64_t>(&value_);
+  const uint64_t count = large != nullptr ? *large : integer();
+  if (count > most || (large == nullptr && integer() < 0))
+    Fail(ErrorKind::kInvalidArgument, "the number {} is out of range",
+         large != nullptr ? std::to_string(count) : std::to_string(integer()));
+  return count;
+}
+
+const JsonTree::Items& JsonTree::items() const {
+  static const Items kNone;
+  return is_null() ? kNone : As<Items>("an array");
+}
+
+const JsonTree::Members& JsonTree::members() const {
+  static const Members kNone;
+  return is_null() ? kNone : As<Members>("an object");
+}
+
+const JsonTree& JsonTree::operator[](std::string_view name) const {
+  static const JsonTree kNull;
+  for (const auto& member : members()) {
+    if (member.first == name) return member.second;
+  }
+  return kNull;
+}
+
+}  // namespace lakesift

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace lakesift {
+
+// A small JSON document. Its strings hold any bytes: those that are not UTF-8 are written as
+// {"hex": "..."}. Asking a value for what it is not throws an invalid-argument Error.
+class JsonTree {
+ public:
+  using Items = std::vector<JsonTree>;
+  using Members = std::vector<std::pair<std::string, JsonTree>>;
+
+  // NOLINTBEGIN(google-explicit-constructor): documents are written as nested literals.
+  JsonTree() = default;
+  template <std::integral T>
+  JsonTree(T number) {
+    if constexpr (std::same_as<T, bool>) {
+      value_ = number;
+    } else if constexpr (std::unsigned_integral<T>) {
+      value_ = uint64_t{number};
+    } else {
+      value_ = int64_t{number};
+    }
+  }
+  JsonTree(std::string text) : value_(std::move(text)) {}
+  JsonTree(std::string_view text) : value_(std::string(text)) {}
+  JsonTree(const char* text) : value_(std::string(text)) {}
+  // NOLINTEND(google-explicit-constructor)
+  static JsonTree Array(Items items);
+  // Null members are left out.
+  static JsonTree Object(Members members);
+
+  static JsonTree Parse(std::string_view json);
+  std::string ToJson() const;
+
+  bool is_null() const { return value_.index() == 0; }
+  bool truth() const;
+  int64_t integer() const;
+  uint64_t count(uint64_t most = UINT64_MAX) const;
+  const std::string& text() const;
+  // A null has none of these.
+  const Items& items() const;
+  const Members& members() const;
+  // Null if there is no such member.
+  const JsonTree& operator[](std::string_view name) const;
+
+ private:
+  template <typename T>
+  const T& As(const char* noun) const;
+  void AppendTo(std::string& out) const;
+
+  std::variant<std::monostate, bool, int64_t, uint64_t, std::string, Items, Members> value_;
+};
+
+}  // namespace lakesift

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "scan/plan.h"
+
+namespace lakesift {
+
+// Plans a scan of a table that nothing else will use, so that the folders which its filter rules
+// out need not even be listed. Schema and rows are those that the whole table would give.
+ScanPlan OpenForScan(const std::vector<std::string>& sources, const OpenOptions& open,
+                     const ScanOptions& scan);
+
+}  // namespace lakesift

@@ -1,0 +1,151 @@
+#include "scan/split.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "codec/text_encoding.h"
+#include "scan/segment_job.h"
+
+namespace lakesift {
+namespace {
+
+// A range of a file, and its size.
+struct Cut {
+  uint64_t begin = 0;
+  uint64_t end = 0;
+  Statistics size{};
+  Position start{};  // Of text.
+};
+
+// Segments that statistics rule out end a split, and belong to none.
+std::vector<Cut> CutSegments(const ScanPlan& plan, Run& run, const ReadMapping& mapping,
+                             uint64_t target_bytes) {
+  std::vector<Cut> cuts;
+  for (const LiveSegment& live : LiveSegments(plan, run, mapping)) {
+    const SegmentInfo& segment = mapping.file().reader->segments()[live.index];
+    if (cuts.empty() || cuts.back().end != live.index ||
+        cuts.back().size.bytes.value_or(0) + segment.bytes > target_bytes)
+      cuts.push_back({live.index});
+    Cut& cut = cuts.back();
+    cut.end = live.index + 1;
+    cut.size = {cut.size.rows.value_or(0) + segment.rows,
+                cut.size.bytes.value_or(0) + segment.bytes, true};
+  }
+  return cuts;
+}
+
+// Only a pass from the start shows where records begin, and what their row and line are.
+std::vector<Cut> CutText(Run& run, const TextFile& file, uint64_t end, uint64_t target_bytes) {
+  const SniffedText& sniffed = file.sniffed();
+  const Position first = sniffed.layout.start;
+  if (sniffed.rows_are_exact && sniffed.rows == 0) return {};
+  if (sniffed.is_compressed || end - first.byte <= target_bytes)
+    return {{first.byte, end, {sniffed.rows, end, sniffed.rows_are_exact}, first}};
+
+  const TextEncoding encoding = sniffed.layout.options.encoding.value_or(TextEncoding::kUtf8);
+  BlockCutter cutter = file.OpenCutter({{}, size_t{1} << 20, run.counters(), nullptr});
+  std::vector<Position> starts = {first};
+  uint64_t rows = first.row;
+  while (const std::optional<PlacedBlock> placed = cutter.Next()) {
+    run.pool().CheckRunning();
+    uint64_t byte = placed->start.byte;
+    size_t offset = 0;
+    for (const RecordSpan& record : placed->block.records) {
+      byte +=
+          EncodedSize(placed->block.text.text().substr(offset, record.begin - offset), encoding);
+      offset = record.begin;
+      // A malformed record may be so only because of what precedes it.
+      if (rows > starts.back().row && byte - starts.back().byte >= target_bytes &&
+          !record.is_malformed)
+        starts.push_back({byte, rows, placed->start.line + record.line});
+      ++rows;
+    }
+  }
+  starts.push_back({end, rows});
+  std::vector<Cut> cuts;
+  for (size_t i = 0; i + 1 < starts.size(); ++i) {
+    const Position& next = starts[i + 1];
+    cuts.push_back({starts[i].byte,
+                    next.byte,
+                    {next.row - starts[i].row, next.byte - starts[i].byte, true},
+                    starts[i]});
+  }
+  return cuts;
+}
+
+std::shared_ptr<const SplitQuery> QueryOf(const ScanPlan& plan) {
+  const FileTable& table = *plan.table;
+  SplitQuery query{table.schema(), table.columns().declared, table.options(), plan.options};
+  query.open.schema.reset();
+  query.open.types.clear();
+  const SyntaxPtr where = plan.options.where.Resolve(plan.options.params);
+  query.scan.where = where ? Where(Expr(where)) : Where();
+  query.scan.params = {};
+  return std::make_shared<const SplitQuery>(std::move(query));
+}
+
+std::vector<SplitPlan> CutFile(const ScanPlan& plan, Run& run, SplitPlan common, size_t number,
+                               uint64_t target_bytes) {
+  const MappingPtr mapping = MapFile(plan, run, number);
+  const TableFile& file = mapping->file();
+  const std::optional<FilePart>& whole = plan.table->list().part;
+  common.path = file.path;
+  common.partition = plan.table->list().partitions[number];
+  std::error_code ignored;
+  common.part = whole ? *whole
+                      : FilePart{file.number, std::filesystem::absolute(file.path, ignored),
+                                 file.version, 0, file.version.size};
+  const std::vector<Cut> cuts =
+      file.reader
+          ? CutSegments(plan, run, *mapping, target_bytes)
+          : WithPlace([&] { return file.path; },
+                      [&] { return CutText(run, *file.text(), common.part.end, target_bytes); });
+  std::vector<SplitPlan> splits;
+  for (const Cut& cut : cuts) {
+    SplitPlan& split = splits.emplace_back(common);
+    split.part.begin = cut.begin;
+    split.part.end = cut.end;
+    split.size = cut.size;
+    if (file.reader) continue;
+    split.part.text
+        .emplace(SniffedText{file.text()->sniffed().layout, file.text()->sniffed().is_compressed})
+        .layout.start = cut.start;
+  }
+  return splits;
+}
+
+}  // namespace
+
+std::vector<SplitPlan> CutSplits(const ScanPlan& plan, uint64_t target_bytes) {
+  const FileList& list = plan.table->list();
+  if (target_bytes == 0) Fail(ErrorKind::kInvalidArgument, "target_bytes must be at least 1");
+  if (list.source || !list.pipes.empty())
+    Fail(ErrorKind::kUnsupported, "only files can be split, and not pipes or Arrow streams");
+  if (plan.chosen_rows.index() != 0)
+    Fail(ErrorKind::kUnsupported, "a scan of rows by position cannot be split");
+
+  SplitPlan common{QueryOf(plan), {}, {}, {}, {}, {}};
+  for (const Field& key : list.keys) common.keys.push_back(key.name);
+  std::vector<std::vector<SplitPlan>> by_file(plan.files.size());
+  Run run(plan.options, plan.filter.size());
+  run.Execute([&] {
+    run.pool().ParallelFor(by_file.size(), [&](size_t i) {
+      by_file[i] = CutFile(plan, run, common, plan.files[i], target_bytes);
+    });
+  });
+  std::vector<SplitPlan> splits;
+  for (std::vector<SplitPlan>& of_file : by_file)
+    std::move(of_file.begin(), of_file.end(), std::back_inserter(splits));
+  return splits;
+}
+
+ScanPlan MakePlan(const SplitPlan& split, ScanOptions options) {
+  FileList list{.paths = {split.path}, .partitions = {split.partition}, .part = split.part};
+  for (const std::string& key : split.keys) list.keys.push_back({key});
+  TableSchema schema = TableSchema::Of(list, split.query->schema, split.query->declared);
+  return MakePlan(
+      std::make_shared<const FileTable>(std::move(list), split.query->open, std::move(schema)),
+      std::move(options));
+}
+
+}  // namespace lakesift

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "scan/plan.h"
+
+namespace lakesift {
+
+// What the splits of one scan have in common.
+struct SplitQuery {
+  Schema schema;
+  std::vector<bool> declared;  // By column.
+  OpenOptions open;            // Without `schema` and `types`.
+  ScanOptions scan;            // Its filter is an Expr, or absent.
+};
+
+// All that it takes to read a part of a scan, anywhere, without working anything out again.
+struct SplitPlan {
+  std::shared_ptr<const SplitQuery> query;
+  std::string path;  // As it was listed.
+  Partition partition;
+  std::vector<std::string> keys;  // Of the whole table.
+  FilePart part;
+  Statistics size;
+};
+
+// In source order. Each is of about `target_bytes`, or of one segment, record or compressed text.
+std::vector<SplitPlan> CutSplits(const ScanPlan& plan, uint64_t target_bytes);
+
+// `options` stands in for those of the split's own query.
+ScanPlan MakePlan(const SplitPlan& split, ScanOptions options);
+
+}  // namespace lakesift

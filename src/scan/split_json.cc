@@ -1,0 +1,187 @@
+#include "scan/split_json.h"
+
+#include "column/type_traits.h"
+#include "scan/query_json.h"
+
+namespace lakesift {
+namespace {
+
+constexpr uint64_t kVersion = 1;
+// In the order of StringLayout.
+constexpr std::string_view kStringLayouts[] = {"stored", "string", "large", "view", "dictionary"};
+
+JsonTree OrNull(const auto& optional) { return optional ? JsonTree(*optional) : JsonTree(); }
+std::optional<uint64_t> CountOrNothing(const JsonTree& json) {
+  return json.is_null() ? std::nullopt : std::optional(json.count());
+}
+
+std::vector<bool> DeclaredFromJson(const JsonTree& json, const Schema& schema) {
+  std::vector<bool> declared;
+  for (const JsonTree& item : json.items()) declared.push_back(item.truth());
+  if (declared.size() != schema.fields.size())
+    Fail(ErrorKind::kInvalidArgument, "'declared' does not match the schema");
+  return declared;
+}
+
+// A null may hold a comma, which its text form could not keep.
+JsonTree ToJson(const OpenOptions& options) {
+  JsonTree::Members members;
+  for (const NamedOption& option : NamedOptions()) {
+    const auto& nulls = options.text.null_values;
+    members.emplace_back(option.name, option.name == "null_values" && nulls
+                                          ? ArrayOf(*nulls)
+                                          : OrNull(option.get(options)));
+  }
+  return JsonTree::Object(std::move(members));
+}
+
+OpenOptions OpenOptionsFromJson(const JsonTree& json) {
+  OpenOptions options;
+  for (const auto& [name, value] : json.members()) {
+    if (name == "null_values") {
+      options.text.null_values = TextsOf(value);
+    } else {
+      SetOption(options, name, value.text());
+    }
+  }
+  return options;
+}
+
+JsonTree ToJson(const ScanOptions& scan) {
+  std::vector<std::string> layers;
+  for (const auto& [name, is_on] : {std::pair("statistics", scan.pruning.statistics),
+                                    {"bloom", scan.pruning.bloom},
+                                    {"dictionary", scan.pruning.dictionary},
+                                    {"pages", scan.pruning.pages}}) {
+    if (is_on) layers.emplace_back(name);
+  }
+  const SyntaxPtr where = scan.where.Resolve({});
+  return JsonTree::Object(
+      {{"columns", ArrayOf(scan.columns)},
+       {"rows_only", scan.rows_only},
+       {"where", where ? ToJson(*where) : JsonTree()},
+       {"order_by", scan.order_by},
+       {"limit", OrNull(scan.limit)},
+       {"threads", scan.threads},
+       {"batch_rows", scan.batch_rows},
+       {"memory_limit", scan.memory_limit},
+       {"strings", kStringLayouts[static_cast<size_t>(scan.strings)]},
+       // A callback cannot travel, and the records that it would get must not vanish.
+       {"skip_corrupt", scan.on_corrupt.goes_on && !scan.on_corrupt.callback},
+       {"pruning", ArrayOf(layers)}});
+}
+
+ScanOptions ScanOptionsFromJson(const JsonTree& json) {
+  return {.columns = TextsOf(json["columns"]),
+          .where = json["where"].is_null() ? Where() : Where(Expr(FilterFromJson(json["where"]))),
+          .order_by = json["order_by"].text(),
+          .limit = CountOrNothing(json["limit"]),
+          .threads = json["threads"].count(),
+          .batch_rows = json["batch_rows"].count(),
+          .memory_limit = json["memory_limit"].count(),
+          .strings = EnumNamed<StringLayout>(json["strings"], kStringLayouts),
+          .on_corrupt = {json["skip_corrupt"].truth()},
+          .pruning = Pruning::Only(TextsOf(json["pruning"])),
+          .rows_only = json["rows_only"].truth()};
+}
+
+JsonTree ToJson(const SniffedText& text) {
+  const TextLayout& layout = text.layout;
+  return JsonTree::Object(
+      {{"options", ToJson(OpenOptions{.format = layout.format, .text = layout.options})},
+       {"compressed", text.is_compressed},
+       {"schema", ToJson(layout.schema)},
+       {"declared", ArrayOf(layout.declared)},
+       {"row", layout.start.row},
+       {"line", layout.start.line},
+       {"header", layout.header},
+       {"spare_fields", layout.spare_fields},
+       {"takes_common_nulls", layout.takes_common_nulls},
+       {"refuses_new_keys", layout.refuses_new_keys}});
+}
+
+SniffedText TextFromJson(const JsonTree& json, uint64_t first_byte) {
+  constexpr uint64_t kMostSpareFields = 1 << 20;
+  const OpenOptions options = OpenOptionsFromJson(json["options"]);
+  if (ForwardFormatNamed(options.format) == nullptr)
+    Fail(ErrorKind::kInvalidArgument, "the format '{}' is not known", options.format);
+  TextLayout layout{options.format, options.text, SchemaFromJson(json["schema"])};
+  for (Field& field : layout.schema.fields) field.type = PlainType(field.type);
+  layout.declared = DeclaredFromJson(json["declared"], layout.schema);
+  layout.start = {first_byte, json["row"].count(kMaxFileRows), json["line"].count(INT64_MAX)};
+  layout.header = json["header"].text();
+  layout.spare_fields = json["spare_fields"].count(kMostSpareFields);
+  layout.takes_common_nulls = json["takes_common_nulls"].truth();
+  layout.refuses_new_keys = json["refuses_new_keys"].truth();
+  return {std::move(layout), json["compressed"].truth()};
+}
+
+SplitPlan SplitFromTree(const JsonTree& json) {
+  SplitQuery query{SchemaFromJson(json["schema"]),
+                   {},
+                   OpenOptionsFromJson(json["open"]),
+                   ScanOptionsFromJson(json["scan"])};
+  query.declared = DeclaredFromJson(json["declared"], query.schema);
+  const JsonTree& file = json["file"];
+  SplitPlan split{std::make_shared<const SplitQuery>(std::move(query)),
+                  file["path"].text(),
+                  {},
+                  TextsOf(json["keys"]),
+                  {static_cast<uint32_t>(file["number"].count(UINT32_MAX)),
+                   file["location"].text(),
+                   {file["size"].count(), file["version"].text()},
+                   json["begin"].count(),
+                   json["end"].count()},
+                  {CountOrNothing(json["rows"]), CountOrNothing(json["bytes"]),
+                   json["rows_are_exact"].truth()}};
+  for (const JsonTree& entry : file["partition"].items()) {
+    split.partition.push_back({entry["key"].text(), entry["value"].is_null()
+                                                        ? std::nullopt
+                                                        : std::optional(entry["value"].text())});
+  }
+  if (!json["text"].is_null()) split.part.text = TextFromJson(json["text"], split.part.begin);
+  return split;
+}
+
+}  // namespace
+
+std::string ToJson(const SplitPlan& split) {
+  const FilePart& part = split.part;
+  const auto entry = [](const KeyValue& one) {
+    return JsonTree::Object({{"key", one.key}, {"value", OrNull(one.value)}});
+  };
+  const JsonTree file = JsonTree::Object({{"path", split.path},
+                                          {"location", part.location},
+                                          {"number", part.number},
+                                          {"size", part.version.size},
+                                          {"version", part.version.tag},
+                                          {"partition", ArrayOf(split.partition, entry)}});
+  return JsonTree::Object({{"version", kVersion},
+                           {"file", file},
+                           {"begin", part.begin},
+                           {"end", part.end},
+                           {"rows", OrNull(split.size.rows)},
+                           {"bytes", OrNull(split.size.bytes)},
+                           {"rows_are_exact", split.size.exact},
+                           {"text", part.text ? ToJson(*part.text) : JsonTree()},
+                           {"schema", ToJson(split.query->schema)},
+                           {"declared", ArrayOf(split.query->declared)},
+                           {"keys", ArrayOf(split.keys)},
+                           {"open", ToJson(split.query->open)},
+                           {"scan", ToJson(split.query->scan)}})
+      .ToJson();
+}
+
+SplitPlan SplitFromJson(std::string_view text) {
+  const auto place = [] { return "this is not a lakesift split"; };
+  const JsonTree json = WithPlace(place, [&] { return JsonTree::Parse(text); });
+  const uint64_t version = WithPlace(place, [&] { return json["version"].count(); });
+  if (version != kVersion) {
+    Fail(ErrorKind::kUnsupported,
+         "the split has version {}, and this release reads version {}; upgrade lakesift", version,
+         kVersion);
+  }
+  return WithPlace(place, [&] { return SplitFromTree(json); });
+}
+
+}  // namespace lakesift

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+
+#include "io/pipe.h"
+#include "table/partitions.h"
+#include "table/source_file.h"
+#include "table/text_file.h"
+
+namespace lakesift {
+
+// The part of a file that a split covers.
+struct FilePart {
+  uint32_t number = 0;   // In the table that it was cut from.
+  std::string location;  // Its path, whatever the working folder.
+  FileVersion version;
+  // Segments; or bytes of a text, where the layout says what row and line the first belongs to.
+  uint64_t begin = 0;
+  uint64_t end = 0;
+  std::optional<SniffedText> text{};
+};
+
+// What a table is made of.
+struct FileList {
+  // Lists the sources, and opens nothing. Throws a not-found Error for one that gives no file.
+  static FileList Of(const std::vector<std::string>& sources, const OpenOptions& options);
+  // The same, except that a partitioned folder's innermost folders are not looked into, but for the
+  // first. They stand among the paths, with a "/" at the end.
+  static FileList Outline(const std::vector<std::string>& sources, const OpenOptions& options);
+  static FileList Of(std::shared_ptr<Source> source);
+
+  // An outline's entries at `kept`, in order, with its folders replaced by their files.
+  FileList Expanded(std::span<const uint32_t> kept) const;
+
+  std::vector<std::string> paths{};
+  std::vector<Partition> partitions{};  // By file.
+  std::vector<Field> keys{};
+  std::map<size_t, std::shared_ptr<Pipe>> pipes{};  // By file.
+  std::shared_ptr<const SourceFile> source{};       // In place of files.
+  std::optional<FilePart> part{};                   // Of the only file.
+  uint64_t folders_skipped = 0;                     // By Expanded.
+};
+
+}  // namespace lakesift

@@ -1,0 +1,129 @@
+#include "table/schema_union.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "column/type_traits.h"
+#include "expr/names.h"
+#include "table/widening.h"
+
+namespace lakesift {
+namespace {
+
+std::optional<DataType> CommonType(const DataType& a, const DataType& b, bool is_text);
+
+// Merges `other` into `fields`. `merge(index, field)` deals with the type of one that both have.
+template <typename Merge>
+void MergeFields(std::vector<Field>& fields, const std::vector<Field>& other, const Merge& merge) {
+  std::vector<bool> is_matched(other.size());
+  for (size_t i = 0; i < fields.size(); ++i) {
+    const auto match = MatchField(other, fields, i);
+    fields[i].nullable |= !match || other[*match].nullable;
+    if (!match) continue;
+    is_matched[*match] = true;
+    merge(i, other[*match]);
+  }
+  for (size_t i = 0; i < other.size(); ++i) {
+    if (!is_matched[i]) fields.emplace_back(other[i]).nullable = true;
+  }
+}
+
+bool MergeInto(Field& field, const Field& other, bool is_text) {
+  field.nullable |= other.nullable;
+  auto common = CommonType(field.type, other.type, is_text);
+  if (common) field.type = std::move(*common);
+  return common.has_value();
+}
+
+std::optional<DataType> CommonNested(DataType a, const DataType& b, bool is_text) {
+  bool fits = true;
+  if (a.id == TypeId::kStruct) {
+    MergeFields(a.children, b.children, [&](size_t i, const Field& other) {
+      fits &= MergeInto(a.children[i], other, is_text);
+    });
+  } else if (a.id == TypeId::kMap) {
+    for (size_t i = 0; i < 2; ++i)
+      fits &= MergeInto(a.children[0].type.children[i], b.children[0].type.children[i], is_text);
+  } else {
+    fits = a.id == TypeId::kList && MergeInto(a.children[0], b.children[0], is_text);
+  }
+  return fits ? std::optional(std::move(a)) : std::nullopt;
+}
+
+// For two flat types of which neither holds the other.
+std::optional<DataType> WiderThanBoth(const DataType& a, const DataType& b) {
+  std::vector<DataType> candidates = {
+      {TypeId::kInt16}, {TypeId::kInt32}, {TypeId::kInt64}, {TypeId::kFloat32}, {TypeId::kFloat64}};
+  if (FamilyOf(a) == Family::kExact && FamilyOf(b) == Family::kExact) {
+    const auto whole_digits = [](const DataType& type) {
+      return static_cast<int>(RangeOf(type).most.ToString().size()) - type.scale;
+    };
+    const int scale = std::max(a.scale, b.scale);
+    const int precision = std::max(whole_digits(a), whole_digits(b)) + scale;
+    candidates.resize(IsDecimal(a.id) || IsDecimal(b.id) ? 0 : 3);
+    if (precision <= 76) candidates.push_back(DecimalType(precision, scale));
+  }
+  if (FamilyOf(a) == Family::kBytes) candidates = {{TypeId::kBinary}};
+  const auto found = std::find_if(candidates.begin(), candidates.end(), [&](const DataType& type) {
+    return Widens(a, type) && Widens(b, type);
+  });
+  return found == candidates.end() ? std::nullopt : std::optional(*found);
+}
+
+std::optional<DataType> CommonType(const DataType& a, const DataType& b, bool is_text) {
+  if (a == b || b.id == TypeId::kNull) return a;
+  if (a.id == TypeId::kNull) return b;
+  const DataType plain_a = PlainType(a);
+  const DataType plain_b = PlainType(b);
+  std::optional<DataType> common;
+  if (IsNested(FamilyOf(a)) || IsNested(FamilyOf(b))) {
+    if (plain_a.id == plain_b.id) common = CommonNested(plain_a, plain_b, is_text);
+  } else if (Widens(plain_b, plain_a)) {
+    // A dictionary's codes may be too narrow for another file's values.
+    common = plain_a == plain_b && a.id != TypeId::kDictionary ? a : plain_a;
+  } else {
+    common = Widens(plain_a, plain_b) ? plain_b : WiderThanBoth(plain_a, plain_b);
+  }
+  if (common || !is_text) return common;
+  // An integer that a double would round is then found when it is read.
+  const auto is_number = [](const DataType& type) {
+    return type.id == TypeId::kInt64 || type.id == TypeId::kFloat64;
+  };
+  return DataType{is_number(a) && is_number(b) ? TypeId::kFloat64 : TypeId::kString};
+}
+
+}  // namespace
+
+void SchemaUnion::Add(const Schema& schema, const std::string& path, bool is_text,
+                      const std::vector<Field>& settled) {
+  is_all_text_ &= is_text;
+  std::vector<Field>& fields = schema_.fields;
+  if (std::exchange(is_first_, false)) {
+    schema_ = schema;
+  } else if (fields != schema.fields) {
+    // It may describe the first file's columns, as that of pandas does.
+    schema_.metadata.clear();
+  }
+  for (size_t i = origins_.size(); i < fields.size(); ++i)
+    origins_.emplace_back(path, fields[i].type);
+  MergeFields(fields, schema.fields, [&](size_t i, const Field& other) {
+    Field& field = fields[i];
+    if (field.type == other.type ||
+        std::any_of(settled.begin(), settled.end(),
+                    [&](const Field& one) { return one.name == field.name; }))
+      return;
+    const DataType before = field.type;
+    if (!MergeInto(field, other, is_all_text_)) {
+      FailBadData("column {} is {} in {}, but {} in {}; declare its type with types or schema",
+                  field.name, origins_[i].second.ToString(), origins_[i].first,
+                  other.type.ToString(), path);
+    }
+    if (field.type == before) return;
+    origins_[i] = {path, other.type};
+    field.metadata.clear();
+  });
+  for (size_t i = origins_.size(); i < fields.size(); ++i)
+    origins_.emplace_back(path, fields[i].type);
+}
+
+}  // namespace lakesift

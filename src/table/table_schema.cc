@@ -1,0 +1,143 @@
+#include "table/table_schema.h"
+
+#include <algorithm>
+
+#include "base/system.h"
+#include "base/worker_pool.h"
+#include "column/type_traits.h"
+#include "expr/cast.h"
+#include "format/type_guess.h"
+#include "table/schema_union.h"
+#include "table/widening.h"
+
+namespace lakesift {
+namespace {
+
+// A value that cannot be cast becomes null, at any depth but in the keys of a map.
+void AllowNulls(Field& field) {
+  field.nullable = true;
+  if (field.type.id == TypeId::kMap) return AllowNulls(field.type.children[0].type.children[1]);
+  for (Field& child : field.type.children) AllowNulls(child);
+}
+
+// Writers leave empty files behind, which say nothing of types.
+TableFile FirstWithRows(const FileList& list, const Expected& expected,
+                        const TableSchema::Opener& open) {
+  std::optional<TableFile> best;
+  for (size_t number = 0; number < list.paths.size() && !list.paths[number].ends_with('/');
+       ++number) {
+    TableFile file = open(number, expected);
+    if (file.text() == nullptr || file.statistics().rows != 0) return file;
+    if (!best || best->schema().fields.empty()) best = std::move(file);
+  }
+  if (!best || best->schema().fields.empty()) FailBadData("{}: the file is empty", list.paths[0]);
+  return std::move(*best);
+}
+
+Schema UnionOfAll(const FileList& list, const Expected& expected, const TableSchema::Opener& open,
+                  bool& has_text) {
+  // Files are opened in waves, so that only so many schemas are in memory.
+  constexpr size_t kWave = 256;
+  WorkerPool pool(UsableCores(), nullptr);
+  SchemaUnion all;
+  for (size_t first = 0; first < list.paths.size(); first += kWave) {
+    std::vector<std::pair<Schema, bool>> wave(std::min(kWave, list.paths.size() - first));
+    pool.ParallelFor(wave.size(), [&](size_t i) {
+      const TableFile file = open(first + i, expected);
+      wave[i] = {file.schema(), file.text() != nullptr};
+    });
+    for (size_t i = 0; i < wave.size(); ++i) {
+      all.Add(wave[i].first, list.paths[first + i], wave[i].second, expected.fields);
+      has_text |= wave[i].second;
+    }
+  }
+  Schema schema = all.schema();
+  for (size_t i = 0; i < schema.fields.size() && has_text; ++i) NullsAsText(schema.fields[i].type);
+  return schema;
+}
+
+// A key that the files store too keeps their place and type.
+void AddKeys(std::span<const Field> keys, std::vector<Field>& fields) {
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const auto stored = MatchField(fields, keys, i);
+    if (!stored) {
+      fields.push_back(keys[i]);
+    } else if (fields[*stored].type.id == TypeId::kNull) {
+      fields[*stored].type = keys[i].type;
+    }
+  }
+}
+
+}  // namespace
+
+void SetType(Field& field, DataType type) {
+  if (type.id != field.type.id)
+    std::erase_if(field.metadata,
+                  [](const auto& entry) { return entry.first.starts_with("ARROW:extension:"); });
+  field.type = std::move(type);
+}
+
+void Declare(const DataType& type, Field& field) {
+  if (!CanCast(PlainType(field.type), PlainType(type))) {
+    Fail(ErrorKind::kTypeMismatch, "cannot cast column {} from {} to {}", field.name,
+         field.type.ToString(), type.ToString());
+  }
+  const bool may_fail = !Widens(PlainType(field.type), PlainType(type));
+  SetType(field, type);
+  if (may_fail) AllowNulls(field);
+}
+
+TableSchema TableSchema::Of(const FileList& list, const OpenOptions& options, const Opener& open) {
+  Expected overrides{.has_all_columns = true, .keeps_null_types = options.union_by_name};
+  for (const auto& [name, type] : options.types) overrides.fields.push_back({name, type});
+  overrides.declared.assign(overrides.fields.size(), true);
+
+  std::optional<TableFile> first;
+  if (!options.schema && !options.union_by_name) first = FirstWithRows(list, overrides, open);
+  bool has_text = options.schema || (first && first->text() != nullptr);
+  Schema schema = options.schema ? *options.schema
+                  : first        ? first->schema()
+                                 : UnionOfAll(list, overrides, open, has_text);
+  if (!options.schema) AddKeys(list.keys, schema.fields);
+  std::vector<bool> declared(schema.fields.size(), options.schema.has_value());
+  for (const Field& override : overrides.fields) {
+    ColumnSlots slots(schema.fields, schema.fields.size());
+    const size_t slot = WithPlace([] { return "types"; },
+                                  [&] {
+                                    return slots.Add({&override.name, 1});
+                                  });
+    const size_t column = slots.columns()[slot].path[0];
+    const bool is_key = MatchField(list.keys, schema.fields, column).has_value();
+    is_key ? SetType(schema.fields[column], override.type)
+           : Declare(override.type, schema.fields[column]);
+    // Only one file was seen, and the others' values may fail where its own do not.
+    AllowNulls(schema.fields[column]);
+    declared[column] = true;
+  }
+
+  TableSchema table = Of(list, std::move(schema), std::move(declared));
+  table.expected.has_all_columns = options.union_by_name && !options.schema;
+  table.has_text = has_text;
+  table.first = std::move(first);
+  return table;
+}
+
+TableSchema TableSchema::Of(const FileList& list, Schema schema, std::vector<bool> declared) {
+  TableSchema table{std::move(schema), std::move(declared)};
+  const std::vector<Field>& columns = table.schema.fields;
+  table.expected.is_whole_schema = true;
+  for (size_t i = 0; i < columns.size(); ++i) {
+    table.keys.push_back(MatchField(list.keys, columns, i));
+    if (table.keys.back()) continue;
+    table.expected.fields.push_back(columns[i]);
+    table.expected.declared.push_back(table.declared[i]);
+  }
+  table.fields.reserve(columns.size() + 3);
+  table.fields.assign(columns.begin(), columns.end());
+  table.fields.push_back({"_file", {TypeId::kString}, false});
+  table.fields.push_back({"_row", {TypeId::kInt64}, false});
+  table.fields.push_back({"_row_id", {TypeId::kUInt64}, false});
+  return table;
+}
+
+}  // namespace lakesift
