@@ -26,6 +26,18 @@ def write(tmp_path):
     return write
 
 
+@pytest.fixture
+def save(tmp_path):
+    """Writes text or bytes as they are, and returns the file's path."""
+
+    def save(content, name="data.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
 @pytest.fixture(scope="session")
 def events(tmp_path_factory):
     """Four files of four row groups of ten pages, made so that each layer has something to skip."""

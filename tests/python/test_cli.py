@@ -86,7 +86,7 @@ def test_text_formats(write):
     )
     assert run("scan", path).stdout == (
         's,f,d,t,b,l\n"a,""b""\n",1.0,-0.05,1969-12-31 23:59:59.500Z,a\\xFF,"[{""k"":true}]"\n'
-        '"",NaN,10.00,1970-01-01 00:00:00Z,"",[]\n,,,,,\n'
+        '"",NaN,10.00,1970-01-01 00:00:00Z,"",[]\n,NULL,,,,\n'
     )
     first, second, third = map(json.loads, run("scan", path, "-f", "jsonl").stdout.splitlines())
     assert first == {

@@ -47,3 +47,8 @@ def test_deferred_columns(logs):
 def test_hybrid_scan(logs, program):
     count = len(pq.read_table(logs / "day-1.parquet").filter(pc.field("status") == 503))
     assert lines(*program, logs / "day-1.parquet", "status = 503") == [f"{count} rows of 5 columns"]
+
+
+def test_own_source():
+    # The longest sequence below 100,000 is well known.
+    assert lines(BUILT / "example_own_source") == ["10 rows", "n,steps", "77031,350"]

@@ -53,3 +53,31 @@ def test_a_page_that_cannot_fit_is_an_error(write):
     path = write({"a": ["x" * 2 * LIMIT]})
     with pytest.raises(MemoryError, match=r"column a: one page or row needs 16\.0 MB.*8\.0 MB"):
         lakesift.scan(path, memory_limit=LIMIT).to_arrow()
+
+
+def peak_of(scan):
+    assert sum(map(len, scan.batches())) > 0
+    return scan.metrics.peak_memory
+
+
+def test_top_n_keeps_the_limit_when_dictionaries_hide_the_size_of_values(write):
+    texts = pa.array(["x" * 4000 + str(i) for i in range(20)])
+    path = write({"id": range(20_000), "s": texts.take([i % 20 for i in range(20_000)])})
+    assert (
+        peak_of(lakesift.scan(path, order_by="id DESC", limit=20_000, memory_limit="32MB")) < 32e6
+    )
+    best = lakesift.scan(path, ["id"], order_by="s", limit=3, memory_limit="32MB")
+    assert best.to_arrow()["id"].to_pylist() == [0, 20, 40]
+
+
+def test_top_n_keeps_the_limit_when_keys_tie_and_compress_well(write):
+    path = write({"a": pa.repeat(0, 2_000_000), "b": pa.repeat(1, 2_000_000)}, row_group_size=10**7)
+    assert peak_of(lakesift.scan(path, order_by="a, b DESC", limit=10, memory_limit="8MB")) < 8e6
+
+
+def test_text_streams_within_the_limit(save):
+    path = save("n,text\n" + "123456,some words in a row\n" * 1_000_000)
+    assert peak_of(lakesift.scan(path, memory_limit="4MB")) < 4e6
+    assert peak_of(lakesift.scan(path, order_by="n", limit=10, memory_limit="4MB")) < 4e6
+    with pytest.raises(lakesift.OutOfMemoryError, match="memory_limit"):
+        lakesift.scan(path, order_by="n", memory_limit="4MB").to_arrow()
