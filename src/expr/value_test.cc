@@ -39,10 +39,9 @@ Bitmap MarkWholes(const Column& column, const Int256& low, const Int256& high) {
     });
   }
   if (width == 16) {
-    const auto start = static_cast<UInt128>(low.ToInt128());
-    const auto span = static_cast<UInt128>((high - low).ToInt128());
-    return Bitmap::Where(count, [=, values = column.values.data()](size_t i) {
-      return Load<UInt128>(values + 16 * i) - start <= span;
+    return Bitmap::Filled(count, [&](uint64_t* mask) {
+      simd::MarkWideInRange(column.values.data(), count, low.ToInt128(), (high - low).ToInt128(),
+                            mask);
     });
   }
   return Bitmap::Where(count, [&](size_t i) {

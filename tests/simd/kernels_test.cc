@@ -6,6 +6,7 @@
 #include <cmath>
 #include <random>
 
+#include "base/byte_reader.h"
 #include "column/bitmap.h"
 #include "simd/scalar.h"
 
@@ -72,6 +73,65 @@ TEST_P(Kernels, UnpackBitsAndMax) {
   }
 }
 
+TEST_P(Kernels, UnpackBigEndian) {
+  for (int width = 1; width <= 64; ++width) {
+    for (const size_t count : {0, 1, 7, 8, 9, 67}) {
+      const Buffer packed = RandomBytes(CeilDiv(count * width, 8));
+      for (const auto& [zigzag, size] :
+           {std::pair{false, 2}, {true, 2}, {false, 4}, {true, 4}, {false, 8}, {true, 8}}) {
+        std::string expected;
+        for (size_t i = 0; i < count; ++i) {
+          uint64_t value = 0;
+          for (size_t bit = i * width; bit < (i + 1) * width; ++bit)
+            value = 2 * value + static_cast<uint64_t>(GetBit(packed.data(), bit ^ 7));
+          if (zigzag) value = value % 2 == 0 ? value / 2 : ~(value / 2);
+          expected.append(reinterpret_cast<const char*>(&value), size);
+        }
+        for (const auto unpack : {simd::UnpackBigEndian, simd::scalar::UnpackBigEndian}) {
+          Buffer out(expected.size());
+          unpack(packed.data(), width, count, zigzag, size, out.data());
+          ASSERT_EQ(std::string(out.as<char>(), out.size()), expected) << width << " " << count;
+        }
+      }
+    }
+  }
+}
+
+TEST_P(Kernels, ListVarintEnds) {
+  for (const size_t size : kCounts) {
+    const Buffer bytes = RandomBytes(size);
+    std::vector<uint16_t> expected;
+    for (size_t i = 0; i < size; ++i) {
+      if (bytes.data()[i] < 0x80) expected.push_back(i + 1);
+    }
+    for (const auto list : {simd::ListVarintEnds, simd::scalar::ListVarintEnds}) {
+      std::vector<uint16_t> ends(size + kPadding / 2);
+      ends.resize(list(bytes.data(), size, ends.data()));
+      ASSERT_EQ(ends, expected) << size;
+    }
+  }
+}
+
+TEST_P(Kernels, DecodeShortVarints) {
+  for (const size_t count : kCounts) {
+    Buffer words = RandomBytes(4 * count);
+    std::vector<Int128> expected;
+    for (size_t i = 0; i < count; ++i) {
+      words.data()[4 * i + random_() % 4] &= 0x7F;
+      expected.push_back(ByteReader({words.data() + 4 * i, 4}, "a word").ReadZigZag());
+    }
+    for (const auto decode : {simd::DecodeShortVarints, simd::scalar::DecodeShortVarints}) {
+      Buffer out(16 * count);
+      ASSERT_TRUE(decode(words.as<uint32_t>(), count, out.data()));
+      ASSERT_TRUE(std::equal(expected.begin(), expected.end(), out.as<Int128>())) << count;
+    }
+    if (count == 0) continue;
+    words.as<uint32_t>()[random_() % count] |= 0x8080'8080;
+    for (const auto decode : {simd::DecodeShortVarints, simd::scalar::DecodeShortVarints})
+      ASSERT_FALSE(decode(words.as<uint32_t>(), count, Buffer(16 * count).data()));
+  }
+}
+
 TEST_P(Kernels, Compress) {
   for (const size_t width : {1, 2, 3, 4, 8, 16}) {
     for (const size_t count : kCounts) {
@@ -102,6 +162,21 @@ TEST_P(Kernels, MarkInRange) {
       };
       ASSERT_EQ(with(simd::MarkInRange), with(simd::scalar::MarkInRange)) << width << " " << count;
     }
+  }
+}
+
+TEST_P(Kernels, MarkWideInRange) {
+  // Halves at the edges make every borrow and tie happen.
+  const uint64_t halves[] = {0, 1, 5, INT64_MAX, uint64_t{1} << 63, UINT64_MAX};
+  const auto wide = [&] { return UInt128{halves[random_() % 6]} << 64 | halves[random_() % 6]; };
+  for (size_t round = 0; round < 200; ++round) {
+    const size_t count = kCounts[round % std::size(kCounts)];
+    Buffer values = RandomBytes(16 * count);
+    std::generate_n(values.as<UInt128>(), count, wide);
+    const auto with = [&, low = wide(), span = wide()](auto mark) {
+      return Marks(count, [&](uint64_t* mask) { mark(values.data(), count, low, span, mask); });
+    };
+    ASSERT_EQ(with(simd::MarkWideInRange), with(simd::scalar::MarkWideInRange)) << round;
   }
 }
 
