@@ -48,7 +48,10 @@ class ColumnView {
   };
   Items ItemsAt(size_t row) const;
 
-  // A struct's field, a list's items or a dictionary's values.
+  // The child that holds a union's value, in the same row.
+  size_t MemberAt(size_t row) const;
+
+  // A struct's field, a union's member, a list's items or a dictionary's values.
   ColumnView child(size_t index) const;
 
   // The caller owns `*out` and must release it.

@@ -50,6 +50,7 @@ enum class TypeId : uint8_t {
   kMap,
   kStruct,
   kDictionary,
+  kSparseUnion,  // Its type codes are the positions of its members.
 };
 
 enum class TimeUnit : uint8_t { kSecond, kMilli, kMicro, kNano };
@@ -68,7 +69,8 @@ struct DataType {
   int32_t scale = 0;                  // Decimals.
   int32_t size = 0;                   // Bytes of a fixed binary; items of a fixed list.
   std::string timezone{};             // Timestamps; empty for a wall-clock reading.
-  // A struct's fields, a list's item, a map's key-value struct or a dictionary's values.
+  // A struct's fields, a union's members, a list's item, a map's key-value struct or a
+  // dictionary's values.
   std::vector<Field> children{};
 
   // As pyarrow writes it, such as "timestamp[us, tz=UTC]".

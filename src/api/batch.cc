@@ -85,6 +85,12 @@ ColumnView::Items ColumnView::ItemsAt(size_t row) const {
   return {first, NumberAt(column_->values, width, row + 1) - first};
 }
 
+size_t ColumnView::MemberAt(size_t row) const {
+  if (type().id != TypeId::kSparseUnion) FailView(type(), "unions");
+  CheckIndex(row, size(), "row");
+  return column_->values.data()[row];
+}
+
 ColumnView ColumnView::child(size_t index) const {
   CheckIndex(index, type().children.size(), "child");
   return ColumnView(column_->dictionary

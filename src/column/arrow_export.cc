@@ -16,7 +16,8 @@ void ListBuffers(const Column& column, ExportedArray& array) {
   const TypeId id = column.type.id;
   if (id == TypeId::kNull) return;
   array.owned = {column.validity, column.values, column.data};
-  array.buffers.push_back(column.null_count > 0 ? column.validity.data() : nullptr);
+  if (id != TypeId::kSparseUnion)
+    array.buffers.push_back(column.null_count > 0 ? column.validity.data() : nullptr);
   if (id == TypeId::kStruct || id == TypeId::kFixedList) return;
   array.buffers.push_back(column.values.data());
   if (IsString(id) || IsBinary(id) || id == TypeId::kListView || id == TypeId::kLargeListView) {
@@ -36,7 +37,8 @@ void Export(const Column& column, const std::vector<Column>& children, ArrowArra
   if (column.dictionary) ExportColumn(*column.dictionary, &array->dictionary);
   *out = {};
   out->length = static_cast<int64_t>(column.length);
-  out->null_count = static_cast<int64_t>(column.null_count);
+  if (column.type.id != TypeId::kSparseUnion)
+    out->null_count = static_cast<int64_t>(column.null_count);
   out->n_buffers = static_cast<int64_t>(array->buffers.size());
   out->buffers = array->buffers.data();
   HandOver(std::move(array), out);

@@ -19,7 +19,15 @@ struct ExportedSchema : ArrowNode<ArrowSchema> {
   std::string metadata;
 };
 
+std::string UnionFormat(size_t members) {
+  std::string format(TraitsOf(TypeId::kSparseUnion).arrow_format);
+  for (size_t code = 0; code < members; ++code)
+    format += fmt::format("{}{}", code > 0 ? "," : "", code);
+  return format;
+}
+
 std::string FormatOf(const DataType& type) {
+  if (type.id == TypeId::kSparseUnion) return UnionFormat(type.children.size());
   const std::string_view base =
       TraitsOf(type.id == TypeId::kDictionary ? type.index : type.id).arrow_format;
   const char unit = kUnitLetters[static_cast<size_t>(type.unit)];
@@ -78,7 +86,8 @@ int32_t TakeNumber(std::string_view& text, int32_t otherwise = 0) {
   return otherwise;
 }
 
-DataType ParseFormat(std::string_view format) {
+DataType ParseFormat(std::string_view format, size_t children) {
+  if (children > 0 && format == UnionFormat(children)) return {TypeId::kSparseUnion};
   for (uint8_t i = 0; i < static_cast<uint8_t>(TypeId::kDictionary); ++i) {
     DataType type{static_cast<TypeId>(i)};
     const std::string_view base = TraitsOf(type.id).arrow_format;
@@ -121,8 +130,8 @@ Metadata DecodeMetadata(const char* encoded) {
 
 Field ImportField(const ArrowSchema& schema) {
   Field field{schema.name != nullptr ? schema.name : ""};
-  field.type =
-      WithPlace([&] { return "column " + field.name; }, [&] { return ParseFormat(schema.format); });
+  field.type = WithPlace([&] { return "column " + field.name; },
+                         [&] { return ParseFormat(schema.format, schema.n_children); });
   field.nullable = (schema.flags & ARROW_FLAG_NULLABLE) != 0;
   for (auto& entry : DecodeMetadata(schema.metadata)) {
     std::string_view value = entry.second;

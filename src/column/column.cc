@@ -26,7 +26,7 @@ void Column::SetValidity(Bitmap valid) {
 void Column::Truncate(size_t rows) {
   length = rows;
   SetValidity(ValidRows());
-  if (type.id != TypeId::kStruct) return;
+  if (type.id != TypeId::kStruct && type.id != TypeId::kSparseUnion) return;
   for (Column& child : children) child.Truncate(rows);
 }
 
@@ -67,10 +67,12 @@ Column NullColumn(const DataType& type, size_t length) {
   nulls.SetValidity(Bitmap(length, false));
   const Family family = FamilyOf(type);
   for (const Field& child : type.children) {
-    nulls.children.push_back(NullColumn(child.type, family == Family::kStruct ? length : 0));
+    nulls.children.push_back(NullColumn(child.type, family == Family::kList ? 0 : length));
   }
   if (family == Family::kList || IsString(type.id) || IsBinary(type.id)) {
     nulls.values = Zeros(sizeof(int32_t) * (length + 1));
+  } else if (family == Family::kUnion) {
+    nulls.values = Zeros(length);
   } else {
     nulls.values = Zeros(family == Family::kBool ? CeilDiv(length, 8) : WidthOf(type) * length);
   }
@@ -80,6 +82,15 @@ Column NullColumn(const DataType& type, size_t length) {
 Column BoolColumn(Bitmap values) {
   Column column{{TypeId::kBool}, values.size()};
   column.values = std::move(values).Freeze();
+  return column;
+}
+
+Column UnionColumn(const DataType& type, Bytes tags, std::vector<Column> members) {
+  Column column{type, members[0].length};
+  column.SetValidity(Bitmap::Where(
+      column.length, [&](size_t row) { return members[tags.data()[row]].IsValid(row); }));
+  column.values = std::move(tags);
+  column.children = std::move(members);
   return column;
 }
 

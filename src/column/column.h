@@ -16,12 +16,13 @@ namespace lakesift {
 // Inside the engine every column has a plain type (PlainType), and any flat column may be *coded*:
 // `dictionary` is set, and `values` holds a uint32 index into it for every row, null rows too.
 // A null list is always empty, and the fields of a null struct are null or hold anything valid.
+// A union is null where its chosen member is; Arrow gets no validity for it.
 struct Column {
   DataType type{};
   size_t length = 0;
   size_t null_count = 0;
   Bytes validity{};  // Empty when no row is null, and for the null type.
-  Bytes values{};    // Fixed-width values, bits, offsets, views or codes.
+  Bytes values{};    // Fixed-width values, bits, offsets, views, codes or a union's tags.
   Bytes data{};      // The bytes of strings; the sizes of list views.
   std::vector<Column> children{};
   std::shared_ptr<const Column> dictionary{};  // Flat, not empty, and without nulls.
@@ -69,6 +70,9 @@ struct RowBatch {
 Column NullColumn(const DataType& type, size_t length);
 
 Column BoolColumn(Bitmap values);
+
+// `tags` has a byte for each row, which chooses one of `members`. They all have every row.
+Column UnionColumn(const DataType& type, Bytes tags, std::vector<Column> members);
 
 // Returns `size` as an offset, or throws BatchTooLarge.
 int32_t CheckedOffset(uint64_t size);

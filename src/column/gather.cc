@@ -43,7 +43,68 @@ void CopyFixed(Column& out, const AddressOf& address_of) {
   out.values = std::move(values);
 }
 
+// When no entry is longer than one copy, there is no need to add up the lengths first.
+template <size_t Longest>
+void DecodeShortStrings(const Column& coded, Column& out) {
+  Buffer offsets(sizeof(int32_t) * (coded.length + 1));
+  Buffer data(Longest * coded.length);
+  const uint32_t* const codes = coded.codes();
+  const int32_t* const starts = coded.dictionary->offsets();
+  const uint8_t* const text = coded.dictionary->data.data();
+  uint8_t* const target = data.data();
+  auto* const ends = offsets.as<int32_t>();
+  size_t end = ends[0] = 0;
+  for (size_t row = 0, rows = coded.length; row < rows; ++row) {
+    const int32_t* const entry = starts + codes[row];
+    const size_t size = entry[1] - entry[0];
+    std::memcpy(target + end, text + entry[0], Longest);
+    ends[row + 1] = static_cast<int32_t>(end += size);
+  }
+  data.Resize(end);
+  out.values = std::move(offsets);
+  out.data = std::move(data);
+}
+
+// Flags and codes often have entries of one length, which makes them values of a fixed width.
+void DecodeEvenStrings(const Column& coded, int32_t size, Column& out) {
+  const size_t rows = coded.length;
+  Buffer offsets(sizeof(int32_t) * (rows + 1));
+  Buffer data(size * rows);
+  auto* const ends = offsets.as<int32_t>();
+  for (size_t row = 0; row <= rows; ++row) ends[row] = static_cast<int32_t>(row) * size;
+  WithWidth(size, [rows, codes = coded.codes(), text = coded.dictionary->data.data(),
+                   target = data.data()](auto width) {
+    for (size_t row = 0; row < rows; ++row)
+      std::memcpy(target + row * width, text + codes[row] * width, width);
+  });
+  out.values = std::move(offsets);
+  out.data = std::move(data);
+}
+
+// Returns false, having done nothing, unless the entries are few and short and no row is null.
+bool DecodeFromSmallDictionary(const Column& coded, Column& out) {
+  constexpr int32_t kMostShortBytes = 32;
+  const Column& entries = *coded.dictionary;
+  if (coded.null_count > 0 || entries.length > coded.length / 8 ||
+      coded.length > INT32_MAX / kMostShortBytes)
+    return false;
+  int32_t longest = 0;
+  for (size_t i = 0; i < entries.length; ++i)
+    longest = std::max(longest, entries.offsets()[i + 1] - entries.offsets()[i]);
+  if (longest > kMostShortBytes) return false;
+  if (std::has_single_bit<uint32_t>(longest) && longest <= 16 &&
+      entries.offsets()[entries.length] == longest * static_cast<int64_t>(entries.length)) {
+    DecodeEvenStrings(coded, longest, out);
+  } else if (longest <= 16) {
+    DecodeShortStrings<16>(coded, out);
+  } else {
+    DecodeShortStrings<kMostShortBytes>(coded, out);
+  }
+  return true;
+}
+
 void DecodeStrings(const Column& coded, Column& out) {
+  if (DecodeFromSmallDictionary(coded, out)) return;
   const auto entry = [codes = coded.codes(), ends = coded.dictionary->offsets(),
                       text = coded.dictionary->data.as<char>()](size_t row) {
     const size_t code = codes[row];
@@ -62,6 +123,7 @@ class Gatherer {
       : sources_(sources), rows_(rows) {}
 
   Column Run(const DataType& type) const {
+    if (type.id == TypeId::kSparseUnion) return GatherUnions(type);
     Column out{type, rows_.size()};
     out.SetValidity(Bitmap::Where(rows_.size(), [&](size_t i) { return IsValid(i); }));
     if (out.null_count == out.length) return NullColumn(type, out.length);
@@ -119,6 +181,18 @@ class Gatherer {
     std::vector<const Column*> children;
     for (const Column* source : sources_) children.push_back(&source->children[index]);
     return Gather(type.children[index].type, children, rows);
+  }
+
+  // Even a null keeps its tag.
+  Column GatherUnions(const DataType& type) const {
+    Buffer tags(rows_.size());
+    for (size_t i = 0; i < rows_.size(); ++i) {
+      const auto [source, row] = rows_[i];
+      tags.data()[i] = source == RowRef::kNull ? 0 : sources_[source]->values.data()[row];
+    }
+    std::vector<Column> members;
+    for (size_t m = 0; m < type.children.size(); ++m) members.push_back(Child(type, m, rows_));
+    return UnionColumn(type, std::move(tags), std::move(members));
   }
 
   void GatherLists(Column& out) const {

@@ -7,6 +7,7 @@
 #include "column/scalar.h"
 #include "column/type_traits.h"
 #include "column/utf8.h"
+#include "simd/kernels.h"
 
 namespace lakesift {
 namespace {
@@ -153,15 +154,21 @@ Column ConvertStruct(const Column& column, const DataType& type) {
   return out;
 }
 
+Column ConvertUnion(Column column, const DataType& type) {
+  column.type = type;
+  for (size_t i = 0; i < type.children.size(); ++i)
+    column.children[i] = Convert(column.children[i], type.children[i].type);
+  return column;
+}
+
 // Says yes quickly for most decimals that fit their precision, and never for one that does not.
 bool SurelyFitPrecision(const Column& decimals) {
   if (decimals.type.id != TypeId::kDecimal128) return false;
   const auto most = static_cast<UInt128>(RangeOf(decimals.type).most.ToInt128());
-  const auto* values = decimals.values.data();
-  bool beyond = false;
-  for (size_t row = 0; row < decimals.length; ++row)
-    beyond |= Load<UInt128>(values + 16 * row) + most > 2 * most;
-  return !beyond;
+  const Bitmap fits = Bitmap::Filled(decimals.length, [&](uint64_t* mask) {
+    simd::MarkWideInRange(decimals.values.data(), decimals.length, -most, 2 * most, mask);
+  });
+  return fits.Count() == decimals.length;
 }
 
 Column CheckedDecimals(const Column& column) {
@@ -178,14 +185,20 @@ Column CheckedDecimals(const Column& column) {
   return decimals;
 }
 
+bool HasShortAsciiDictionary(const Column& strings) {
+  return strings.dictionary && strings.dictionary->length < strings.length &&
+         IsAscii(strings.dictionary->data.text());
+}
+
 Column Convert(const Column& column, const DataType& type) {
   if (type.id == TypeId::kDictionary) return ToDictionary(column, type);
   if (type.id == TypeId::kStringView || type.id == TypeId::kBinaryView)
     return ToViews(column, type);
   if (type.id == TypeId::kStruct) return ConvertStruct(column, type);
+  if (type.id == TypeId::kSparseUnion) return ConvertUnion(column, type);
   if (FamilyOf(type) == Family::kList) return ConvertList(column, type);
   Column out = IsDecimal(type.id) ? CheckedDecimals(column) : Decoded(column);
-  if (IsString(type.id)) CheckUtf8(out);
+  if (IsString(type.id) && !HasShortAsciiDictionary(column)) CheckUtf8(out);
   if (type.id == TypeId::kLargeString || type.id == TypeId::kLargeBinary)
     out.values = WideOffsets(out);
   out.type = type;

@@ -46,8 +46,9 @@ constexpr TypeTraits kTraits[] = {
     {"map", "+m", Family::kList, 0},
     {"struct", "+s", Family::kStruct, 0},
     {"dictionary", "", Family::kNull, 0},
+    {"sparse_union", "+us:", Family::kUnion, 0},
 };
-static_assert(std::size(kTraits) == static_cast<size_t>(TypeId::kDictionary) + 1);
+static_assert(std::size(kTraits) == static_cast<size_t>(TypeId::kSparseUnion) + 1);
 
 std::string FieldToString(const Field& field) {
   return fmt::format("{}: {}{}", field.name, field.type.ToString(),
@@ -59,6 +60,13 @@ std::string FieldsToString(const std::vector<Field>& fields, std::string_view se
   parts.reserve(fields.size());
   for (const Field& field : fields) parts.push_back(FieldToString(field));
   return Join(parts, separator);
+}
+
+std::string MembersToString(const std::vector<Field>& members) {
+  std::vector<std::string> parts;
+  for (const Field& member : members)
+    parts.push_back(fmt::format("{}={}", FieldToString(member), parts.size()));
+  return Join(parts, ", ");
 }
 
 }  // namespace
@@ -137,6 +145,7 @@ std::string DataType::ToString() const {
     case TypeId::kDictionary:
       return fmt::format("dictionary<values={}, indices={}, ordered={:d}>",
                          children[0].type.ToString(), TraitsOf(index).name, ordered);
+    case TypeId::kSparseUnion: return fmt::format("{}<{}>", name, MembersToString(children));
     default:
       if (!IsNested(TraitsOf(id).family)) return std::string(name);
       return fmt::format("{}<{}>", name, FieldsToString(children, ", "));

@@ -20,6 +20,7 @@ enum class Family : uint8_t {
   kBytes,  // Strings and binaries.
   kList,   // Lists and maps.
   kStruct,
+  kUnion,
 };
 
 struct TypeTraits {

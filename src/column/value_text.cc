@@ -127,6 +127,8 @@ void AppendText(const DataType& type, const Scalar& value, std::string& out) {
 
 void AppendText(const Column& column, size_t row, std::string& out) {
   if (column.dictionary) return AppendText(*column.dictionary, column.codes()[row], out);
+  if (column.type.id == TypeId::kSparseUnion)
+    return AppendText(column.children[column.values.data()[row]], row, out);
   if (IsNested(FamilyOf(column.type))) return AppendJson(column, row, out);
   if (column.type.id != TypeId::kString) return AppendText(column.type, ScalarAt(column, row), out);
   out += column.BytesAt(row);
@@ -140,6 +142,8 @@ void AppendJson(const Column& column, size_t row, std::string& out) {
   const Family family = FamilyOf(column.type);
   if (family == Family::kList) return AppendJsonItems(column, row, out);
   if (family == Family::kStruct) return AppendJsonFields(column, row, out);
+  if (family == Family::kUnion)
+    return AppendJson(column.children[column.values.data()[row]], row, out);
   const bool is_bare = family == Family::kBool || family == Family::kExact ||
                        (family == Family::kFloat && std::isfinite(FloatAt(column, row)));
   if (is_bare) return AppendText(column, row, out);

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/text.h"
@@ -158,9 +159,15 @@ std::optional<size_t> SourceField(const DataType& from, const DataType& to, size
   return MatchField(from.children, to.children, index);
 }
 
-bool CanCastEntries(const DataType& from, const DataType& to) {
-  return CanCast(from.children[0].type, to.children[0].type) &&
-         CanCast(from.children[1].type, to.children[1].type);
+bool CanCastByPosition(const DataType& from, const DataType& to) {
+  return std::ranges::equal(from.children, to.children, CanCast, &Field::type, &Field::type);
+}
+
+Column CastUnion(const Column& column, const DataType& to, CastMode mode, uint64_t& failures) {
+  std::vector<Column> members;
+  for (size_t i = 0; i < to.children.size(); ++i)
+    members.push_back(Cast(column.children[i], to.children[i].type, mode, failures));
+  return UnionColumn(to, column.values, std::move(members));
 }
 
 }  // namespace
@@ -171,7 +178,8 @@ bool CanCast(const DataType& from, const DataType& to) {
   if (source == Family::kNull) return true;
   if (IsNested(source) || IsNested(target)) {
     if (from.id != to.id) return false;
-    if (to.id == TypeId::kMap) return CanCastEntries(from.children[0].type, to.children[0].type);
+    if (to.id == TypeId::kMap) return CanCastByPosition(from.children[0].type, to.children[0].type);
+    if (to.id == TypeId::kSparseUnion) return CanCastByPosition(from, to);
     if (to.id == TypeId::kList) return CanCast(from.children[0].type, to.children[0].type);
     for (size_t i = 0; i < to.children.size(); ++i) {
       const auto field = SourceField(from, to, i);
@@ -212,6 +220,7 @@ Column Cast(const Column& column, const DataType& to, CastMode mode, uint64_t& f
   if (column.type == to) return column;
   if (column.type.id == TypeId::kNull) return NullColumn(to, column.length);
   if (!IsNested(FamilyOf(to))) return CastFlat(column, to, mode, failures);
+  if (to.id == TypeId::kSparseUnion) return CastUnion(column, to, mode, failures);
 
   Column out{to, column.length, column.null_count, column.validity, column.values};
   if (to.id == TypeId::kMap) {
