@@ -14,7 +14,9 @@
 #include <optional>
 
 #include "base/bits.h"
+#include "base/byte_reader.h"
 #include "base/fail.h"
+#include "codec/lzo.h"
 #include "codec/snappy.h"
 
 namespace lakesift {
@@ -45,9 +47,20 @@ Produced Copy(Input input, Output output) {
 
 Produced Snappy(Input input, Output output) { return SnappyDecompress(input, output, SIZE_MAX); }
 
+libdeflate_decompressor* DeflateContext() {
+  return ThreadContext<libdeflate_decompressor, libdeflate_alloc_decompressor,
+                       libdeflate_free_decompressor>();
+}
+
+Produced Deflate(Input input, Output output) {
+  size_t size = 0;
+  const auto result = libdeflate_deflate_decompress(DeflateContext(), input.data(), input.size(),
+                                                    output.data(), output.size(), &size);
+  return result == LIBDEFLATE_SUCCESS ? Produced(size) : std::nullopt;
+}
+
 Produced Gzip(Input input, Output output) {
-  auto* context = ThreadContext<libdeflate_decompressor, libdeflate_alloc_decompressor,
-                                libdeflate_free_decompressor>();
+  libdeflate_decompressor* context = DeflateContext();
   size_t total = 0;
   while (!input.empty() && (total < output.size() || input[0] != 0)) {
     const auto member =
@@ -159,9 +172,15 @@ struct CodecEntry {
 
 // In the order of Codec.
 constexpr CodecEntry kCodecs[] = {
-    {"uncompressed", Copy},      {"snappy", Snappy, SnappyDecompress}, {"gzip", Gzip},
-    {"brotli", Brotli},          {"zstd", Zstd, ZstdPrefix},           {"lz4", Lz4, Lz4Prefix},
+    {"uncompressed", Copy},
+    {"snappy", Snappy, SnappyDecompress},
+    {"gzip", Gzip},
+    {"brotli", Brotli},
+    {"zstd", Zstd, ZstdPrefix},
+    {"lz4", Lz4, Lz4Prefix},
     {"lz4 (Hadoop)", Lz4Hadoop},
+    {"deflate", Deflate},
+    {"LZO", LzoDecompress},
 };
 
 const CodecEntry& EntryOf(Codec codec) { return kCodecs[static_cast<size_t>(codec)]; }
@@ -169,6 +188,13 @@ const CodecEntry& EntryOf(Codec codec) { return kCodecs[static_cast<size_t>(code
 }  // namespace
 
 std::string_view NameOf(Codec codec) { return EntryOf(codec).name; }
+
+std::optional<uint64_t> StatedSize(Codec codec, Input input) {
+  if (codec == Codec::kSnappy) return ByteReader(input, "the snappy data").ReadVarint();
+  if (codec != Codec::kZstd) return std::nullopt;
+  const uint64_t size = ZSTD_findDecompressedSize(input.data(), input.size());
+  return size < ZSTD_CONTENTSIZE_ERROR ? std::optional(size) : std::nullopt;
+}
 
 size_t Decompress(Codec codec, Input input, Output output) {
   const Produced size = EntryOf(codec).decompress(input, output);

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -15,9 +16,14 @@ enum class Codec : uint8_t {
   kZstd,
   kLz4,        // One raw block.
   kLz4Hadoop,  // Hadoop's framing; or, from writers that misread the name, a raw block or a frame.
+  kDeflate,    // With no header or checksum.
+  kLzo,        // One raw LZO1X block.
 };
 
 std::string_view NameOf(Codec codec);
+
+// The size that `input` says it decompresses to, for codecs that store one.
+std::optional<uint64_t> StatedSize(Codec codec, std::span<const uint8_t> input);
 
 // Decompresses all of `input` and returns the size of the result. Throws a bad-data Error when the
 // input is damaged or the result does not fit `output`.
