@@ -10,6 +10,7 @@
 #include "column/selection.h"
 #include "expr/bounds.h"
 #include "expr/names.h"
+#include "format/handover.h"
 #include "format/resumable.h"
 #include "lakesift/options.h"
 
@@ -35,6 +36,12 @@ struct ColumnCost {
   }
 };
 
+// What one bloom filter says of some values.
+struct BloomZone {
+  RowRange rows;
+  Bitmap possible;  // Marks the values that these rows may hold.
+};
+
 // One column of one segment, of any type. Rows count from the start of the segment, and may be
 // visited in any order, though going forward is cheapest. Use from one thread at a time.
 // The defaults describe a column that has no index and needs no bytes.
@@ -48,6 +55,14 @@ class ColumnReader {
   // Marks the values that the column may hold.
   virtual Resumable<Bitmap> ProbeBloomFilter(std::span<const Scalar> values) {
     co_return Bitmap(values.size(), true);
+  }
+  // The same for each bloom filter, in ascending zones that cover the segment. Only formats with
+  // several filters to a segment need their own.
+  virtual Resumable<std::vector<BloomZone>> ProbeBloomZones(std::span<const Scalar> values) {
+    std::vector<BloomZone> zones(1);
+    zones[0].rows = {0, kMaxFileRows};
+    zones[0].possible = co_await ProbeBloomFilter(values);
+    co_return zones;
   }
 
   // Whether every value that is not null is an entry of one dictionary.
@@ -65,6 +80,11 @@ class ColumnReader {
   // UTF-8. With `will_reread`, what was decompressed is kept until it is released. May throw
   // BatchTooLarge, after which fewer rows can be read.
   virtual Column Read(const Selection& rows, bool will_reread) = 0;
+  // The same for values that will be tested, not returned. Coding each run of one value pays here,
+  // since it is then tested once.
+  virtual Column ReadToTest(const Selection& rows, bool will_reread) {
+    return Read(rows, will_reread);
+  }
 
   // Frees what is held only for rows before `end`, unless `still_wanted` has some of them.
   virtual void Release(uint64_t /*end*/, const Selection& /*still_wanted*/) {}
@@ -82,6 +102,7 @@ struct ReadContext {
   uint64_t search_bytes = uint64_t{32} << 20;
   // Whether page indexes can be fetched.
   bool use_page_index = true;
+  std::shared_ptr<Handover> handover = std::make_shared<Handover>();
 };
 
 class SegmentReader {

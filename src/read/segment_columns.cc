@@ -40,7 +40,8 @@ Resumable<> SegmentColumns::LoadZones(std::span<const size_t> slots) {
 
 Column SegmentColumns::Read(size_t slot, const Selection& rows, bool will_reread) {
   ColumnReader& reader = (*this)[slot];
-  return WithPlace([&] { return PlaceOf(slot); }, [&] { return reader.Read(rows, will_reread); });
+  return WithPlace([&] { return PlaceOf(slot); },
+                   [&] { return reader.ReadToTest(rows, will_reread); });
 }
 
 std::vector<Column> SegmentColumns::Read(std::span<const size_t> slots, const Selection& rows,

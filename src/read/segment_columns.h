@@ -34,9 +34,9 @@ class SegmentColumns {
   // Empty until loaded.
   std::span<const Zone> ZonesOf(size_t slot) { return EntryOf(slot).zones; }
 
-  // As ColumnReader::Read.
+  // As ColumnReader::ReadToTest.
   Column Read(size_t slot, const Selection& rows, bool will_reread);
-  // The same for many columns in parallel, each passed through `finish`.
+  // Reads many columns in parallel, each passed through `finish`.
   std::vector<Column> Read(std::span<const size_t> slots, const Selection& rows,
                            const Finisher& finish);
 

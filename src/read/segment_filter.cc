@@ -24,6 +24,19 @@ std::vector<size_t> SlotsOf(const std::vector<const Predicate*>& parts) {
   return DistinctSlots(std::move(slots));
 }
 
+// Where a predicate may be true, given where some of its parts may be.
+RowRanges PossibleRows(const Predicate& predicate, const RowRanges& all,
+                       const std::map<const Predicate*, RowRanges>& of_parts) {
+  if (const auto part = of_parts.find(&predicate); part != of_parts.end()) return part->second;
+  const bool is_or = predicate.kind == Predicate::Kind::kOr;
+  RowRanges possible = is_or ? RowRanges() : all;
+  for (const PredicatePtr& child : predicate.children) {
+    const RowRanges rows = PossibleRows(*child, all, of_parts);
+    possible = is_or ? possible.Union(rows) : possible.Intersect(rows);
+  }
+  return possible;
+}
+
 }  // namespace
 
 std::vector<size_t> DistinctSlots(std::vector<size_t> slots) {
@@ -70,6 +83,11 @@ bool SegmentFilter::SurvivesWithout(std::vector<const Predicate*> refuted) const
 }
 
 Resumable<bool> SegmentFilter::PassesBloomFilters() {
+  const RowRanges possible = co_await PruneWithBloomFilters();
+  co_return !possible.empty() || columns_.rows() == 0;
+}
+
+Resumable<RowRanges> SegmentFilter::PruneWithBloomFilters() {
   // Each column is probed once, for the values of all its parts in turn.
   struct Probe {
     std::vector<const Predicate*> parts;
@@ -77,7 +95,7 @@ Resumable<bool> SegmentFilter::PassesBloomFilters() {
   };
   std::map<size_t, Probe> probes;
   for (const Predicate* part : BloomParts()) probes[part->slots[0]].parts.push_back(part);
-  std::vector<Resumable<Bitmap>> work;
+  std::vector<Resumable<std::vector<BloomZone>>> work;
   for (auto& [slot, probe] : probes) {
     std::span<const Scalar> values = probe.parts[0]->test->points();
     if (probe.parts.size() > 1) {
@@ -86,21 +104,27 @@ Resumable<bool> SegmentFilter::PassesBloomFilters() {
                             part->test->points().end());
       values = probe.joined;
     }
-    work.push_back(columns_.Naming(slot, columns_[slot].ProbeBloomFilter(values)));
+    work.push_back(columns_.Naming(slot, columns_[slot].ProbeBloomZones(values)));
   }
   co_await Together(work);
 
-  std::vector<const Predicate*> refuted;
+  std::map<const Predicate*, RowRanges> of_parts;
   auto answer = work.begin();
   for (const auto& [slot, probe] : probes) {
-    const Bitmap possible = (answer++)->Take();
+    const std::vector<BloomZone> zones = (answer++)->Take();
     size_t end = 0;
     for (const Predicate* part : probe.parts) {
       const size_t begin = std::exchange(end, end + part->test->points().size());
-      if (possible.Count(begin, end) == 0) refuted.push_back(part);
+      RowRanges& rows = of_parts[part];
+      for (const BloomZone& zone : zones) {
+        if (zone.possible.Count(begin, end) > 0) rows.Add(zone.rows);
+      }
     }
   }
-  co_return SurvivesWithout(std::move(refuted));
+  RowRanges possible({0, columns_.rows()});
+  for (const OpenConjunct& conjunct : conjuncts_)
+    possible = possible.Intersect(PossibleRows(*conjunct.predicate, possible, of_parts));
+  co_return possible;
 }
 
 Resumable<bool> SegmentFilter::PassesDictionaries() {
@@ -139,21 +163,22 @@ Resumable<RowRanges> SegmentFilter::PruneWithZones() {
 }
 
 Resumable<RowRanges> SegmentFilter::Prune(Pruning layers, Counters& counters) {
-  RowRanges candidates;
+  RowRanges candidates({0, columns_.rows()});
   auto outcome = &Metrics::row_groups_read;
   if (layers.bloom) {
-    if (!co_await PassesBloomFilters()) outcome = &Metrics::row_groups_skipped_by_bloom;
+    candidates = co_await PruneWithBloomFilters();
+    if (candidates.empty()) outcome = &Metrics::row_groups_skipped_by_bloom;
   }
   if (layers.dictionary && outcome == &Metrics::row_groups_read) {
     if (!co_await PassesDictionaries()) outcome = &Metrics::row_groups_skipped_by_dictionary;
   }
-  if (outcome == &Metrics::row_groups_read) {
-    candidates.Add({0, columns_.rows()});
-    if (layers.pages) candidates = co_await PruneWithZones();
+  if (layers.pages && outcome == &Metrics::row_groups_read) {
+    const RowRanges in_bounds = co_await PruneWithZones();
+    candidates = candidates.Intersect(in_bounds);
     if (candidates.empty()) outcome = &Metrics::row_groups_skipped_by_pages;
   }
   counters.Add(outcome);
-  co_return candidates;
+  co_return outcome == &Metrics::row_groups_read ? candidates : RowRanges();
 }
 
 // The cost of a conjunct for each row that it drops. The lowest goes first.

@@ -55,6 +55,7 @@ class SegmentFilter {
  private:
   using PartTest = std::function<bool(const Predicate&)>;
 
+  Resumable<RowRanges> PruneWithBloomFilters();
   std::vector<const Predicate*> BloomParts();
   std::vector<const Predicate*> DictionaryParts();
   std::vector<const Predicate*> PartsWhere(const PartTest& provable) const;
