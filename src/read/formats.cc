@@ -1,11 +1,12 @@
 #include "read/formats.h"
 
+#include "format/orc/orc_file.h"
 #include "format/parquet/parquet_file.h"
 
 namespace lakesift {
 
 std::span<const Format* const> SegmentedFormats() {
-  static constexpr const Format* kFormats[] = {&parquet::kFormat};
+  static constexpr const Format* kFormats[] = {&parquet::kFormat, &orc::kFormat};
   return kFormats;
 }
 
