@@ -3,6 +3,7 @@
 from decimal import Context, Decimal
 
 import pyarrow as pa
+import pyarrow.orc
 import pyarrow.parquet as pq
 
 EXACT = Context(prec=100)
@@ -15,6 +16,12 @@ FLAT_TYPES = [
     *(pa.date32(), pa.time32("ms"), pa.time64("us"), pa.duration("ms")),
     *(pa.timestamp("ms"), pa.timestamp("us", "Asia/Tokyo"), pa.timestamp("ns")),
     *(pa.string(), pa.string(), pa.string(), pa.large_string(), pa.binary(), pa.binary(3)),
+]
+ORC_TYPES = [
+    *(pa.bool_(), pa.int8(), pa.int16(), pa.int32(), pa.int64(), pa.float32(), pa.float64()),
+    *(pa.decimal128(7, 2), pa.decimal128(17, 4), pa.decimal128(36, 9), pa.date32()),
+    *(pa.timestamp("ms"), pa.timestamp("ns"), pa.timestamp("us", "UTC")),
+    *(pa.string(), pa.string(), pa.string(), pa.binary()),
 ]
 FLOATS = [0.0, -0.0, float("nan"), float("inf"), float("-inf"), 0.5, -1.25, 1024.0]
 PIECES = [
@@ -36,19 +43,25 @@ PIECES = [
 ]
 
 
-def random_type(rng, depth=0):
+def random_type(rng, flat_types, depth=0):
     if depth >= 3 or rng.random() < 0.7:
-        return rng.choice(FLAT_TYPES)
+        return rng.choice(flat_types)
     shape = rng.choice(["list", "large_list", "struct", "struct", "map"])
     if shape == "struct":
-        return pa.struct([random_field(rng, f"f{i}", depth + 1) for i in range(rng.randint(1, 3))])
+        return pa.struct(
+            [random_field(rng, flat_types, f"f{i}", depth + 1) for i in range(rng.randint(1, 3))]
+        )
     if shape == "map":
-        return pa.map_(rng.choice([pa.string(), pa.int32()]), random_type(rng, depth + 1))
-    return (pa.list_ if shape == "list" else pa.large_list)(random_field(rng, "item", depth + 1))
+        return pa.map_(
+            rng.choice([pa.string(), pa.int32()]), random_type(rng, flat_types, depth + 1)
+        )
+    return (pa.list_ if shape == "list" else pa.large_list)(
+        random_field(rng, flat_types, "item", depth + 1)
+    )
 
 
-def random_field(rng, name, depth=0):
-    return pa.field(name, random_type(rng, depth), nullable=rng.random() < 0.8)
+def random_field(rng, flat_types, name, depth=0):
+    return pa.field(name, random_type(rng, flat_types, depth), nullable=rng.random() < 0.8)
 
 
 def random_integer(rng, least, most):
@@ -101,10 +114,14 @@ def random_values(rng, field, count):
     return values
 
 
-def random_table(rng, rows):
-    schema = pa.schema([random_field(rng, f"c{i}") for i in range(rng.randint(1, 6))])
+def random_table(rng, rows, flat_types=FLAT_TYPES):
+    schema = pa.schema([random_field(rng, flat_types, f"c{i}") for i in range(rng.randint(1, 6))])
     columns = [pa.array(random_values(rng, field, rows), field.type) for field in schema]
     return pa.Table.from_arrays(columns, schema=schema)
+
+
+def random_orc_table(rng, rows):
+    return random_table(rng, rows, ORC_TYPES)
 
 
 ENCODINGS = {
@@ -146,4 +163,34 @@ def write_randomly(rng, table, path):
         write_statistics=rng.random() < 0.9,
         bloom_filter_options={path: {"ndv": 500, "fpp": 0.01} for path in hashed} or None,
         **options,
+    )
+
+
+def with_nulls_pushed_down(array):
+    """Where a null struct hides values, pyarrow's ORC writer can shift the ones that follow."""
+    if pa.types.is_struct(array.type):
+        fields = [with_nulls_pushed_down(field) for field in array.flatten()]
+        return pa.StructArray.from_arrays(fields, array.type.names, mask=array.is_null())
+    if pa.types.is_map(array.type):
+        items = with_nulls_pushed_down(array.items)
+        return pa.MapArray.from_arrays(array.offsets, array.keys, items, mask=array.is_null())
+    if pa.types.is_nested(array.type):
+        items = with_nulls_pushed_down(array.values)
+        return type(array).from_arrays(array.offsets, items, mask=array.is_null())
+    return array
+
+
+def write_orc_randomly(rng, table, path):
+    columns = [with_nulls_pushed_down(column.combine_chunks()) for column in table.columns]
+    pyarrow.orc.write_table(
+        pa.table(columns, table.column_names),
+        path,
+        file_version=rng.choice(["0.11", "0.12", "0.12"]),
+        batch_size=rng.choice([97, 1024]),
+        stripe_size=rng.choice([1, 2**26]),
+        row_index_stride=rng.choice([7, 64, 300, 10**4]),
+        compression=rng.choice(["uncompressed", "uncompressed", "snappy", "zstd", "zlib", "lz4"]),
+        compression_strategy=rng.choice(["speed", "compression"]),
+        dictionary_key_size_threshold=rng.choice([0, 0.5, 1]),
+        bloom_filter_columns=[column for column in range(1, 30) if rng.random() < 0.6],
     )

@@ -20,14 +20,14 @@ from random_filters import OPERATORS, to_parameter, types_of
 DUCKDB_OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 
 
-def entries(*expectations):
+def entries(*expectations, folder="parquet/"):
     if "LAKESIFT_CORPUS" not in os.environ:
         return [pytest.param(None, marks=pytest.mark.skip("LAKESIFT_CORPUS is not set"))]
     manifest = json.loads(Path(os.environ["LAKESIFT_CORPUS"], "manifest.json").read_text())
     return [
         pytest.param(entry, id=entry["path"])
         for entry in manifest
-        if entry["path"].startswith("parquet/")
+        if entry["path"].startswith(folder)
         and entry["expect"] in expectations
         and not entry.get("large")
     ]

@@ -4,29 +4,39 @@ import os
 import random
 
 import pyarrow as pa
+import pyarrow.orc
 import pyarrow.parquet as pq
 import pytest
 
 import lakesift
 from hybrid_steps import run_hybrid
 from oracle import assert_rows, assert_same, columns_of, sorted_rows
-from random_data import random_table, write_randomly
+from random_data import random_orc_table, random_table, write_orc_randomly, write_randomly
 from random_filters import RandomFilter, types_of
 
 SEEDS = range(int(os.environ.get("LAKESIFT_SEEDS", "150")))
+# How to make a table for a format, write it and read it whole.
+FORMATS = {
+    "parquet": (random_table, write_randomly, lambda path: pq.ParquetFile(path).read()),
+    "orc": (random_orc_table, write_orc_randomly, pyarrow.orc.read_table),
+}
+each_format = pytest.mark.parametrize("extension", FORMATS)
 
 
 class Case:
-    def __init__(self, seed, folder, most_files=3):
+    def __init__(self, seed, folder, extension, most_files=3):
+        make, write, read = FORMATS[extension]
         self.rng = rng = random.Random(seed)
-        table = random_table(rng, rng.choice([1, 50, 700, 1500]))
+        table = make(rng, rng.choice([1, 50, 700, 1500]))
         cuts = sorted(rng.choices(range(len(table) + 1), k=rng.randrange(most_files)))
         for i, (begin, end) in enumerate(zip([0, *cuts], [*cuts, len(table)], strict=True)):
-            write_randomly(
-                rng, table.take(pa.array(range(begin, end), pa.int32())), folder / f"{i}.parquet"
+            write(
+                rng,
+                table.take(pa.array(range(begin, end), pa.int32())),
+                folder / f"{i}.{extension}",
             )
         self.table = lakesift.open(folder, verify_checksums=True)
-        self.expected = pa.concat_tables(pq.ParquetFile(f).read() for f in self.table.files)
+        self.expected = pa.concat_tables(map(read, self.table.files))
         self.full = columns_of(self.expected)
         self.count = len(table)
 
@@ -47,8 +57,9 @@ class Case:
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_filters(seed, tmp_path):
-    case = Case(seed, tmp_path)
+@each_format
+def test_filters(seed, extension, tmp_path):
+    case = Case(seed, tmp_path, extension)
     assert_same(case.table.scan().to_arrow(), case.expected)
     for _ in range(10):
         where, options = case.filter(), case.options()
@@ -63,8 +74,9 @@ def test_filters(seed, tmp_path):
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_top_n(seed, tmp_path):
-    case = Case(-seed - 1 - 10**6, tmp_path)
+@each_format
+def test_top_n(seed, extension, tmp_path):
+    case = Case(-seed - 1 - 10**6, tmp_path, extension)
     rng = case.rng
     flat = [
         name
@@ -100,8 +112,9 @@ def test_top_n(seed, tmp_path):
 
 
 @pytest.mark.parametrize("seed", SEEDS[::3])
-def test_take_and_extract(seed, tmp_path):
-    case = Case(seed + 2 * 10**6, tmp_path)
+@each_format
+def test_take_and_extract(seed, extension, tmp_path):
+    case = Case(seed + 2 * 10**6, tmp_path, extension)
     identities = case.table.scan(["_row_id", "_file", "_row"]).to_arrow()
     for size in (0, 1, 9, 400):
         rows = case.rng.choices(range(case.count), k=size)
@@ -113,7 +126,7 @@ def test_take_and_extract(seed, tmp_path):
 
 @pytest.mark.parametrize("seed", SEEDS[::2])
 def test_hybrid_scan(seed, tmp_path):
-    case = Case(seed + 3 * 10**6, tmp_path, most_files=1)
+    case = Case(seed + 3 * 10**6, tmp_path, "parquet", most_files=1)
     for _ in range(5):
         where, limit = case.filter(), case.rng.choice([0, 0, 300, 5000])
         rows = where.rows(case.count)
@@ -134,8 +147,9 @@ def test_hybrid_scan(seed, tmp_path):
 
 @pytest.mark.parametrize("seed", SEEDS[::5])
 @pytest.mark.parametrize("strings", ["string", "large", "view", "dictionary"])
-def test_string_layouts(seed, strings, tmp_path):
-    case = Case(seed + 4 * 10**6, tmp_path)
+@each_format
+def test_string_layouts(seed, strings, extension, tmp_path):
+    case = Case(seed + 4 * 10**6, tmp_path, extension)
     where = case.filter()
     got = case.table.scan(where=where.sql, params=where.params, strings=strings).to_arrow()
     got.validate(full=True)
