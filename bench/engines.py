@@ -252,8 +252,6 @@ def run_lakesift(root: Path, w: Workload, mode: str) -> pa.Table | None:
     """`view` gives strings in the layout that Polars and DataFusion return."""
     import lakesift
 
-    if w.format != "parquet":
-        return None
     table = lakesift.open(root / w.path)
     options: dict[str, Any] = {"threads": THREADS, "strings": "view" if mode == "view" else None}
     if w.rows:

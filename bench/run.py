@@ -107,7 +107,7 @@ def main() -> int:
     by_class = defaultdict(list)
     failed = False
     for w in workloads(root):
-        if w.format != "parquet" or not re.search(args.only, f"{w.name} {w.kind}"):
+        if not re.search(args.only, f"{w.name} {w.kind}"):
             continue
         result = measure(root, w, names, args.repeats)
         print(describe(w, result, names), flush=True)
