@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "base/fail.h"
+#include "column/calendar.h"
 #include "column/gather.h"
 #include "column/scalar.h"
 #include "column/type_traits.h"
@@ -185,6 +186,16 @@ Column CheckedDecimals(const Column& column) {
   return decimals;
 }
 
+void CheckTimesOfDay(const Column& times) {
+  const uint64_t last = kNanosPerDay / NanosPerTick(times.type) - 1;
+  Bitmap outside = Bitmap::Filled(times.length, [&](uint64_t* mask) {
+    simd::MarkInRange(times.values.data(), WidthOf(times.type), times.length, 0, last, mask);
+  });
+  outside.Flip();
+  outside &= times.ValidRows();
+  if (outside.Count() > 0) FailBadData("a value of {} is not a time of day", times.type.ToString());
+}
+
 bool HasShortAsciiDictionary(const Column& strings) {
   return strings.dictionary && strings.dictionary->length < strings.length &&
          IsAscii(strings.dictionary->data.text());
@@ -199,6 +210,7 @@ Column Convert(const Column& column, const DataType& type) {
   if (FamilyOf(type) == Family::kList) return ConvertList(column, type);
   Column out = IsDecimal(type.id) ? CheckedDecimals(column) : Decoded(column);
   if (IsString(type.id) && !HasShortAsciiDictionary(column)) CheckUtf8(out);
+  if (FamilyOf(type) == Family::kTime) CheckTimesOfDay(out);
   if (type.id == TypeId::kLargeString || type.id == TypeId::kLargeBinary)
     out.values = WideOffsets(out);
   out.type = type;
