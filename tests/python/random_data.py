@@ -180,15 +180,15 @@ def with_nulls_pushed_down(array):
     return array
 
 
-def write_orc_randomly(rng, table, path):
+def write_orc_randomly(rng, table, path, strides=(7, 64, 300, 10**4), stripe_sizes=(1, 2**26)):
     columns = [with_nulls_pushed_down(column.combine_chunks()) for column in table.columns]
     pyarrow.orc.write_table(
         pa.table(columns, table.column_names),
         path,
         file_version=rng.choice(["0.11", "0.12", "0.12"]),
         batch_size=rng.choice([97, 1024]),
-        stripe_size=rng.choice([1, 2**26]),
-        row_index_stride=rng.choice([7, 64, 300, 10**4]),
+        stripe_size=rng.choice(stripe_sizes),
+        row_index_stride=rng.choice(strides),
         compression=rng.choice(["uncompressed", "uncompressed", "snappy", "zstd", "zlib", "lz4"]),
         compression_strategy=rng.choice(["speed", "compression"]),
         dictionary_key_size_threshold=rng.choice([0, 0.5, 1]),

@@ -13,6 +13,7 @@ import pyarrow.orc
 import pytest
 
 import lakesift
+from oracle import assert_same
 from random_data import random_orc_table, write_orc_randomly
 from test_skipping import LAYERS, metrics
 
@@ -171,6 +172,17 @@ def test_runs_of_every_width_across_chunks(tmp_path, compression, version):
     for share in (0.0005, 0.02, 0.7):
         got = lakesift.scan(path, where=f"choice < {share}").to_arrow()
         assert got == expected.filter(pc.field("choice") < share)
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("LAKESIFT_SEEDS", "40")) // 5))
+def test_seeks_in_streams_of_many_chunks(seed, tmp_path):
+    rng, path, count = random.Random(seed), tmp_path / "long.orc", 100_000
+    table = random_orc_table(rng, 700).take(np.random.default_rng(seed).integers(0, 700, count))
+    write_orc_randomly(rng, table, path, strides=(1000, 9999), stripe_sizes=(2**26,))
+    expected = pyarrow.orc.read_table(path).combine_chunks()
+    for size in (1, 20, 500):
+        rows = rng.choices(range(count), k=size)
+        assert_same(lakesift.open(path).take(rows), expected.take(rows))
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("LAKESIFT_SEEDS", "40"))))

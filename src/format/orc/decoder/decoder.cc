@@ -43,7 +43,7 @@ void Decoder::Skip(uint64_t entries) {
 void Decoder::Read(const Selection& entries, Partial& out) {
   const auto read = [&](const Selection& values) {
     if (!values.empty()) return ReadValues(values, out);
-    if (values.size() > 0) SkipValues(values.size());
+    if (!values.window().empty()) SkipValues(values.size());
   };
   if (!present_) {
     read(entries);
