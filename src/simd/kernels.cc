@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/bits.h"
+#include "simd/packing.h"
 #include "simd/scalar.h"
 
 // Highway includes this file once more for each instruction set.
@@ -106,6 +107,22 @@ uint32_t Max(const uint32_t* values, size_t count) {
   return std::max(hn::GetLane(hn::MaxOfLanes(d, most)), scalar::Max(values + i, count - i));
 }
 
+// The lanes whose bit is set in `keep`, moved to the front.
+template <typename D>
+HWY_INLINE hn::Vec<D> KeepLanes(D d, hn::Vec<D> lanes, uint64_t keep) {
+#if HWY_TARGET == HWY_AVX2
+  // Highway 1.0 copies its table for this to the stack at every call.
+  static constexpr uint8_t kEachBitTwice[] = {0x00, 0x03, 0x0C, 0x0F, 0x30, 0x33, 0x3C, 0x3F,
+                                              0xC0, 0xC3, 0xCC, 0xCF, 0xF0, 0xF3, 0xFC, 0xFF};
+  const auto& kept = kSetBits[hn::MaxLanes(d) == kWordLanes ? keep : kEachBitTwice[keep]];
+  const auto words = hn::PromoteTo(Words(), hn::LoadU(hn::Full128<uint16_t>(), kept.data()));
+  return hn::BitCast(
+      d, hn::TableLookupLanes(hn::BitCast(Words(), lanes), hn::IndicesFromVec(Words(), words)));
+#else
+  return hn::Compress(lanes, hn::LoadMaskBits(d, reinterpret_cast<const uint8_t*>(&keep)));
+#endif
+}
+
 template <typename T>
 void CompressLanes(const uint8_t* values, size_t count, const uint64_t* mask, uint8_t* out) {
   const hn::ScalableTag<T> d;
@@ -116,9 +133,7 @@ void CompressLanes(const uint8_t* values, size_t count, const uint64_t* mask, ui
     const auto lanes = hn::BitCast(d, hn::LoadU(bytes, values + i * sizeof(T)));
     // Compressing in a register and storing it whole is many times faster on AMD CPUs than the
     // instruction that compresses into memory.
-    const auto kept =
-        hn::Compress(lanes, hn::LoadMaskBits(d, reinterpret_cast<const uint8_t*>(&keep)));
-    hn::StoreU(hn::BitCast(bytes, kept), bytes, out);
+    hn::StoreU(hn::BitCast(bytes, KeepLanes(d, lanes, keep)), bytes, out);
     out += std::popcount(keep) * sizeof(T);
   }
 }
@@ -146,6 +161,31 @@ void MarkInRange(const uint8_t* values, size_t width, size_t count, uint64_t low
   if (width == 2) return MarkLanesInRange<uint16_t>(values, count, low, span, mask);
   if (width == 4) return MarkLanesInRange<uint32_t>(values, count, low, span, mask);
   MarkLanesInRange<uint64_t>(values, count, low, span, mask);
+}
+
+void MarkWideInRange(const uint8_t* values, size_t count, UInt128 low, UInt128 span,
+                     uint64_t* mask) {
+  const hn::ScalableTag<uint64_t> d;
+  constexpr size_t kLanes = hn::MaxLanes(d);
+  const auto low_bottom = hn::Set(d, static_cast<uint64_t>(low));
+  const auto low_top = hn::Set(d, static_cast<uint64_t>(low >> 64));
+  const auto span_bottom = hn::Set(d, static_cast<uint64_t>(span));
+  const auto span_top = hn::Set(d, static_cast<uint64_t>(span >> 64));
+  for (size_t start = 0; start < count; start += 64) {
+    uint64_t word = 0;
+    for (size_t i = 0; i < std::min<size_t>(64, count - start); i += kLanes) {
+      const auto* words = reinterpret_cast<const uint64_t*>(values) + 2 * (start + i);
+      const auto first = hn::LoadU(d, words);
+      const auto second = hn::LoadU(d, words + kLanes);
+      const auto bottom = hn::ConcatEven(d, second, first);
+      const auto borrow = hn::VecFromMask(d, bottom < low_bottom);
+      const auto top = hn::ConcatOdd(d, second, first) - low_top + borrow;
+      const auto beyond =
+          hn::Or(top > span_top, hn::And(top == span_top, bottom - low_bottom > span_bottom));
+      word |= MaskBits(d, hn::Not(beyond)) << i;
+    }
+    mask[start / 64] = word;
+  }
 }
 
 template <typename T>
@@ -225,6 +265,7 @@ HWY_EXPORT(UnpackBits);
 HWY_EXPORT(Max);
 HWY_EXPORT(Compress);
 HWY_EXPORT(MarkInRange);
+HWY_EXPORT(MarkWideInRange);
 HWY_EXPORT(MarkFloats);
 HWY_EXPORT(MarkDoubles);
 HWY_EXPORT(MarkCodes);
@@ -247,6 +288,11 @@ void Compress(const uint8_t* values, size_t width, size_t count, const uint64_t*
 void MarkInRange(const uint8_t* values, size_t width, size_t count, uint64_t low, uint64_t span,
                  uint64_t* mask) {
   HWY_DYNAMIC_DISPATCH(MarkInRange)(values, width, count, low, span, mask);
+}
+
+void MarkWideInRange(const uint8_t* values, size_t count, UInt128 low, UInt128 span,
+                     uint64_t* mask) {
+  HWY_DYNAMIC_DISPATCH(MarkWideInRange)(values, count, low, span, mask);
 }
 
 void MarkFloats(const float* values, size_t count, float low, float high, uint64_t* mask) {
