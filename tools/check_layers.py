@@ -32,6 +32,7 @@ VOCABULARY = {
     "open_options",
     "options",
     "source",
+    "storage",
     "types",
     "value",
 }

@@ -23,9 +23,8 @@ class Expr {
  public:
   // A constant.
   template <std::convertible_to<Value> T>
-  Expr(T&& constant)
-      : Expr(Literal(std::forward<T>(constant))) {
-  }  // NOLINT(google-explicit-constructor,bugprone-forwarding-reference-overload)
+  // NOLINTNEXTLINE(google-explicit-constructor,bugprone-forwarding-reference-overload)
+  Expr(T&& constant) : Expr(Literal(std::forward<T>(constant))) {}
   explicit Expr(std::shared_ptr<const Syntax> syntax) : syntax_(std::move(syntax)) {}
 
   // Throws an Error with a caret under a syntax error.

@@ -11,4 +11,5 @@
 #include "lakesift/scan.h"
 #include "lakesift/source.h"
 #include "lakesift/split.h"
+#include "lakesift/storage.h"
 #include "lakesift/table.h"

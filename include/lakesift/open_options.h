@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "lakesift/storage.h"
 #include "lakesift/types.h"
 
 namespace lakesift {
@@ -57,11 +58,12 @@ struct OpenOptions {
   // Whether folders named key=value give columns. By default those beneath the source do; with
   // true, those of the whole path.
   std::optional<bool> hive_partitioning{};
-  // The unit that Parquet's INT96 timestamps are read in. Nanoseconds reach from 1677 to 2262.
+  // The unit of Parquet's INT96 timestamps, and of ORC's. Nanoseconds reach from 1677 to 2262.
   TimeUnit int96_unit = TimeUnit::kNano;
   // Whether to check the CRC of each page that is decoded and has one.
   bool verify_checksums = false;
   TextOptions text{};
+  StorageOptions storage{};
 };
 
 // A member of OpenOptions or of its TextOptions as text, for command lines and configuration.
@@ -75,7 +77,7 @@ struct NamedOption {
   std::optional<std::string> (*get)(const OpenOptions& options);
 };
 
-// All but `schema` and `types`.
+// All but `schema`, `types` and `storage`.
 std::span<const NamedOption> NamedOptions();
 
 // Throws an Error for an unknown name or a bad value.

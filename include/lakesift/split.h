@@ -17,6 +17,9 @@ struct SplitOptions {
   // By default that of the scan; after serialising, a callback has become an Error.
   std::optional<OnCorrupt> on_corrupt{};
   ProgressCallback on_progress{};
+  // By default those of the table; after serialising, only its endpoint, region, style and whether
+  // it is anonymous. Those also fill in for what these leave unset.
+  std::optional<StorageOptions> storage{};
 };
 
 // A part of a scan that can be read on its own, in any process that sees its file. It holds the

@@ -19,8 +19,8 @@ class FileTable;
 // when that is first read. Thread-safe; copies are the same table.
 class Table {
  public:
-  // A source is a file, a folder, a glob, a pipe, or "-" for standard input. This lists them, and
-  // opens no file.
+  // A source is a file, a folder or a glob, here or in S3; a URL; a pipe; or "-" for standard
+  // input. This lists them. It opens a file only to learn that an S3 name is one.
   static Table Open(const std::vector<std::string>& sources, const OpenOptions& options = {});
   static Table Open(const std::string& source, const OpenOptions& options = {}) {
     return Open(std::vector{source}, options);

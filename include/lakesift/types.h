@@ -71,7 +71,7 @@ struct DataType {
   std::string timezone{};             // Timestamps; empty for a wall-clock reading.
   // A struct's fields, a union's members, a list's item, a map's key-value struct or a
   // dictionary's values.
-  std::vector<Field> children{};
+  std::vector<Field> children;  // Clang refuses "{}" here, since Field is not yet complete.
 
   // As pyarrow writes it, such as "timestamp[us, tz=UTC]".
   std::string ToString() const;

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from lakesift import _core
 from lakesift._corrupt import OnCorrupt, to_treatment
+from lakesift._storage import to_storage
 from lakesift._values import to_params
 from lakesift.errors import InvalidArgumentError, OutOfRangeError, TypeMismatchError
 
@@ -72,11 +73,11 @@ def open_options(
     types: Types = None,
     null_values: Iterable[str] | None = None,
     storage_options: Mapping[str, object] | None = None,
+    filesystem: object = None,
     **named: object,
 ) -> _core.OpenOptions:
-    if storage_options is not None and not isinstance(storage_options, Mapping):
-        raise TypeMismatchError("storage_options must be a dict")
     options = _core.OpenOptions()
+    options.storage = to_storage(storage_options, filesystem)
     if format is not None:
         options.set("format", text("format", format))
     if schema is not None:

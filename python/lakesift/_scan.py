@@ -9,6 +9,7 @@ from lakesift import _core, _options
 from lakesift._arrow import to_batches, to_schema, to_table, warn
 from lakesift._corrupt import OnCorrupt, to_treatment
 from lakesift._metrics import Metrics, Statistics, to_statistics
+from lakesift._storage import to_storage
 from lakesift._writers import BINARY_FORMATS, write_binary
 from lakesift.errors import InvalidArgumentError
 
@@ -140,11 +141,18 @@ class Split:
         self,
         storage_options: Mapping[str, object] | None = None,
         *,
+        filesystem: object = None,
         on_corrupt: OnCorrupt | None = None,
     ) -> Scan:
-        """`on_corrupt` replaces the scan's own. A callable does not survive pickling or JSON."""
-        _options.open_options(storage_options=storage_options)
-        return Scan(self._native.read(None if on_corrupt is None else to_treatment(on_corrupt)))
+        """Each argument replaces the scan's own.
+
+        Credentials, a file system and a callable do not survive pickling or JSON.
+        """
+        is_given = storage_options is not None or filesystem is not None
+        storage = to_storage(storage_options, filesystem) if is_given else None
+        return Scan(
+            self._native.read(None if on_corrupt is None else to_treatment(on_corrupt), storage)
+        )
 
     def to_json(self) -> str:
         """Text that every later release of lakesift reads."""

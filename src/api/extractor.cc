@@ -16,7 +16,7 @@ Extractor::Extractor(Table table, ExtractOptions options)
   const ScanPlan plan = MakePlan(table_.table_, ScanOptions{.threads = options_.threads,
                                                             .on_progress = options_.on_progress,
                                                             .rows_only = true});
-  Run run(plan.options, 0);
+  Run run(plan);
   MappingCache files(plan, run);
   std::atomic<uint64_t> rows = 0;
   run.Execute([&] {

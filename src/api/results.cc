@@ -12,7 +12,7 @@ Rows Collect(std::shared_ptr<const Schema> schema, Execution& execution) {
 }
 
 Rows CollectFetched(const ScanPlan& plan, const std::function<FetchedRows(MappingCache&)>& fetch) {
-  Run run(plan.options, 0);
+  Run run(plan);
   MappingCache files(plan, run);
   std::vector<RowBatch> batches;
   run.Execute([&] { batches = Arrange(fetch(files), plan.output, SIZE_MAX, run.pool()); });

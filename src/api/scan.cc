@@ -81,7 +81,8 @@ void Scan::Print(TextFormat format, const std::function<void(std::string_view)>&
                           : MakeCsvWriter(schema(), format == TextFormat::kSpreadsheetCsv, sink);
   const auto execution =
       state_->Start(std::make_shared<const ScanPlan>(WithPlainOutput(*state_->plan)));
-  while (const std::optional<RowBatch> batch = execution->Next()) writer->Write(*batch);
+  while (std::optional<RowBatch> batch = execution->Next())
+    writer->Write(WithUuidsAsText(schema(), std::move(*batch)));
   writer->Finish();
 }
 

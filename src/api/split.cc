@@ -15,7 +15,7 @@ Scan Split::Read(const SplitOptions& options) const {
   ScanOptions scan = plan_->query->scan;
   if (options.on_corrupt) scan.on_corrupt = *options.on_corrupt;
   scan.on_progress = options.on_progress;
-  return Scan(MakePlan(*plan_, std::move(scan)));
+  return Scan(MakePlan(*plan_, std::move(scan), options.storage));
 }
 
 std::string Split::ToJson() const { return lakesift::ToJson(*plan_); }

@@ -44,6 +44,11 @@ uint64_t UsableMemory() {
   return usable;
 }
 
+std::string EnvironmentVariable(const char* name) {
+  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing here sets one.
+  return value != nullptr ? value : "";
+}
+
 size_t UsableCores() {
   static const size_t quota_cores = [] {
     uint64_t cores = SIZE_MAX;

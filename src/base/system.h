@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 
 namespace lakesift {
 
@@ -10,5 +11,8 @@ uint64_t UsableMemory();
 
 // The cores that this process may run on, within the control group's quota.
 size_t UsableCores();
+
+// Empty if it is not set.
+std::string EnvironmentVariable(const char* name);
 
 }  // namespace lakesift

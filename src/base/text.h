@@ -24,6 +24,9 @@ std::string Join(std::span<const std::string> parts, std::string_view separator)
 // `text` between two `quote` characters, those inside it doubled.
 std::string Quote(std::string_view text, char quote);
 
+// Undoes %XX escapes. Any other percent sign stands for itself, and so does a plus.
+std::string PercentDecoded(std::string_view text);
+
 // The fewest insertions, deletions and replacements that turn one into the other, case aside.
 size_t EditDistance(std::string_view a, std::string_view b);
 

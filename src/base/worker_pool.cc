@@ -4,8 +4,16 @@
 #include <system_error>
 
 #include "base/fail.h"
+#include "base/host.h"
 
 namespace lakesift {
+
+namespace {
+
+// The pool that this thread is a worker of.
+thread_local WorkerPool* own_pool = nullptr;
+
+}  // namespace
 
 struct WorkerPool::Loop {
   const std::function<void(size_t)>& body;
@@ -18,8 +26,44 @@ struct WorkerPool::Loop {
   bool open() const { return next < count; }
 };
 
-WorkerPool::WorkerPool(size_t threads, std::shared_ptr<MemoryBudget> budget)
-    : most_threads_(threads), budget_(std::move(budget)) {}
+WorkerPool::WorkerPool(size_t threads, std::shared_ptr<MemoryBudget> budget, size_t most_threads)
+    : cores_(threads), most_threads_(std::max(threads, most_threads)), budget_(std::move(budget)) {}
+
+void WorkerPool::Await(const std::function<void()>& wait) {
+  WorkerPool* const pool = own_pool;
+  if (pool == nullptr) return wait();
+  std::unique_lock lock(pool->mutex_);
+  pool->LeaveCore();
+  lock.unlock();
+  std::exception_ptr failure;
+  try {
+    wait();
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  lock.lock();
+  pool->TakeCore(lock);
+  if (failure) std::rethrow_exception(failure);
+}
+
+void WorkerPool::CheckStillWanted() {
+  if (own_pool != nullptr) return own_pool->CheckRunning();
+  if (Host::Get().is_interrupted()) Fail(ErrorKind::kCancelled, "the wait was interrupted");
+}
+
+void WorkerPool::LeaveCore() {
+  --computing_;
+  ++waiting_;
+  WakeWorkers(!tasks_.empty() || FindOpenLoop() != nullptr ? 1 : 0);
+}
+
+void WorkerPool::TakeCore(std::unique_lock<std::mutex>& lock) {
+  ++returning_;
+  changed_.wait(lock, [this] { return computing_ < cores_; });
+  --waiting_;
+  ++computing_;
+  if (--returning_ == 0 && computing_ < cores_) changed_.notify_all();
+}
 
 void WorkerPool::Submit(std::function<void()> task) {
   const std::lock_guard lock(mutex_);
@@ -40,6 +84,11 @@ void WorkerPool::ParallelFor(size_t count, const std::function<void(size_t)>& bo
     Loop* newest = loops_.back();
     if (newest->open()) {
       RunNextItem(*newest, lock);
+    } else if (own_pool == this && waiting_ > 0) {
+      // Those items may need this core to return from their wait.
+      LeaveCore();
+      changed_.wait(lock, [&] { return loop.running == 0; });
+      TakeCore(lock);
     } else {
       changed_.wait(lock);
     }
@@ -65,31 +114,37 @@ void WorkerPool::Stop() {
 
 void WorkerPool::Work() {
   MemoryBudget::OfThisThread() = budget_;
+  own_pool = this;
   std::unique_lock lock(mutex_);
   while (!stopped_) {
-    if (!tasks_.empty()) {
+    Loop* const loop = tasks_.empty() ? FindOpenLoop() : nullptr;
+    if (computing_ >= cores_ || returning_ > 0 || (tasks_.empty() && loop == nullptr)) {
+      changed_.wait(lock);
+      continue;
+    }
+    --idle_;
+    ++computing_;
+    if (loop != nullptr) {
+      RunNextItem(*loop, lock);
+    } else {
       std::function<void()> task = std::move(tasks_.front());
       tasks_.pop_front();
-      --idle_;
       lock.unlock();
       task();
       task = nullptr;
       lock.lock();
-      ++idle_;
-    } else if (Loop* loop = FindOpenLoop()) {
-      --idle_;
-      RunNextItem(*loop, lock);
-      ++idle_;
-    } else {
-      changed_.wait(lock);
     }
+    --computing_;
+    ++idle_;
+    if (returning_ > 0) changed_.notify_all();
   }
 }
 
 void WorkerPool::WakeWorkers(size_t count) {
   changed_.notify_all();
   try {
-    while (!stopped_ && idle_ < count && threads_.size() < most_threads_) {
+    while (!stopped_ && idle_ < count &&
+           threads_.size() < std::min(cores_ + waiting_, most_threads_)) {
       threads_.emplace_back([this] { Work(); });
       ++idle_;
     }

@@ -17,13 +17,20 @@ namespace lakesift {
 // and a forked child inherits none.
 class WorkerPool {
  public:
-  // The workers charge their buffers to `budget`.
-  WorkerPool(size_t threads, std::shared_ptr<MemoryBudget> budget);
+  // At most `threads` compute at once. With `most_threads` above that, others take over while some
+  // wait for the network. The workers charge their buffers to `budget`.
+  WorkerPool(size_t threads, std::shared_ptr<MemoryBudget> budget, size_t most_threads = 0);
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
   ~WorkerPool() { Stop(); }
 
-  size_t threads() const { return most_threads_; }
+  size_t threads() const { return cores_; }
+
+  // Calls `wait`, which should not compute. If this is a worker, another may compute meanwhile.
+  static void Await(const std::function<void()>& wait);
+  // A long wait calls this. Throws a cancelled Error if this thread's pool has stopped, or if the
+  // user has interrupted it.
+  static void CheckStillWanted();
 
   // Queues a task, which must not throw.
   void Submit(std::function<void()> task);
@@ -46,6 +53,10 @@ class WorkerPool {
   Loop* FindOpenLoop() const;
   void RunNextItem(Loop& loop, std::unique_lock<std::mutex>& lock);
 
+  void LeaveCore();
+  void TakeCore(std::unique_lock<std::mutex>& lock);
+
+  const size_t cores_;
   const size_t most_threads_;
   const std::shared_ptr<MemoryBudget> budget_;
   std::atomic<bool> stopped_ = false;
@@ -54,6 +65,9 @@ class WorkerPool {
   std::condition_variable changed_;
   std::vector<std::thread> threads_;
   size_t idle_ = 0;
+  size_t computing_ = 0;
+  size_t waiting_ = 0;    // Workers that have left their core, and have not got one back.
+  size_t returning_ = 0;  // Those of them that want one, and go before new work.
   std::deque<std::function<void()>> tasks_;
   std::vector<Loop*> loops_;  // Oldest first.
 };

@@ -106,9 +106,10 @@ class Parser {
     app.callback([this, command] { arguments_.command = command; });
     const bool is_file = command == Command::kInspect;
     CLI::Option* sources =
-        AddOption(app, is_file ? "FILE" : "SOURCE", "",
-                  is_file ? "A file" : "A file, a folder, a quoted glob, or - for standard input",
-                  [this](const std::string& source) { arguments_.sources.push_back(source); })
+        AddOption(
+            app, is_file ? "FILE" : "SOURCE", "",
+            is_file ? "A file" : "A file, a folder, a quoted glob, a URL, or - for standard input",
+            [this](const std::string& source) { arguments_.sources.push_back(source); })
             ->required();
     if (command != Command::kTake && !is_file) sources->expected(1, -1)->allow_extra_args();
     AddInputOptions(app);
@@ -125,6 +126,16 @@ class Parser {
                 for (const Field& field : ParseSchema(text).fields)
                   open.types[field.name] = field.type;
               })
+        ->group("Input");
+    AddOption(app, "--storage-option", "NAME=VALUE",
+              "For S3 and HTTP, such as endpoint=http://localhost:9000",
+              [&open](const std::string& setting) {
+                const size_t equals = setting.find('=');
+                if (equals == std::string::npos)
+                  Fail(ErrorKind::kInvalidArgument, "--storage-option takes NAME=VALUE");
+                SetOption(open.storage, setting.substr(0, equals), setting.substr(equals + 1));
+              })
+        ->take_all()
         ->group("Input");
     const char* group = "Input";
     for (const NamedOption& option : NamedOptions()) {

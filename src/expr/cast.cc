@@ -154,6 +154,19 @@ Column CastFlat(const Column& column, const DataType& to, CastMode mode, uint64_
   return out;
 }
 
+// A map cannot lack a key, so one whose key failed to cast is null as a whole.
+Column WithoutNullKeys(const Column& maps) {
+  const Bitmap has_key = maps.children[0].children[0].ValidRows();
+  std::vector<RowRef> rows;
+  for (uint32_t row = 0; row < maps.length; ++row) {
+    const size_t begin = maps.offsets()[row];
+    const size_t end = maps.offsets()[row + 1];
+    rows.push_back({has_key.Count(begin, end) == end - begin ? 0 : RowRef::kNull, row});
+  }
+  const Column* const source = &maps;
+  return Gather(maps.type, {&source, 1}, rows);
+}
+
 // The field of `from` that feeds field `index` of `to`.
 std::optional<size_t> SourceField(const DataType& from, const DataType& to, size_t index) {
   return MatchField(from.children, to.children, index);
@@ -231,7 +244,7 @@ Column Cast(const Column& column, const DataType& to, CastMode mode, uint64_t& f
       entries.children[i] =
           Cast(entries.children[i], entries.type.children[i].type, mode, failures);
     out.children.push_back(std::move(entries));
-    return out;
+    return out.children[0].children[0].null_count > 0 ? WithoutNullKeys(out) : out;
   }
   for (size_t i = 0; i < to.children.size(); ++i) {
     const auto field = to.id == TypeId::kList ? 0 : SourceField(column.type, to, i);

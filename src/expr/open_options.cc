@@ -143,7 +143,7 @@ constexpr NamedOption kOptions[] = {
     Option<&OpenOptions::hive_partitioning, Truth>("hive_partitioning", kTruth,
                                                    "Whether key=value folders give columns"),
     Option<&OpenOptions::int96_unit, Choice<kUnits>>("int96_unit", "s|ms|us|ns",
-                                                     "The unit of Parquet's INT96 timestamps"),
+                                                     "The unit of INT96 and ORC timestamps"),
     Option<&OpenOptions::verify_checksums, Truth>("verify_checksums", kTruth,
                                                   "Check the CRC of each page that is decoded"),
     Option<&TextOptions::encoding, Choice<kEncodings>>(

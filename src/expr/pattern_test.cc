@@ -64,8 +64,9 @@ class Pattern final : public ValueTest {
   ValueTestPtr prefix_;
 };
 
-std::shared_ptr<const RE2> Compile(const std::string& pattern) {
+std::shared_ptr<const RE2> Compile(const std::string& pattern, bool is_over_bytes = false) {
   RE2::Options options;
+  if (is_over_bytes) options.set_encoding(RE2::Options::EncodingLatin1);
   options.set_log_errors(false);
   auto regex = std::make_shared<const RE2>(pattern, options);
   if (!regex->ok()) Fail(ErrorKind::kInvalidArgument, "bad regular expression: {}", regex->error());
@@ -117,8 +118,11 @@ Matcher LikeMatcher(const LikePattern& like) {
   for (size_t i = 0; i < like.wildcards.size(); ++i) {
     pattern += (like.wildcards[i] == '%' ? ".*" : ".") + RE2::QuoteMeta(like.pieces[i + 1]);
   }
-  return
-      [regex = Compile(pattern)](std::string_view value) { return RE2::FullMatch(value, *regex); };
+  // In a binary value that is not UTF-8, each byte counts as a character.
+  return [text = Compile(pattern, !IsUtf8(pattern)),
+          bytes = Compile(pattern, true)](std::string_view value) {
+    return RE2::FullMatch(value, IsUtf8(value) ? *text : *bytes);
+  };
 }
 
 }  // namespace

@@ -39,12 +39,15 @@ struct TextLayout {
   uint32_t spare_fields = 0;        // CSV: empty fields that may follow the last column.
   bool takes_common_nulls = false;  // CSV: in columns that are not text.
   bool refuses_new_keys = false;    // JSON.
+  std::string why_no_columns{};     // If the sample has records, and none that can be read.
 };
 
 // What the table already knows of a file's columns.
 struct Expected {
   std::vector<Field> fields{};
   std::vector<bool> declared{};
+  // What the table's first file proved, for a file that proves nothing itself.
+  TextOptions precedent{};
   bool is_whole_schema = false;   // And not just the types of some columns.
   bool has_all_columns = false;   // The schema was made with a look at this file.
   bool keeps_null_types = false;  // Columns without a value stay null, where they would be text.

@@ -103,6 +103,8 @@ struct ReadContext {
   // Whether page indexes can be fetched.
   bool use_page_index = true;
   std::shared_ptr<Handover> handover = std::make_shared<Handover>();
+  // How many bytes are worth fetching in vain to spare a round of requests; 0 on a local disk.
+  uint64_t round_trip_bytes = 0;
 };
 
 class SegmentReader {

@@ -11,19 +11,41 @@ class FileStream final : public ByteStream {
       : file_(std::move(file)), left_(range), counters_(counters) {}
 
   size_t Read(std::span<uint8_t> out) override {
-    const size_t size = std::min<uint64_t>(out.size(), left_.length);
-    if (size == 0) return 0;
-    file_->ReadInto(left_.offset, out.first(size));
-    left_ = {left_.offset + size, left_.length - size};
-    counters_.Add(&Metrics::requests);
-    counters_.Add(&Metrics::bytes_read, size);
+    if (!file_->is_remote()) return Fetch(out);
+    if (ahead_.empty()) ReadAhead();
+    const size_t size = std::min(out.size(), ahead_.size());
+    std::copy_n(ahead_.data(), size, out.data());
+    ahead_ = ahead_.From(size);
     return size;
   }
 
  private:
+  size_t Fetch(std::span<uint8_t> out) {
+    const ReadRequest request{left_.offset,
+                              out.first(std::min<uint64_t>(out.size(), left_.length))};
+    if (!request.out.empty()) file_->Read({&request, 1}, counters_, nullptr);
+    left_ = {left_.offset + request.out.size(), left_.length - request.out.size()};
+    return request.out.size();
+  }
+
+  // Each round trip brings more than the last, so that a sample costs little and a file few trips.
+  void ReadAhead() {
+    constexpr uint64_t kMostBytes = uint64_t{32} << 20;
+    const auto& budget = MemoryBudget::OfThisThread();
+    const uint64_t size =
+        std::min({next_size_, left_.length, budget ? budget->limit() / 16 + 1 : kMostBytes});
+    next_size_ = std::min(4 * next_size_, kMostBytes);
+    ahead_ = {};
+    Buffer buffer(size);
+    Fetch({buffer.data(), size});
+    ahead_ = std::move(buffer);
+  }
+
   std::shared_ptr<const InputFile> file_;
   ByteRange left_;
   Counters& counters_;
+  Bytes ahead_;
+  uint64_t next_size_ = 2 * kRoundTripBytes;
 };
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "base/fail.h"
+#include "base/worker_pool.h"
 
 namespace lakesift {
 namespace {
@@ -23,9 +24,20 @@ class LocalFile final : public InputFile {
   }
 
   const FileVersion& version() const override { return version_; }
-  uint64_t cheap_gap() const override { return 4096; }
 
-  void ReadInto(uint64_t offset, std::span<uint8_t> out) const override {
+  void Read(std::span<const ReadRequest> requests, Counters& counters,
+            WorkerPool* pool) const override {
+    constexpr uint64_t kBytesWorthSharing = uint64_t{1} << 20;
+    uint64_t total = 0;
+    for (const ReadRequest& request : requests) total += request.out.size();
+    ForEachIndex(total >= kBytesWorthSharing ? pool : nullptr, requests.size(),
+                 [&](size_t i) { ReadInto(requests[i].offset, requests[i].out); });
+    counters.Add(&Metrics::requests, requests.size());
+    counters.Add(&Metrics::bytes_read, total);
+  }
+
+ private:
+  void ReadInto(uint64_t offset, std::span<uint8_t> out) const {
     const ByteRange range{offset, out.size()};
     size_t done = 0;
     while (done < range.length) {
@@ -44,7 +56,6 @@ class LocalFile final : public InputFile {
     }
   }
 
- private:
   struct stat Status() const {
     struct stat status {};
     if (fstat(descriptor_.get(), &status) != 0) FailSystem("cannot examine", errno);

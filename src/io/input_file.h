@@ -5,6 +5,7 @@
 #include <string>
 
 #include "base/buffer.h"
+#include "base/counters.h"
 #include "io/descriptor.h"
 #include "lakesift/byte_range.h"
 
@@ -18,6 +19,18 @@ struct FileVersion {
   bool operator==(const FileVersion&) const = default;
 };
 
+class WorkerPool;
+
+// What could be read from remote storage in the time of one more round trip, on the safe side.
+inline constexpr uint64_t kRoundTripBytes = uint64_t{256} << 10;
+// How many files, segments or listings wait for remote storage at once.
+inline constexpr size_t kRemoteJobs = 32;
+
+struct ReadRequest {
+  uint64_t offset = 0;
+  std::span<uint8_t> out;
+};
+
 // One version of a file, open for reading from any thread. Errors leave the path to the caller.
 class InputFile {
  public:
@@ -25,17 +38,12 @@ class InputFile {
 
   virtual const FileVersion& version() const = 0;
 
-  // Ranges with no more than this between them are cheaper to read as one.
-  virtual uint64_t cheap_gap() const = 0;
-
-  // Fills `out` with bytes that must lie in the file. Throws if it has changed since it was opened.
-  virtual void ReadInto(uint64_t offset, std::span<uint8_t> out) const = 0;
-
-  Bytes Read(ByteRange range) const {
-    Buffer buffer(range.length);
-    ReadInto(range.offset, {buffer.data(), buffer.size()});
-    return buffer;
-  }
+  // Whether each Read takes a round trip, whatever it asks for.
+  virtual bool is_remote() const { return false; }
+  // Fills the requests, side by side if it can, with bytes that must lie in the file. Throws if the
+  // file has changed since it was opened. `pool` may be null.
+  virtual void Read(std::span<const ReadRequest> requests, Counters& counters,
+                    WorkerPool* pool) const = 0;
 };
 
 std::unique_ptr<InputFile> OpenLocalFile(const std::string& path);

@@ -14,9 +14,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool HasWildcard(const std::string& text) { return text.find_first_of("*?[") != std::string::npos; }
-bool IsHidden(const std::string& name) { return name.starts_with('.') || name.starts_with('_'); }
-
 class Lister {
  public:
   std::vector<std::string> Take() && {
@@ -27,7 +24,7 @@ class Lister {
 
   void AddLevels(const fs::path& folder, size_t depth) {
     ForEachEntry(folder, false, [&](const fs::path& entry) {
-      if (!IsFolder(entry)) return Match(entry, {});
+      if (!IsLocalFolder(entry)) return Match(entry, {});
       depth > 1 ? AddLevels(entry, depth - 1) : files_.push_back(entry / "");
     });
   }
@@ -80,25 +77,22 @@ class Lister {
 
 }  // namespace
 
-bool IsPattern(const std::string& source) {
+bool HasWildcard(const std::string& text) { return text.find_first_of("*?[") != std::string::npos; }
+
+bool IsHidden(const std::string& name) { return name.starts_with('.') || name.starts_with('_'); }
+
+bool IsLocalFolder(const std::string& path) {
   std::error_code ignored;
-  return HasWildcard(source) && !fs::exists(source, ignored);
+  return fs::is_directory(path, ignored);
 }
 
-bool IsFolder(const std::string& source) {
-  std::error_code ignored;
-  return fs::is_directory(source, ignored);
-}
-
-std::vector<std::string> ListLevels(const std::string& folder, size_t depth) {
+std::vector<std::string> ListLocalLevels(const std::string& folder, size_t depth) {
   Lister lister;
   lister.AddLevels(folder, depth);
   return std::move(lister).Take();
 }
 
-std::vector<std::string> ListFiles(const std::string& source) {
-  if (source.empty() || source.find('\0') != std::string::npos)
-    Fail(ErrorKind::kInvalidArgument, "a path is empty or holds a zero byte");
+std::vector<std::string> ListLocalFiles(const std::string& source) {
   std::error_code error;
   const fs::file_status status = fs::status(source, error);
   if (fs::exists(status) && !fs::is_directory(status)) return {source};
@@ -107,9 +101,10 @@ std::vector<std::string> ListFiles(const std::string& source) {
   if (fs::is_directory(status)) {
     lister.Match(source, {});
   } else if (source.find("://") != std::string::npos) {
-    Fail(ErrorKind::kUnsupported, "{}:// sources are not supported",
+    Fail(ErrorKind::kUnsupported,
+         "{}:// sources need a file system of their own, such as one of fsspec or pyarrow",
          source.substr(0, source.find("://")));
-  } else if (IsPattern(source)) {
+  } else if (HasWildcard(source)) {
     const fs::path pattern(source);
     lister.Match({}, std::vector<std::string>(pattern.begin(), pattern.end()));
   } else {

@@ -8,7 +8,7 @@
 #include <random>
 
 #include "base/fail.h"
-#include "io/descriptor.h"
+
 #include "io/input_file.h"
 
 namespace lakesift {
@@ -67,6 +67,15 @@ void WriteText(const std::string& path, const std::string& shown_as,
     if (const int error = WriteAll(file.get(), text))
       FailSystem(shown_as + ": cannot write", error);
   });
+}
+
+Descriptor TemporaryFile() {
+  std::error_code ignored;
+  std::string name = fs::temp_directory_path(ignored) / "lakesift-XXXXXX";
+  Descriptor file(mkostemp(name.data(), O_CLOEXEC));
+  if (!file) FailSystem("cannot make a temporary file", errno);
+  unlink(name.c_str());
+  return file;
 }
 
 int WriteAll(int descriptor, std::string_view text) {

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "io/descriptor.h"
+
 namespace lakesift {
 
 // Has `write` fill a hidden file beside `path`, and renames that into place once it is whole and
@@ -19,6 +21,9 @@ using TextSink = std::function<void(std::string_view)>;
 // Opens `path`, which must exist, and has `write` fill it. Errors name it `shown_as`.
 void WriteText(const std::string& path, const std::string& shown_as,
                const std::function<void(const TextSink&)>& write);
+
+// A file without a name, in the folder for temporary ones.
+Descriptor TemporaryFile();
 
 // Writes all of `text`, and returns 0 or the system's error number.
 int WriteAll(int descriptor, std::string_view text);

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <filesystem>
 
 #include "base/fail.h"
 #include "io/output_file.h"
@@ -102,11 +101,7 @@ std::shared_ptr<const InputFile> Pipe::Spool() {
   std::unique_lock lock(mutex_);
   if (spool_) return spool_;
   lock.unlock();
-  std::error_code error;
-  std::string name = std::filesystem::temp_directory_path(error) / "lakesift-XXXXXX";
-  Descriptor file(mkostemp(name.data(), O_CLOEXEC));
-  if (!file) FailSystem("cannot make a temporary file", errno);
-  unlink(name.c_str());
+  Descriptor file = TemporaryFile();
   Counters uncounted;
   const auto stream = Take(uncounted, nullptr);
   Buffer piece(size_t{1} << 20);

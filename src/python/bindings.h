@@ -31,11 +31,17 @@ void BindOptions(nb::module_& module);
 nb::str FromPath(const std::string& path);
 std::string ToPath(nb::handle path);
 
-// callbacks.cc: Python objects that the engine calls. Both need the GIL.
+// callbacks.cc: Python objects that the engine calls. All need the GIL.
 Table OpenArrow(nb::object exporter, bool is_repeatable, std::optional<uint64_t> rows,
                 const OpenOptions& options);
 // `callback` is given a record's file, line, text and reason, the last two as bytes.
 OnCorrupt CallOnCorrupt(nb::callable callback);
+
+// `callback` gives an access key id, a secret, a token and an expiry in seconds since 1970, or
+// None.
+std::function<Credentials()> CallForCredentials(nb::callable callback);
+// `adapter` is a lakesift._storage.FileSystemAdapter.
+std::shared_ptr<FileSystem> AdaptFileSystem(nb::object adapter);
 
 // hybrid.cc
 void BindHybridScan(nb::module_& module);

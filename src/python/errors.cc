@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "base/host.h"
 #include "python/bindings.h"
 
 namespace lakesift::python {
@@ -42,6 +43,15 @@ void Raise(const Error& error) {
 void BindErrors() {
   main_thread = nb::cast<decltype(main_thread)>(
       nb::module_::import_("threading").attr("main_thread")().attr("ident"));
+  Host::Get() = {[] {
+                   return nb::is_alive() && PyGILState_Check() != 0
+                              ? static_cast<void*>(PyEval_SaveThread())
+                              : nullptr;
+                 },
+                 [](void* state) {
+                   if (state != nullptr) PyEval_RestoreThread(static_cast<PyThreadState*>(state));
+                 },
+                 [] { return !NoSignalRaised({}); }};
   nb::register_exception_translator([](const std::exception_ptr& exception, void*) {
     try {
       std::rethrow_exception(exception);

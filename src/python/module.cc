@@ -75,10 +75,11 @@ void BindSplit(nb::module_& module) {
       .def("statistics", &Split::statistics)
       .def(
           "read",
-          [](const Split& self, std::optional<OnCorrupt> on_corrupt) {
-            return self.Read({std::move(on_corrupt), NoSignalRaised});
+          [](const Split& self, std::optional<OnCorrupt> on_corrupt,
+             std::optional<StorageOptions> storage) {
+            return self.Read({std::move(on_corrupt), NoSignalRaised, std::move(storage)});
           },
-          nb::arg().none());
+          nb::arg().none(), nb::arg().none());
 }
 
 void BindScan(nb::module_& module) {

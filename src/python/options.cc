@@ -76,9 +76,24 @@ void BindOptions(nb::module_& module) {
     for (const NamedOption& option : NamedOptions()) names.emplace_back(option.name);
     return names;
   });
+  nb::class_<StorageOptions>(module, "StorageOptions")
+      .def(nb::init<>())
+      .def("set", nb::overload_cast<StorageOptions&, std::string_view, std::string_view>(SetOption))
+      .def("add_header",
+           [](StorageOptions& self, std::string name, std::string value) {
+             self.headers.emplace_back(std::move(name), std::move(value));
+           })
+      .def("set_credentials",
+           [](StorageOptions& self, nb::callable callback) {
+             self.refresh_credentials = CallForCredentials(std::move(callback));
+           })
+      .def("set_file_system", [](StorageOptions& self, nb::object adapter) {
+        self.file_system = AdaptFileSystem(std::move(adapter));
+      });
   nb::class_<OpenOptions>(module, "OpenOptions")
       .def(nb::init<>())
-      .def("set", SetOption)
+      .def_rw("storage", &OpenOptions::storage)
+      .def("set", nb::overload_cast<OpenOptions&, std::string_view, std::string_view>(SetOption))
       .def("set_null_values",
            [](OpenOptions& self, std::vector<std::string> nulls) {
              self.text.null_values = std::move(nulls);

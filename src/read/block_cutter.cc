@@ -28,20 +28,27 @@ std::optional<PlacedBlock> BlockCutter::Next() {
     // Doubling keeps the work on a long record linear.
     const size_t size = std::max(block_bytes_, std::min(2 * uncut_.size(), kMaxRecordBytes));
     Buffer buffer;
-    WithPlace([&] { return fmt::format("line {}", position_.line); },
-              [&] {
-                buffer.Reserve(size + kPadding);
-                buffer.Append(uncut_.data(), uncut_.size());
-                if (!Fill(*stream_, buffer, size, true)) stream_.reset();
-              });
+    try {
+      buffer.Reserve(size + kPadding);
+      buffer.Append(uncut_.data(), uncut_.size());
+      if (!Fill(*stream_, buffer, size, true)) stream_.reset();
+    } catch (const BatchTooLarge& error) {
+      throw error.In(fmt::format(
+          "line {}: the record is too long, or leaves a quote or a bracket open", position_.line));
+    } catch (const Error& error) {
+      failure_ = error;
+      stream_.reset();
+    }
     const Bytes text = std::move(buffer);
-    PlacedBlock placed{format_.cut(layout_, text, stream_ ? Ahead::kMoreText : end_), position_};
+    PlacedBlock placed{format_.cut(layout_, text, stream_ || failure_ ? Ahead::kMoreText : end_),
+                       position_};
     const TextBlock& block = placed.block;
     uncut_ = text.From(block.text.size());
     position_ = {position_.byte + EncodedSize(block.text.text(), encoding_),
                  position_.row + block.records.size(), position_.line + block.lines};
     if (!block.records.empty()) return placed;
   }
+  if (failure_) throw failure_->In(fmt::format("line {}", position_.line));
   return std::nullopt;
 }
 

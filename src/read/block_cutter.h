@@ -30,6 +30,7 @@ class BlockCutter {
   const size_t block_bytes_;
   Bytes uncut_;
   Position position_;
+  std::optional<Error> failure_;  // Of the stream, to be thrown after the records before it.
 };
 
 }  // namespace lakesift

@@ -4,13 +4,16 @@
 #include <numeric>
 
 #include "base/fail.h"
-#include "base/worker_pool.h"
 
 namespace lakesift {
 namespace {
 
 // A merged read is freed only when all its parts are, so it should not be much larger than a page.
 constexpr uint64_t kMostMergedBytes = uint64_t{1} << 20;
+
+// Ranges with no more than this between them are cheaper to read as one.
+constexpr uint64_t kCheapLocalGap = 4096;
+constexpr uint64_t kCheapRemoteGap = uint64_t{64} << 10;
 
 struct MergedRead {
   ByteRange bytes;
@@ -27,8 +30,9 @@ std::vector<Bytes> ReadCoalesced(const InputFile& file, std::span<const ByteRang
             [&](size_t a, size_t b) { return ranges[a].offset < ranges[b].offset; });
 
   const auto& budget = MemoryBudget::OfThisThread();
-  const uint64_t most_merged =
-      budget ? std::min(kMostMergedBytes, budget->limit() / 16) : kMostMergedBytes;
+  const uint64_t most_merged = std::min((file.is_remote() ? 4 : 1) * kMostMergedBytes,
+                                        budget ? budget->limit() / 16 : UINT64_MAX);
+  const uint64_t cheap_gap = file.is_remote() ? kCheapRemoteGap : kCheapLocalGap;
   std::vector<MergedRead> reads;
   for (const size_t& index : order) {
     const ByteRange range = ranges[index];
@@ -37,7 +41,7 @@ std::vector<Bytes> ReadCoalesced(const InputFile& file, std::span<const ByteRang
                   file.version().size);
     }
     MergedRead* last = reads.empty() ? nullptr : &reads.back();
-    if (last != nullptr && range.offset <= last->bytes.end() + file.cheap_gap() &&
+    if (last != nullptr && range.offset <= last->bytes.end() + cheap_gap &&
         range.end() - last->bytes.offset <= most_merged) {
       last->bytes.length = std::max(last->bytes.end(), range.end()) - last->bytes.offset;
       last->members = {last->members.data(), last->members.size() + 1};
@@ -46,18 +50,20 @@ std::vector<Bytes> ReadCoalesced(const InputFile& file, std::span<const ByteRang
     }
   }
 
+  std::vector<Buffer> filled;
+  std::vector<ReadRequest> requests;
+  for (const MergedRead& read : reads)
+    requests.push_back(
+        {read.bytes.offset, {filled.emplace_back(read.bytes.length).data(), read.bytes.length}});
+  file.Read(requests, counters, pool);
+
   std::vector<Bytes> buffers(ranges.size());
-  const auto read = [&](size_t i) {
-    const Bytes bytes = file.Read(reads[i].bytes);
+  for (size_t i = 0; i < reads.size(); ++i) {
+    const Bytes bytes = std::move(filled[i]);
     for (const size_t index : reads[i].members)
       buffers[index] =
           bytes.Slice(ranges[index].offset - reads[i].bytes.offset, ranges[index].length);
-  };
-  uint64_t total = 0;
-  for (const MergedRead& merged : reads) total += merged.bytes.length;
-  ForEachIndex(total >= kMostMergedBytes ? pool : nullptr, reads.size(), read);
-  counters.Add(&Metrics::requests, reads.size());
-  counters.Add(&Metrics::bytes_read, total);
+  }
   return buffers;
 }
 

@@ -39,10 +39,9 @@ const Format* TellSegmentedFormat(const FileTail& tail, std::string_view path,
 }
 
 // Small binary files can look like text. They start with a mark, and soon have a control byte.
-bool StartsAsBinary(std::unique_ptr<ByteStream> stream) {
-  Buffer buffer;
-  Fill(*stream, buffer, 8);
-  const std::string_view head(buffer.as<char>(), std::min<size_t>(buffer.size(), 8));
+bool StartsAsBinary(std::unique_ptr<ByteStream>& stream) {
+  const Bytes bytes = Peek(stream, 8);
+  const std::string_view head = bytes.text().substr(0, 8);
   if (head.starts_with("ARROW1") || head.starts_with("\xFF\xFF\xFF\xFF")) {
     Fail(ErrorKind::kUnsupported,
          "this is Arrow IPC, which is not read from files; open it with pyarrow and pass the "
@@ -73,22 +72,23 @@ FileMetadata ReadMetadata(const std::shared_ptr<const InputFile>& file, std::str
       ForwardFormatNamed(options.format) != nullptr ? 0 : std::min(tail.file_size, kTailSize);
   if (size > 0) Drive(FetchInto({tail.file_size - size, size}, tail.bytes), *file, counters);
   const Format* format = TellSegmentedFormat(tail, path, options);
-  const auto stream = [&] { return StreamOf(file, {0, tail.file_size}, counters); };
-  if (format == nullptr && (!options.format.empty() || !StartsAsBinary(stream()))) {
-    if (auto text = SniffText(stream(), tail.file_size, path, options, expected))
+  auto stream = StreamOf(file, {0, tail.file_size}, counters);
+  if (format == nullptr && (!options.format.empty() || !StartsAsBinary(stream))) {
+    if (auto text = SniffText(std::move(stream), tail.file_size, path, options, expected))
       return std::move(*text);
   }
-  if (tail.file_size == 0) FailBadData("the file is empty");
+
   return Drive((format != nullptr ? format : SegmentedFormats()[0])->open(std::move(tail), options),
                *file, counters);
 }
 
 FileMetadata ReadMetadata(Pipe& pipe, std::string_view path, const OpenOptions& options,
                           const Expected& expected, Counters& counters) {
-  const bool may_be_text = options.format.empty() ? !StartsAsBinary(pipe.Peek())
+  auto stream = pipe.Peek();
+  const bool may_be_text = options.format.empty() ? !StartsAsBinary(stream)
                                                   : SegmentedFormatNamed(options.format) == nullptr;
   if (may_be_text) {
-    if (auto text = SniffText(pipe.Peek(), std::nullopt, path, options, expected))
+    if (auto text = SniffText(std::move(stream), std::nullopt, path, options, expected))
       return std::move(*text);
   }
   return ReadMetadata(pipe.Spool(), path, options, expected, counters);

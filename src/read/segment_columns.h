@@ -19,8 +19,19 @@ class SegmentColumns {
   using Finisher = std::function<Column(size_t index, Column values)>;
 
   // `columns` and `pool` must outlive this.
-  SegmentColumns(uint64_t rows, std::span<const ColumnRef> columns, Opener open, WorkerPool& pool)
-      : rows_(rows), columns_(columns), open_(std::move(open)), pool_(pool) {}
+  SegmentColumns(uint64_t rows, std::span<const ColumnRef> columns, Opener open, WorkerPool& pool,
+                 uint64_t round_trip_bytes = 0)
+      : rows_(rows),
+        columns_(columns),
+        open_(std::move(open)),
+        pool_(pool),
+        round_trip_bytes_(round_trip_bytes) {}
+
+  bool is_remote() const { return round_trip_bytes_ > 0; }
+  // Whether a round trip that may spare reading `slots` is worth its time.
+  bool IsWorthAsking(std::span<const size_t> slots) {
+    return CostOf(slots).stored > round_trip_bytes_;
+  }
 
   uint64_t rows() const { return rows_; }
   WorkerPool& pool() const { return pool_; }
@@ -71,6 +82,7 @@ class SegmentColumns {
   std::span<const ColumnRef> columns_;
   Opener open_;
   WorkerPool& pool_;
+  uint64_t round_trip_bytes_;
   std::unordered_map<size_t, Entry> entries_;
 };
 

@@ -165,6 +165,9 @@ Resumable<RowRanges> SegmentFilter::PruneWithZones() {
 Resumable<RowRanges> SegmentFilter::Prune(Pruning layers, Counters& counters) {
   RowRanges candidates({0, columns_.rows()});
   auto outcome = &Metrics::row_groups_read;
+  // These two can only spare reading the filter's columns, which would rule out as much.
+  if (columns_.is_remote() && !columns_.IsWorthAsking(Slots()))
+    layers.bloom = layers.dictionary = false;
   if (layers.bloom) {
     candidates = co_await PruneWithBloomFilters();
     if (candidates.empty()) outcome = &Metrics::row_groups_skipped_by_bloom;
@@ -204,6 +207,18 @@ Resumable<> SegmentFilter::Apply(Selection& rows, std::span<const size_t> reread
   if (extra && (extras_.empty() || extras_.back() != extra)) extras_.push_back(extra);
   std::stable_sort(order.begin(), order.end(),
                    [](const auto& a, const auto& b) { return a.first < b.first; });
+
+  // One round trip for all conjuncts costs less than the pages that an earlier one could spare.
+  if (columns_.is_remote()) {
+    std::vector<size_t> slots;
+    for (const auto& [rank, conjunct] : order) {
+      if (!rows.Without(conjunct->certain).empty())
+        slots.insert(slots.end(), conjunct->predicate->slots.begin(),
+                     conjunct->predicate->slots.end());
+    }
+    slots = DistinctSlots(std::move(slots));
+    co_await columns_.Load(slots, rows);
+  }
 
   for (size_t turn = 0; turn < order.size(); ++turn) {
     const OpenConjunct& conjunct = *order[turn].second;

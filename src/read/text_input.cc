@@ -66,14 +66,18 @@ std::unique_ptr<ByteStream> Decoded(std::unique_ptr<ByteStream> stream,
                  : std::move(stream);
 }
 
-std::unique_ptr<ByteStream> Decompressed(std::unique_ptr<ByteStream> stream, bool* was_compressed) {
+Bytes Peek(std::unique_ptr<ByteStream>& stream, size_t size) {
   Buffer buffer;
-  Fill(*stream, buffer, kLeastRead);
-  Bytes magic = std::move(buffer);
-  auto decoder = DecompressorFor(magic.span());
+  Fill(*stream, buffer, size);
+  Bytes head = std::move(buffer);
+  stream = std::make_unique<ResumedStream>(head, std::move(stream));
+  return head;
+}
+
+std::unique_ptr<ByteStream> Decompressed(std::unique_ptr<ByteStream> stream, bool* was_compressed) {
+  auto decoder = DecompressorFor(Peek(stream, kLeastRead).span());
   if (was_compressed != nullptr) *was_compressed = decoder != nullptr;
-  return Decoded(std::make_unique<ResumedStream>(std::move(magic), std::move(stream)),
-                 std::move(decoder));
+  return Decoded(std::move(stream), std::move(decoder));
 }
 
 bool Fill(ByteStream& stream, Buffer& buffer, size_t size, bool may_pause) {

@@ -9,6 +9,9 @@ namespace lakesift {
 std::unique_ptr<ByteStream> Decoded(std::unique_ptr<ByteStream> stream,
                                     std::unique_ptr<StreamDecoder> decoder);
 
+// The first `size` bytes of `stream`, or all that it has, or up to 3 more. It still gives them.
+Bytes Peek(std::unique_ptr<ByteStream>& stream, size_t size);
+
 // `stream`, decompressed if its first bytes show that it needs to be. Tells whether it did.
 std::unique_ptr<ByteStream> Decompressed(std::unique_ptr<ByteStream> stream,
                                          bool* was_compressed = nullptr);

@@ -2,31 +2,38 @@
 
 #include <unistd.h>
 
+#include "base/host.h"
 #include "scan/deferred_scan.h"
 #include "scan/ordered_scan.h"
 
 namespace lakesift {
 
 Execution::Execution(const std::shared_ptr<const ScanPlan>& plan)
-    : Execution(plan->options, plan->filter.size(), [plan](Run& run) {
-        plan->table->StartRun();
-        if (plan->chosen_rows.index() == 0) {
-          run.counters().Add(&Metrics::folders_skipped_by_partition,
-                             plan->table->list().folders_skipped);
-          run.counters().Add(&Metrics::files_skipped_by_partition,
-                             plan->table->paths().size() - plan->files.size());
-        }
-        return plan->is_deferred() ? ScanDeferred(*plan, run) : ScanInSourceOrder(*plan, run);
-      }) {}
+    : Execution(
+          plan->options, plan->filter.size(),
+          [plan](Run& run) {
+            plan->table->StartRun();
+            if (plan->chosen_rows.index() == 0) {
+              run.counters().Add(&Metrics::folders_skipped_by_partition,
+                                 plan->table->list().folders_skipped);
+              run.counters().Add(&Metrics::files_skipped_by_partition,
+                                 plan->table->paths().size() - plan->files.size());
+            }
+            return plan->is_deferred() ? ScanDeferred(*plan, run) : ScanInSourceOrder(*plan, run);
+          },
+          plan->table->list().is_remote) {}
 
-Execution::Execution(const ScanOptions& options, size_t conjuncts, Starter start)
-    : live_(std::make_unique<Live>(options, conjuncts, std::move(start))),
+Execution::Execution(const ScanOptions& options, size_t conjuncts, Starter start, bool is_remote)
+    : live_(std::make_unique<Live>(options, conjuncts, std::move(start), is_remote)),
       report_(live_->run.report()),
       process_(getpid()) {}
 
 Execution::~Execution() {
   // A forked child has none of the threads, and waiting for them would never end.
   if (getpid() != process_) std::ignore = live_.release();
+  if (!live_) return;
+  const HostUnlocked unlocked;
+  live_.reset();
 }
 
 std::optional<RowBatch> Execution::Next() {
@@ -35,6 +42,7 @@ std::optional<RowBatch> Execution::Next() {
   if (getpid() != process_)
     Fail(ErrorKind::kInvalidArgument,
          "this run began before the process forked; run the scan again");
+  const HostUnlocked unlocked;
   std::optional<RowBatch> batch;
   try {
     batch = live_->source->Next();

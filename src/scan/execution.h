@@ -18,7 +18,7 @@ class Execution final : public BatchSource {
 
   explicit Execution(const std::shared_ptr<const ScanPlan>& plan);
   // `start` is kept, with whatever it owns, for as long as the source that it makes.
-  Execution(const ScanOptions& options, size_t conjuncts, Starter start);
+  Execution(const ScanOptions& options, size_t conjuncts, Starter start, bool is_remote = false);
   ~Execution() override;
 
   const std::shared_ptr<RunReport>& report() const { return report_; }
@@ -28,8 +28,8 @@ class Execution final : public BatchSource {
 
  private:
   struct Live {
-    Live(const ScanOptions& options, size_t conjuncts, Starter starter)
-        : start(std::move(starter)), run(options, conjuncts), source(start(run)) {}
+    Live(const ScanOptions& options, size_t conjuncts, Starter starter, bool is_remote)
+        : start(std::move(starter)), run(options, conjuncts, is_remote), source(start(run)) {}
 
     Starter start;
     Run run;

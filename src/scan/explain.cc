@@ -71,7 +71,7 @@ std::string DescribePlan(const ScanPlan& plan) {
                       : !plan.filter.empty() ? " (only at the rows that pass)"
                                              : "";
   steps.AddRow({"decode", Names(plan, plan.output.slots) + where});
-  const Allowances allowances = Allowances::For(plan.options);
+  const Allowances allowances = Allowances::For(plan.options, false);
   steps.AddRow({"within", fmt::format("{}, {} of memory", Plural(allowances.threads, "thread"),
                                       FormatBytes(allowances.memory_limit))});
   return "Plan\n" + steps.Flush("  ");

@@ -78,7 +78,8 @@ void ReadForward(MappingCache& files, const SegmentRequest& request, const KeepP
   const uint64_t end = request.rows.ranges().back().end;
   for (uint64_t rows_seen = 0; rows_seen < end;) {
     std::vector<std::unique_ptr<Block>> wave;
-    while (rows_seen < end && wave.size() < run.allowances().segments) {
+    while (rows_seen < end &&
+           wave.size() < std::min(run.allowances().segments, run.allowances().threads)) {
       std::unique_ptr<Block> block = scan.Next(*blocks);
       if (!block) FailNoSuchRow(end - 1, mapping->file().path, rows_seen);
       rows_seen = block->rows().end;
@@ -217,7 +218,7 @@ std::vector<RowId> Locate(MappingCache& files, std::span<const uint64_t> positio
   const uint64_t last = *std::max_element(positions.begin(), positions.end());
   // Files past the last position are not opened, so they are counted in waves.
   std::vector<uint64_t> starts = {0};
-  for (size_t wave = 1; starts.back() <= last; wave *= 2) {
+  for (size_t wave = table.list().is_remote ? kRemoteJobs : 1; starts.back() <= last; wave *= 2) {
     const size_t first = starts.size() - 1;
     const size_t count = std::min(wave, table.paths().size() - first);
     if (count == 0)

@@ -76,7 +76,10 @@ RowRanges KeySearch::TakeRound() {
   std::sort(taken.begin(), taken.end(), [](RowRange a, RowRange b) { return a.begin < b.begin; });
   RowRanges round;
   for (const RowRange& range : taken) round.Add(range);
-  round_rows_ = std::min(2 * std::max(round_rows_, round.Count()), pass_rows_);
+  // Where each round is a round trip, only the first is worth keeping small.
+  round_rows_ = columns_.is_remote()
+                    ? pass_rows_
+                    : std::min(2 * std::max(round_rows_, round.Count()), pass_rows_);
   return round;
 }
 

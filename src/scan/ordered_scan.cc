@@ -85,7 +85,9 @@ class OrderedScan final : public BatchSource {
     std::exception_ptr failure;
   };
 
-  size_t MostLookahead() const { return kLookaheadPerThread * run_.allowances().threads; }
+  size_t MostLookahead() const {
+    return std::max(kLookaheadPerThread * run_.allowances().threads, 2 * run_.allowances().jobs);
+  }
 
   RowBatch TakeBatch(Job& job) {
     RowBatch batch = std::move(job.batches.front());
@@ -101,7 +103,7 @@ class OrderedScan final : public BatchSource {
     if (job.done || job.running || rows_left_ == 0) return false;
     if (jobs_before == 0 && job.batches.size() < kBatchesAlwaysAllowed) return true;
     if (job.block_scan) {
-      return jobs_before < run_.allowances().segments ||
+      return jobs_before < std::min(run_.allowances().segments, run_.allowances().threads) ||
              (queued_bytes_ < run_.allowances().queued_bytes &&
               run_.budget().used() < run_.budget().limit() / 2);
     }
@@ -119,7 +121,7 @@ class OrderedScan final : public BatchSource {
       jobs_.push_back({plan_.files[next_file_++], 1.0 / static_cast<double>(files)});
     size_t seen = 0;
     for (auto job = jobs_.begin();
-         job != jobs_.end() && seen < lookahead_ && running_ < run_.allowances().threads;
+         job != jobs_.end() && seen < lookahead_ && running_ < run_.allowances().jobs;
          ++job, ++seen) {
       if (!MayRun(*job, seen)) continue;
       run_.pool().Submit([this, job, row_limit = rows_left_] { RunStep(job, row_limit); });

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/system.h"
+#include "scan/plan.h"
 
 namespace lakesift {
 namespace {
@@ -20,30 +21,36 @@ Metrics RunReport::metrics() const {
   return metrics;
 }
 
-Allowances Allowances::For(const ScanOptions& options) {
+Allowances Allowances::For(const ScanOptions& options, bool is_remote) {
   const size_t threads =
       std::min(options.threads > 0 ? options.threads : UsableCores(), kMostThreads);
   const uint64_t limit = options.memory_limit > 0 ? options.memory_limit : UsableMemory() / 2;
   // A quarter of the limit is for queued batches. The segments in progress share the rest, and
   // each plans with three quarters of its part, because its figures are estimates.
-  const size_t segments = std::clamp<uint64_t>(limit / (64 * kMiB), 1, threads);
+  const size_t jobs = is_remote ? threads + kRemoteJobs : threads;
+  const size_t segments = std::clamp<uint64_t>(limit / (64 * kMiB), 1, jobs);
   const uint64_t part = std::max<uint64_t>(limit / 4 * 3 / segments, 8);
   ReadLimits read;
   read.resident_bytes = part / 2;
   read.pass_bytes = std::min(part / 8, 32 * kMiB);
   read.batch_rows = options.batch_rows > 0 ? options.batch_rows : kDefaultBatchRows;
   read.batch_bytes = options.batch_rows > 0 ? part / 8 : std::min(part / 8, 32 * kMiB);
-  return {threads, limit, segments, std::min(limit / 4, 96 * kMiB * threads), read};
+  return {threads, jobs, limit, segments, std::min(limit / 4, 96 * kMiB * threads), read};
 }
 
-Run::Run(const ScanOptions& options, size_t conjuncts)
-    : allowances_(Allowances::For(options)),
+Run::Run(const ScanPlan& plan)
+    : Run(plan.options, plan.filter.size(), plan.table->list().is_remote) {}
+
+Run::Run(const ScanOptions& options, size_t conjuncts, bool is_remote)
+    : allowances_(Allowances::For(options, is_remote)),
       report_(std::make_shared<RunReport>(allowances_.memory_limit)),
       context_{report_->counters, allowances_.read.pass_bytes},
       rates_(conjuncts),
       on_progress_(options.on_progress),
       next_report_(Clock::now() + kReportInterval),
-      pool_(allowances_.threads, report_->budget) {}
+      pool_(allowances_.threads, report_->budget, allowances_.jobs) {
+  context_.round_trip_bytes = is_remote ? kRoundTripBytes : 0;
+}
 
 void Run::WaitUntil(std::unique_lock<std::mutex>& lock, std::condition_variable& changed,
                     const std::function<bool()>& ready) {

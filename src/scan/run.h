@@ -13,6 +13,8 @@
 
 namespace lakesift {
 
+struct ScanPlan;
+
 // What is left to see of a run, during it and after it.
 struct RunReport {
   explicit RunReport(uint64_t memory_limit)
@@ -27,9 +29,10 @@ struct RunReport {
 
 // How a run's threads and memory are shared out.
 struct Allowances {
-  static Allowances For(const ScanOptions& options);
+  static Allowances For(const ScanOptions& options, bool is_remote);
 
   size_t threads;
+  size_t jobs;  // Under way at once, those that wait for remote storage included.
   uint64_t memory_limit;
   size_t segments;        // In progress at once.
   uint64_t queued_bytes;  // Of finished batches that wait for the consumer.
@@ -40,7 +43,8 @@ struct Allowances {
 // that those tasks use are destroyed.
 class Run {
  public:
-  Run(const ScanOptions& options, size_t conjuncts);
+  Run(const ScanOptions& options, size_t conjuncts, bool is_remote = false);
+  explicit Run(const ScanPlan& plan);
 
   const Allowances& allowances() const { return allowances_; }
   const std::shared_ptr<RunReport>& report() const { return report_; }

@@ -61,7 +61,7 @@ SegmentJob::SegmentJob(const ScanPlan& plan, Run& run, MappingPtr mapping, LiveS
           [this](size_t slot) {
             return mapping_->OpenColumn(*reader_, index_, slot, run_.report()->warnings);
           },
-          run.pool()),
+          run.pool(), run.context().round_trip_bytes),
       filter_(std::move(segment.conjuncts), columns_) {}
 
 void SegmentJob::Start(CursorRequest request) {

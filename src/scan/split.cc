@@ -75,7 +75,8 @@ std::vector<Cut> CutText(Run& run, const TextFile& file, uint64_t end, uint64_t 
 
 std::shared_ptr<const SplitQuery> QueryOf(const ScanPlan& plan) {
   const FileTable& table = *plan.table;
-  SplitQuery query{table.schema(), table.columns().declared, table.options(), plan.options};
+  SplitQuery query{table.schema(), table.columns().declared, table.options(),
+                   table.options().storage.file_system != nullptr, plan.options};
   query.open.schema.reset();
   query.open.types.clear();
   const SyntaxPtr where = plan.options.where.Resolve(plan.options.params);
@@ -92,9 +93,14 @@ std::vector<SplitPlan> CutFile(const ScanPlan& plan, Run& run, SplitPlan common,
   common.path = file.path;
   common.partition = plan.table->list().partitions[number];
   std::error_code ignored;
-  common.part = whole ? *whole
-                      : FilePart{file.number, std::filesystem::absolute(file.path, ignored),
-                                 file.version, 0, file.version.size};
+  const std::string location = plan.table->list().storage->IsRemote(file.path)
+                                   ? file.path
+                                   : std::filesystem::absolute(file.path, ignored).string();
+  common.part =
+      whole ? *whole : FilePart{file.number, location, file.version, 0, file.version.size};
+  if (const auto secret = plan.table->list().secret_paths.find(number);
+      secret != plan.table->list().secret_paths.end())
+    common.part.secret_location = secret->second;
   const std::vector<Cut> cuts =
       file.reader
           ? CutSegments(plan, run, *mapping, target_bytes)
@@ -127,7 +133,7 @@ std::vector<SplitPlan> CutSplits(const ScanPlan& plan, uint64_t target_bytes) {
   SplitPlan common{QueryOf(plan), {}, {}, {}, {}, {}};
   for (const Field& key : list.keys) common.keys.push_back(key.name);
   std::vector<std::vector<SplitPlan>> by_file(plan.files.size());
-  Run run(plan.options, plan.filter.size());
+  Run run(plan);
   run.Execute([&] {
     run.pool().ParallelFor(by_file.size(), [&](size_t i) {
       by_file[i] = CutFile(plan, run, common, plan.files[i], target_bytes);
@@ -139,12 +145,31 @@ std::vector<SplitPlan> CutSplits(const ScanPlan& plan, uint64_t target_bytes) {
   return splits;
 }
 
-ScanPlan MakePlan(const SplitPlan& split, ScanOptions options) {
-  FileList list{.paths = {split.path}, .partitions = {split.partition}, .part = split.part};
+ScanPlan MakePlan(const SplitPlan& split, ScanOptions options,
+                  const std::optional<StorageOptions>& storage) {
+  OpenOptions open = split.query->open;
+  if (storage) {
+    const StorageOptions own = std::exchange(open.storage, *storage);
+    if (storage->endpoint.empty()) open.storage.endpoint = own.endpoint;
+    if (storage->region.empty()) open.storage.region = own.region;
+    if (!storage->path_style) open.storage.path_style = own.path_style;
+    if (storage->credentials.access_key_id.empty() && !storage->refresh_credentials &&
+        storage->profile.empty())
+      open.storage.anonymous |= own.anonymous;
+  }
+  if (split.query->needs_file_system && !open.storage.file_system)
+    Fail(ErrorKind::kInvalidArgument,
+         "{}: the split was cut from a file system, so it must be read with one", split.path);
+  FileList list{.storage = std::make_shared<Storage>(open.storage),
+                .paths = {split.path},
+                .partitions = {split.partition},
+                .sizes = {split.part.version.size},
+                .part = split.part};
+  list.is_remote = list.storage->IsRemote(split.part.location);
   for (const std::string& key : split.keys) list.keys.push_back({key});
   TableSchema schema = TableSchema::Of(list, split.query->schema, split.query->declared);
   return MakePlan(
-      std::make_shared<const FileTable>(std::move(list), split.query->open, std::move(schema)),
+      std::make_shared<const FileTable>(std::move(list), std::move(open), std::move(schema)),
       std::move(options));
 }
 

@@ -7,9 +7,10 @@ namespace lakesift {
 // What the splits of one scan have in common.
 struct SplitQuery {
   Schema schema;
-  std::vector<bool> declared;  // By column.
-  OpenOptions open;            // Without `schema` and `types`.
-  ScanOptions scan;            // Its filter is an Expr, or absent.
+  std::vector<bool> declared;      // By column.
+  OpenOptions open;                // Without `schema` and `types`.
+  bool needs_file_system = false;  // Its paths are those of a user's.
+  ScanOptions scan{};              // Its filter is an Expr, or absent.
 };
 
 // All that it takes to read a part of a scan, anywhere, without working anything out again.
@@ -25,7 +26,8 @@ struct SplitPlan {
 // In source order. Each is of about `target_bytes`, or of one segment, record or compressed text.
 std::vector<SplitPlan> CutSplits(const ScanPlan& plan, uint64_t target_bytes);
 
-// `options` stands in for those of the split's own query.
-ScanPlan MakePlan(const SplitPlan& split, ScanOptions options);
+// `options` and `storage` stand in for those of the split's own query.
+ScanPlan MakePlan(const SplitPlan& split, ScanOptions options,
+                  const std::optional<StorageOptions>& storage);
 
 }  // namespace lakesift

@@ -1,6 +1,7 @@
 #include "scan/split_json.h"
 
 #include "column/type_traits.h"
+#include "io/http/url.h"
 #include "scan/query_json.h"
 
 namespace lakesift {
@@ -45,6 +46,19 @@ OpenOptions OpenOptionsFromJson(const JsonTree& json) {
     }
   }
   return options;
+}
+
+// Only what says where the storage is. Nothing that grants access to it may be stored.
+JsonTree ToJson(const StorageOptions& storage) {
+  const auto unless_empty = [](const std::string& text) {
+    return text.empty() ? JsonTree() : JsonTree(text);
+  };
+  return JsonTree::Object(
+      {{"endpoint", unless_empty(http::Redacted(storage.endpoint))},
+       {"region", unless_empty(storage.region)},
+       {"path_style",
+        storage.path_style ? JsonTree(*storage.path_style ? "true" : "false") : JsonTree()},
+       {"anonymous", storage.anonymous ? JsonTree("true") : JsonTree()}});
 }
 
 JsonTree ToJson(const ScanOptions& scan) {
@@ -120,7 +134,12 @@ SplitPlan SplitFromTree(const JsonTree& json) {
   SplitQuery query{SchemaFromJson(json["schema"]),
                    {},
                    OpenOptionsFromJson(json["open"]),
+                   !json["file_system"].is_null(),
                    ScanOptionsFromJson(json["scan"])};
+  for (const char* name : {"endpoint", "region", "path_style", "anonymous"}) {
+    if (const JsonTree& value = json["storage"][name]; !value.is_null())
+      SetOption(query.open.storage, name, value.text());
+  }
   query.declared = DeclaredFromJson(json["declared"], query.schema);
   const JsonTree& file = json["file"];
   SplitPlan split{std::make_shared<const SplitQuery>(std::move(query)),
@@ -156,19 +175,22 @@ std::string ToJson(const SplitPlan& split) {
                                           {"size", part.version.size},
                                           {"version", part.version.tag},
                                           {"partition", ArrayOf(split.partition, entry)}});
-  return JsonTree::Object({{"version", kVersion},
-                           {"file", file},
-                           {"begin", part.begin},
-                           {"end", part.end},
-                           {"rows", OrNull(split.size.rows)},
-                           {"bytes", OrNull(split.size.bytes)},
-                           {"rows_are_exact", split.size.exact},
-                           {"text", part.text ? ToJson(*part.text) : JsonTree()},
-                           {"schema", ToJson(split.query->schema)},
-                           {"declared", ArrayOf(split.query->declared)},
-                           {"keys", ArrayOf(split.keys)},
-                           {"open", ToJson(split.query->open)},
-                           {"scan", ToJson(split.query->scan)}})
+  return JsonTree::Object(
+             {{"version", kVersion},
+              {"file", file},
+              {"begin", part.begin},
+              {"end", part.end},
+              {"rows", OrNull(split.size.rows)},
+              {"bytes", OrNull(split.size.bytes)},
+              {"rows_are_exact", split.size.exact},
+              {"text", part.text ? ToJson(*part.text) : JsonTree()},
+              {"schema", ToJson(split.query->schema)},
+              {"declared", ArrayOf(split.query->declared)},
+              {"keys", ArrayOf(split.keys)},
+              {"open", ToJson(split.query->open)},
+              {"storage", ToJson(split.query->open.storage)},
+              {"file_system", split.query->needs_file_system ? JsonTree(true) : JsonTree()},
+              {"scan", ToJson(split.query->scan)}})
       .ToJson();
 }
 

@@ -2,96 +2,142 @@
 
 #include <algorithm>
 
-#include "io/listing.h"
-
 namespace lakesift {
 namespace {
 
-void Add(FileList& list, std::string path, Partition partition) {
-  list.paths.push_back(std::move(path));
-  list.partitions.push_back(std::move(partition));
-}
-
-[[noreturn]] void FailNoFiles(const std::string& source) {
-  Fail(ErrorKind::kNotFound, "{}: {}", source,
-       IsFolder(source) ? "the folder has no data files" : "no file matches the pattern");
+void Add(FileList& list, const Entry& entry, size_t partition_start) {
+  const std::string& shown = list.paths.emplace_back(list.storage->Shown(entry.path));
+  if (shown != entry.path) list.secret_paths[list.paths.size() - 1] = entry.path;
+  list.partitions.push_back(ParsePartition(shown, partition_start));
+  list.sizes.push_back(entry.size);
+  list.is_remote |= list.storage->IsRemote(entry.path);
 }
 
 // The first file beneath a folder, found without listing more than the way to it.
-std::optional<std::string> FirstFileIn(const std::string& folder, size_t most_depth) {
-  for (const std::string& entry : ListLevels(folder, 1)) {
-    if (!entry.ends_with('/')) return entry;
-    if (auto file = most_depth > 0 ? FirstFileIn(entry, most_depth - 1) : std::nullopt) return file;
+std::optional<std::string> FirstFileIn(Storage& storage, const std::string& folder,
+                                       size_t most_depth) {
+  for (const Entry& entry : storage.ListLevels(folder, 1)) {
+    if (!entry.is_folder()) return entry.path;
+    if (auto file =
+            most_depth > 0 ? FirstFileIn(storage, entry.path, most_depth - 1) : std::nullopt)
+      return file;
   }
   return std::nullopt;
+}
+
+// The folders that every path of a source starts with, up to and including their last "/".
+std::string FixedFolders(Storage& storage, const std::string& source, bool is_one_of_many) {
+  const std::string shown = storage.Shown(source);
+  if (storage.IsFolder(source, is_one_of_many)) return shown.ends_with('/') ? shown : shown + "/";
+  return shown.substr(
+      0,
+      shown.rfind('/', storage.IsPattern(source) ? shown.find_first_of("*?[") : shown.size()) + 1);
+}
+
+// Where the folders that give columns start, in the paths of the sources. They are those beneath a
+// folder that is given alone. Otherwise the key=value folders at the end of what all sources have
+// in common count too, so that a table's columns do not depend on which of its files are listed.
+size_t PartitionStart(Storage& storage, const std::vector<std::string>& sources) {
+  std::string common = FixedFolders(storage, sources[0], sources.size() > 1);
+  if (sources.size() == 1 && !storage.IsPattern(sources[0])) return common.size();
+  for (const std::string& source : sources) {
+    if (source.starts_with(common) && source.find_first_of("*?[") >= common.size()) continue;
+    const std::string folders = FixedFolders(storage, source, true);
+    common.erase(std::mismatch(common.begin(), common.end(), folders.begin(), folders.end()).first,
+                 common.end());
+    common.resize(common.rfind('/') + 1);
+  }
+  while (common.size() > 1) {
+    const size_t start = common.rfind('/', common.size() - 2) + 1;
+    if (ParsePartition(common, start).empty()) break;
+    common.resize(start);
+  }
+  return common.size();
+}
+
+FileList ListWhole(std::shared_ptr<Storage> storage, const std::vector<std::string>& sources,
+                   const OpenOptions& options) {
+  if (sources.empty()) Fail(ErrorKind::kInvalidArgument, "the list of sources is empty");
+  FileList list{std::move(storage)};
+  const auto is_pipe = [&](const std::string& source) {
+    return !list.storage->IsRemote(source) && IsPipe(source);
+  };
+  std::vector<std::vector<Entry>> files(sources.size());
+  list.storage->ForEachListing(sources[0], sources.size(), [&](size_t i) {
+    files[i] = is_pipe(sources[i])
+                   ? std::vector<Entry>{{sources[i] == kStandardInput ? "<stdin>" : sources[i]}}
+                   : list.storage->ListFiles(sources[i], sources.size() > 1);
+  });
+  const size_t start = options.hive_partitioning ? (*options.hive_partitioning ? 0 : SIZE_MAX)
+                                                 : PartitionStart(*list.storage, sources);
+  for (size_t i = 0; i < sources.size(); ++i) {
+    if (files[i].empty()) {
+      Fail(ErrorKind::kNotFound, "{}: {}", list.storage->Shown(sources[i]),
+           list.storage->IsPattern(sources[i]) ? "no file matches the pattern"
+                                               : "the folder has no data files");
+    }
+    if (is_pipe(sources[i])) list.pipes[list.paths.size()] = std::make_shared<Pipe>(sources[i]);
+    for (const Entry& file : files[i]) Add(list, file, start);
+  }
+  list.keys = PartitionKeys(list.partitions);
+  list.storage->EndListing();
+  return list;
 }
 
 }  // namespace
 
 FileList FileList::Of(const std::vector<std::string>& sources, const OpenOptions& options) {
-  if (sources.empty()) Fail(ErrorKind::kInvalidArgument, "the list of sources is empty");
-  FileList list;
-  const size_t start = options.hive_partitioning ? (*options.hive_partitioning ? 0 : SIZE_MAX)
-                                                 : PartitionStart(sources);
-  for (const std::string& source : sources) {
-    if (IsPipe(source)) {
-      list.pipes[list.paths.size()] = std::make_shared<Pipe>(source);
-      Add(list, source == kStandardInput ? "<stdin>" : source, {});
-      continue;
-    }
-    const std::vector<std::string> files = ListFiles(source);
-    if (files.empty()) FailNoFiles(source);
-    for (const std::string& file : files) Add(list, file, ParsePartition(file, start));
-  }
-  list.keys = PartitionKeys(list.partitions);
-  return list;
+  return ListWhole(std::make_shared<Storage>(options.storage), sources, options);
 }
 
 FileList FileList::Outline(const std::vector<std::string>& sources, const OpenOptions& options) {
   constexpr size_t kMostLevels = 16;
-  if (sources.size() != 1 || options.hive_partitioning || !IsFolder(sources[0]))
-    return Of(sources, options);
-  const size_t start = PartitionStart(sources);
-  const std::optional<std::string> first = FirstFileIn(sources[0], kMostLevels);
-  if (!first || ParsePartition(*first, start).empty()) return Of(sources, options);
+  FileList list{std::make_shared<Storage>(options.storage)};
+  Storage& storage = *list.storage;
+  const bool is_one_folder = sources.size() == 1 && !options.hive_partitioning &&
+                             storage.IsFolder(sources[0], false) &&
+                             storage.Shown(sources[0]) == sources[0];
+  const std::optional<std::string> first =
+      is_one_folder ? FirstFileIn(storage, sources[0], kMostLevels) : std::nullopt;
+  list.partition_start = first ? PartitionStart(storage, sources) : 0;
+  if (!first || ParsePartition(*first, list.partition_start).empty())
+    return ListWhole(list.storage, sources, options);
 
-  FileList list;
   const std::string first_folder = first->substr(0, first->rfind('/') + 1);
-  for (const std::string& entry :
-       ListLevels(sources[0], std::count(first->begin() + start, first->end(), '/'))) {
+  for (const Entry& entry : storage.ListLevels(
+           sources[0], std::count(first->begin() + list.partition_start, first->end(), '/'))) {
     // Folders that come before the first file have none.
-    if (entry < first_folder) continue;
-    for (const std::string& path : entry == first_folder ? ListFiles(entry) : std::vector{entry})
-      Add(list, path, ParsePartition(path, start));
+    if (entry.path < first_folder) continue;
+    for (const Entry& one :
+         entry.path == first_folder ? storage.ListFiles(entry.path, false) : std::vector{entry})
+      Add(list, one, list.partition_start);
   }
   list.keys = PartitionKeys(list.partitions);
+  storage.EndListing();
   return list;
 }
 
 FileList FileList::Of(std::shared_ptr<Source> source) {
   if (!source) Fail(ErrorKind::kInvalidArgument, "the source is null");
-  FileList list;
-  Add(list, source->name(), {});
-  list.source = std::make_shared<const SourceFile>(std::move(source));
-  return list;
+  return {.paths = {source->name()},
+          .partitions = {{}},
+          .sizes = {{}},
+          .source = std::make_shared<const SourceFile>(std::move(source))};
 }
 
 FileList FileList::Expanded(std::span<const uint32_t> kept) const {
-  FileList list{.keys = keys};
+  FileList list{.storage = storage, .keys = keys};
+  std::vector<std::vector<Entry>> files(paths.size());
+  storage->ForEachListing(paths[0], kept.size(), [&](size_t i) {
+    if (paths[kept[i]].ends_with('/')) files[kept[i]] = storage->ListFiles(paths[kept[i]], false);
+  });
   for (size_t entry = 0; entry < paths.size(); ++entry) {
-    const std::string& path = paths[entry];
-    if (!path.ends_with('/')) {
-      Add(list, path, partitions[entry]);
-    } else if (std::binary_search(kept.begin(), kept.end(), entry)) {
-      for (const std::string& file : ListFiles(path)) {
-        Partition partition = partitions[entry];
-        for (KeyValue& deeper : ParsePartition(file, path.size()))
-          partition.push_back(std::move(deeper));
-        Add(list, file, std::move(partition));
-      }
-    } else {
+    if (!paths[entry].ends_with('/')) {
+      files[entry] = {{paths[entry], sizes[entry]}};
+    } else if (!std::binary_search(kept.begin(), kept.end(), entry)) {
       ++list.folders_skipped;
     }
+    for (const Entry& file : files[entry]) Add(list, file, partition_start);
   }
   // A key that only deeper folders have is still a column.
   for (Field& key : PartitionKeys(list.partitions)) {
@@ -100,6 +146,12 @@ FileList FileList::Expanded(std::span<const uint32_t> kept) const {
       list.keys.push_back(std::move(key));
   }
   return list;
+}
+
+const std::string& FileList::LocationOf(size_t file) const {
+  const auto secret = secret_paths.find(file);
+  if (part) return part->secret_location.empty() ? part->location : part->secret_location;
+  return secret != secret_paths.end() ? secret->second : paths[file];
 }
 
 }  // namespace lakesift

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "io/pipe.h"
+#include "io/storage.h"
 #include "table/partitions.h"
 #include "table/source_file.h"
 #include "table/text_file.h"
@@ -18,11 +19,12 @@ struct FilePart {
   uint64_t begin = 0;
   uint64_t end = 0;
   std::optional<SniffedText> text{};
+  std::string secret_location{};  // Its signed URL, if it has one. This is never stored.
 };
 
 // What a table is made of.
 struct FileList {
-  // Lists the sources, and opens nothing. Throws a not-found Error for one that gives no file.
+  // Lists the sources. Throws a not-found Error for one that gives no file.
   static FileList Of(const std::vector<std::string>& sources, const OpenOptions& options);
   // The same, except that a partitioned folder's innermost folders are not looked into, but for the
   // first. They stand among the paths, with a "/" at the end.
@@ -32,8 +34,16 @@ struct FileList {
   // An outline's entries at `kept`, in order, with its folders replaced by their files.
   FileList Expanded(std::span<const uint32_t> kept) const;
 
+  // What opens a file. It may hold secrets, where `paths` never does.
+  const std::string& LocationOf(size_t file) const;
+
+  std::shared_ptr<Storage> storage{};
   std::vector<std::string> paths{};
-  std::vector<Partition> partitions{};  // By file.
+  std::vector<Partition> partitions{};           // By file.
+  std::vector<std::optional<uint64_t>> sizes{};  // By file, where the listing told.
+  std::map<size_t, std::string> secret_paths{};
+  bool is_remote = false;      // Whether any file is.
+  size_t partition_start = 0;  // Of an outline: where its paths' partition folders start.
   std::vector<Field> keys{};
   std::map<size_t, std::shared_ptr<Pipe>> pipes{};  // By file.
   std::shared_ptr<const SourceFile> source{};       // In place of files.

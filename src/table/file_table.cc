@@ -75,9 +75,11 @@ Statistics FileTable::statistics() const {
   bool exact = true;
   for (size_t number = 0; number < sizes.size(); ++number) {
     const Statistics& file = sizes[number];
-    const uint64_t size = file.bytes ? *file.bytes
-                                     : WithPlace([&] { return paths()[number]; },
-                                                 [&] { return LocalFileSize(paths()[number]); });
+    const std::optional<uint64_t> known = file.bytes ? file.bytes : list().sizes[number];
+    if (!known && list().storage->IsRemote(paths()[number])) return {};
+    const uint64_t size = known ? *known
+                                : WithPlace([&] { return paths()[number]; },
+                                            [&] { return LocalFileSize(paths()[number]); });
     rows += file.rows.value_or(0);
     bytes_of_rows += file.rows ? size : 0;
     bytes += size;

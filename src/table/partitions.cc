@@ -6,24 +6,11 @@
 #include "column/value_text.h"
 #include "expr/parse_value.h"
 #include "format/type_guess.h"
-#include "io/listing.h"
 
 namespace lakesift {
 namespace {
 
 constexpr std::string_view kNullValue = "__HIVE_DEFAULT_PARTITION__";
-
-// A percent sign without two hexadecimal digits stands for itself, and so does a plus.
-std::string PercentDecoded(std::string_view text) {
-  std::string decoded;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto byte =
-        text[i] == '%' && i + 2 < text.size() ? ParseHex(text.substr(i + 1, 2)) : std::nullopt;
-    decoded += byte ? (*byte)[0] : text[i];
-    if (byte) i += 2;
-  }
-  return decoded;
-}
 
 bool IsKeyFolder(std::string_view name) {
   return name.find('=') != std::string_view::npos && !name.starts_with('=');
@@ -45,13 +32,6 @@ void AddValue(std::string_view value, TypeGuess& guess) {
   guess.AddIso(value);
 }
 
-// The folders that every path of a source starts with, up to and including their last "/".
-std::string FixedFolders(const std::string& source) {
-  if (IsFolder(source)) return source.ends_with('/') ? source : source + "/";
-  const size_t fixed = IsPattern(source) ? source.find_first_of("*?[") : source.size();
-  return source.substr(0, source.rfind('/', fixed) + 1);
-}
-
 }  // namespace
 
 Partition ParsePartition(std::string_view path, size_t from) {
@@ -67,25 +47,6 @@ Partition ParsePartition(std::string_view path, size_t from) {
     partition.push_back(std::move(entry));
   }
   return partition;
-}
-
-size_t PartitionStart(std::span<const std::string> sources) {
-  if (sources.size() == 1 && !IsPattern(sources[0])) return FixedFolders(sources[0]).size();
-  std::string common = FixedFolders(sources[0]);
-  for (const std::string& source : sources) {
-    // Only a pattern or a folder can have less in common than its own text shows.
-    if (source.starts_with(common) && source.find_first_of("*?[") >= common.size()) continue;
-    const std::string folders = FixedFolders(source);
-    common.erase(std::mismatch(common.begin(), common.end(), folders.begin(), folders.end()).first,
-                 common.end());
-    common.resize(common.rfind('/') + 1);
-  }
-  while (common.size() > 1) {
-    const size_t start = common.rfind('/', common.size() - 2) + 1;
-    if (!IsKeyFolder(std::string_view(common).substr(start))) break;
-    common.resize(start);
-  }
-  return common.size();
 }
 
 std::vector<Field> PartitionKeys(std::span<const Partition> partitions) {

@@ -23,11 +23,6 @@ using Partition = std::vector<KeyValue>;
 // Of the folders of `path` that start at or after byte `from`. A repeated key takes its last value.
 Partition ParsePartition(std::string_view path, size_t from);
 
-// Where the folders that give columns start, in the paths of the sources. They are those beneath a
-// folder that is given alone. Otherwise the key=value folders at the end of what all sources have
-// in common count too, so that a table's columns do not depend on which of its files are listed.
-size_t PartitionStart(std::span<const std::string> sources);
-
 // Each key in the order of its first use, with one type for all its values.
 std::vector<Field> PartitionKeys(std::span<const Partition> partitions);
 

@@ -25,14 +25,17 @@ void OpenPipe(const std::shared_ptr<Pipe>& pipe, const OpenOptions& options,
   file.version = pipe->Spool()->version();
 }
 
-void OpenStored(const FilePart* part, const OpenOptions& options, const Expected& expected,
+void OpenStored(const FileList& list, const OpenOptions& options, const Expected& expected,
                 Counters& counters, TableFile& file) {
-  const std::string& location = part != nullptr ? part->location : file.path;
-  const std::shared_ptr<const InputFile> input = OpenLocalFile(location);
+  const FilePart* part = list.part ? &*list.part : nullptr;
+  const std::string& location = list.LocationOf(file.number);
+  const std::shared_ptr<const InputFile> input = list.storage->Open(location, counters);
   file.version = input->version();
   if (part != nullptr && part->version != file.version)
     Fail(ErrorKind::kIo, "the file changed after the split was cut; cut the splits again");
-  file.connect = ConnectTo(location, file.version);
+  // A remote file holds no descriptor, and would take a round trip to open again.
+  file.connect = list.storage->IsRemote(location) ? [input] { return input; }
+                                                  : ConnectTo(location, file.version);
   FileMetadata metadata = part != nullptr && part->text
                               ? FileMetadata(*part->text)
                               : ReadMetadata(input, file.path, options, expected, counters);
@@ -56,7 +59,7 @@ TableFile TableFile::Open(const FileList& list, size_t number, const OpenOptions
               } else if (list.pipes.contains(number)) {
                 OpenPipe(list.pipes.at(number), options, expected, counters, file);
               } else {
-                OpenStored(list.part ? &*list.part : nullptr, options, expected, counters, file);
+                OpenStored(list, options, expected, counters, file);
               }
             });
   return file;

@@ -24,21 +24,35 @@ void AllowNulls(Field& field) {
 TableFile FirstWithRows(const FileList& list, const Expected& expected,
                         const TableSchema::Opener& open) {
   std::optional<TableFile> best;
+  std::string problem;
   for (size_t number = 0; number < list.paths.size() && !list.paths[number].ends_with('/');
        ++number) {
     TableFile file = open(number, expected);
-    if (file.text() == nullptr || file.statistics().rows != 0) return file;
-    if (!best || best->schema().fields.empty()) best = std::move(file);
+    if (file.text() == nullptr) return file;
+    const std::string& why = file.text()->sniffed().layout.why_no_columns;
+    if (why.empty() && file.statistics().rows != 0) return file;
+    if (!why.empty() && problem.empty()) problem = file.path + ": " + why;
+    if (!best && why.empty() && !file.schema().fields.empty()) best = std::move(file);
   }
-  if (!best || best->schema().fields.empty()) FailBadData("{}: the file is empty", list.paths[0]);
+  if (!best) FailBadData("{}", problem.empty() ? list.paths[0] + ": the file is empty" : problem);
   return std::move(*best);
+}
+
+TextOptions PrecedentOf(const TextLayout& layout) {
+  TextOptions proven = layout.options;
+  // A point is also what is assumed where no number has a mark.
+  const auto is_float = [](const Field& field) { return field.type.id == TypeId::kFloat64; };
+  if (proven.decimal == '.' && proven.thousands != "," &&
+      std::none_of(layout.schema.fields.begin(), layout.schema.fields.end(), is_float))
+    proven.decimal.reset();
+  return proven;
 }
 
 Schema UnionOfAll(const FileList& list, const Expected& expected, const TableSchema::Opener& open,
                   bool& has_text) {
   // Files are opened in waves, so that only so many schemas are in memory.
   constexpr size_t kWave = 256;
-  WorkerPool pool(UsableCores(), nullptr);
+  WorkerPool pool(UsableCores(), nullptr, list.is_remote ? kRemoteJobs : 0);
   SchemaUnion all;
   for (size_t first = 0; first < list.paths.size(); first += kWave) {
     std::vector<std::pair<Schema, bool>> wave(std::min(kWave, list.paths.size() - first));
@@ -117,6 +131,8 @@ TableSchema TableSchema::Of(const FileList& list, const OpenOptions& options, co
 
   TableSchema table = Of(list, std::move(schema), std::move(declared));
   table.expected.has_all_columns = options.union_by_name && !options.schema;
+  if (first && first->text() != nullptr)
+    table.expected.precedent = PrecedentOf(first->text()->sniffed().layout);
   table.has_text = has_text;
   table.first = std::move(first);
   return table;

@@ -16,6 +16,9 @@ class TextWriter {
   virtual void Finish() = 0;
 };
 
+// Gives the columns that `schema` marks as UUIDs their usual text.
+RowBatch WithUuidsAsText(const Schema& schema, RowBatch batch);
+
 // A header, then RFC 4180 records that end in LF. A null is an empty field, and empty text is "".
 // With `spreadsheet_safe`, text that starts like a formula is led by an apostrophe.
 std::unique_ptr<TextWriter> MakeCsvWriter(const Schema& schema, bool spreadsheet_safe,

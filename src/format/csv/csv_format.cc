@@ -56,7 +56,10 @@ class FieldFinder {
         {row, record.is_malformed
                   ? "a quote opens a field and does not end it; if quotes are escaped or are plain "
                     "text, set escape or quote"
-                  : fmt::format("expected {}, found {}", Plural(columns_, "field"), count)});
+                  : fmt::format("expected {}, found {}{}", Plural(columns_, "field"), count,
+                                columns_ == 1 ? "; if the first line is a title, or the file has "
+                                                "one column, set skip_rows or delimiter"
+                                              : "")});
     // Empty fields, which no converter finds fault with.
     for (size_t i = 0; i <= columns_; ++i) starts[i] = i;
   }

@@ -19,7 +19,7 @@ bool HasDelimiter(const Cell& cell) {
 
 // How much the rows look like a table: 0 if not at all.
 double Score(const SampledRows& sampled) {
-  const std::vector<SampledRow>& rows = sampled.rows();
+  const Rows rows = sampled.rows();
   const size_t width = sampled.UsualWidth();
   double regular = 0;
   double cells = 0;
@@ -41,7 +41,7 @@ double Score(const SampledRows& sampled) {
 
 // One column of numbers with decimal commas, under a name.
 bool IsColumnOfNumbers(const SampledRows& by_semicolon) {
-  const std::vector<SampledRow>& rows = by_semicolon.rows();
+  const Rows rows = by_semicolon.rows();
   const auto is_number = [](const SampledRow& row) {
     return ReadNumber(Trim(row.text), ',').has_value();
   };
@@ -67,13 +67,13 @@ class DialectGuesser {
     for (const char delimiter : kDelimiters) {
       if (head.find(delimiter) == std::string_view::npos) continue;
       const Dialect dialect = WithDelimiter(delimiter);
-      if (const double score = Score(Rows(dialect)); score > best_score)
+      if (const double score = Score(Sampled(dialect)); score > best_score)
         std::tie(best, best_score) = std::pair(dialect, score);
     }
     if (best.delimiter == ',') {
       Dialect by_semicolon = best;
       by_semicolon.delimiter = ';';
-      if (IsColumnOfNumbers(Rows(by_semicolon))) return by_semicolon;
+      if (IsColumnOfNumbers(Sampled(by_semicolon))) return by_semicolon;
     }
     return best_score > 0 ? best : WithDelimiter(',');
   }
@@ -98,7 +98,7 @@ class DialectGuesser {
     return FirstLines(text_, dialect.newline, 16 * kRowsForDelimiter);
   }
 
-  SampledRows Rows(const Dialect& dialect) const {
+  SampledRows Sampled(const Dialect& dialect) const {
     const Bytes head = Head(dialect);
     return {head, dialect,
             is_whole_ && head.size() == text_.size() ? Ahead::kEndOfFile : Ahead::kMoreText,
@@ -109,7 +109,7 @@ class DialectGuesser {
     Dialect dialect = Dialect::Of(options_);
     dialect.delimiter = delimiter;
     if (!options_.trim) dialect.trim = HasSpaceAfterEveryDelimiter(dialect);
-    if (!options_.escape && Rows(dialect).CountMalformed() > 0)
+    if (!options_.escape && Sampled(dialect).CountMalformed() > 0)
       dialect.escape = GuessEscape(dialect);
     return dialect;
   }

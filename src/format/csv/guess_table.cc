@@ -6,113 +6,10 @@
 #include "base/text.h"
 #include "column/utf8.h"
 #include "format/csv/guess_dialect.h"
-#include "format/csv/spelling.h"
-#include "format/type_guess.h"
+#include "format/csv/guess_header.h"
 
 namespace lakesift::csv {
 namespace {
-
-using Rows = std::span<const SampledRow>;
-
-constexpr size_t kMostTitleRows = 64;
-constexpr size_t kRowsForHeader = 32;
-
-bool IsBlank(const Cell& cell) { return !cell.is_quoted && Trim(cell.text).empty(); }
-
-// What the first of `rows` is, going by the columns that hold values in the others.
-enum class Evidence : uint8_t { kNone, kHeader, kData };
-
-// Words such as "y", "no" and "inf" may as well be names.
-bool IsPlainlyValue(std::string_view text) {
-  const auto truth = ReadTruth(text);
-  return truth ? truth->pair == 0 : LooksLikeValue(text) && !IsFloatWord(text);
-}
-
-// Such as "country,2023,2024".
-bool NamesYears(const SampledRow& row) {
-  if (row.cells.size() < 3 || LooksLikeValue(Trim(row.cells[0].text))) return false;
-  std::string_view last;
-  size_t years = 0;
-  for (const Cell& cell : row.cells) {
-    const std::string_view text = Trim(cell.text);
-    if (!LooksLikeValue(text)) continue;
-    if (text.size() != 4 || !(text.starts_with("19") || text.starts_with("20")) || text <= last)
-      return false;
-    last = text;
-    ++years;
-  }
-  return years >= 2;
-}
-
-Evidence Weigh(Rows rows) {
-  const std::vector<Cell>& first = rows[0].cells;
-  const Rows body = rows.subspan(1, std::min(rows.size() - 1, kRowsForHeader));
-  if (NamesYears(rows[0]) && (body.empty() || !NamesYears(body[0]))) return Evidence::kHeader;
-  size_t names = 0;
-  size_t values = 0;
-  for (size_t column = 0; column < first.size(); ++column) {
-    size_t seen = 0;
-    size_t seen_values = 0;
-    bool seen_quoted = false;
-    for (const SampledRow& row : body) {
-      const std::string_view text = column < row.cells.size() ? Trim(row.cells[column].text) : "";
-      if (text.empty() || IsCommonNull(text)) continue;
-      ++seen;
-      seen_values += IsPlainlyValue(text) ? 1 : 0;
-      seen_quoted |= row.cells[column].is_quoted;
-    }
-    const std::string_view text = Trim(first[column].text);
-    if (text.empty() || IsCommonNull(text)) continue;
-    const bool is_value = IsPlainlyValue(text) && (!first[column].is_quoted || seen_quoted);
-    if (is_value && 2 * seen_values >= seen) ++values;
-    if (!is_value && 2 * seen_values > seen && !IsFloatWord(text)) ++names;
-  }
-  return names > 0 ? Evidence::kHeader : values > 0 ? Evidence::kData : Evidence::kNone;
-}
-
-// The number of rows above the table. They count as a title only when a header follows them.
-size_t CountTitleRows(Rows rows, size_t width) {
-  if (width == 1) return 0;
-  const auto filled = [](const SampledRow& row) {
-    return std::count_if(row.cells.begin(), row.cells.end(),
-                         [](const Cell& cell) { return !IsBlank(cell); });
-  };
-  for (size_t count = 0; count < std::min(rows.size(), kMostTitleRows); ++count) {
-    const SampledRow& row = rows[count];
-    // Spreadsheets pad a title to the width of the table.
-    const bool is_padded =
-        width > 2 && 2 * filled(row) <= std::ssize(row.cells) && IsBlank(row.cells.back());
-    const bool is_alone = filled(row) == 1 && !IsBlank(row.cells[0]);
-    if (row.cells.size() != width || is_padded || is_alone || row.record.is_malformed) continue;
-    if (count == 0) return 0;
-    const Evidence evidence = Weigh(rows.subspan(count));
-    if (evidence == Evidence::kHeader) return count;
-    // Where all is text, the first row may as well be a header with rows of another width.
-    const bool starts_as_title =
-        filled(rows[0]) == 1 && (width > 2 || rows[0].text.find(' ') != std::string_view::npos);
-    const bool stands_apart = row.follows_blank && filled(rows[0]) < std::ssize(row.cells) &&
-                              (count > 1 || filled(rows[0]) == 1);
-    const bool is_full = filled(row) == std::ssize(row.cells);
-    return evidence == Evidence::kNone && is_full && (starts_as_title || stands_apart) ? count : 0;
-  }
-  return 0;
-}
-
-bool HasHeader(Rows rows, const Expected& expected) {
-  std::vector<Field> cells;
-  for (const Cell& cell : rows[0].cells) cells.push_back({std::string(Trim(cell.text))});
-  size_t known = 0;
-  for (size_t i = 0; i < expected.fields.size(); ++i)
-    known += MatchField(cells, expected.fields, i) ? 1 : 0;
-  if (known > 0) return true;
-  const Evidence evidence = Weigh(rows);
-  if (evidence != Evidence::kNone) return evidence == Evidence::kHeader;
-  // A schema with other names is for a file that has none.
-  const bool is_declared =
-      expected.is_whole_schema && std::all_of(expected.declared.begin(), expected.declared.end(),
-                                              [](bool declared) { return declared; });
-  return !is_declared || expected.fields.size() != cells.size();
-}
 
 // Delimiters that end every line give no column.
 void SetWidth(const SampledRow* header, Rows body, size_t& columns, uint32_t& spare) {
@@ -132,16 +29,34 @@ void SetWidth(const SampledRow* header, Rows body, size_t& columns, uint32_t& sp
           (2 * std::count_if(body.begin(), body.end(), is_one_longer) > std::ssize(body) ? 1 : 0);
 }
 
-std::vector<Field> NameColumns(const SampledRow* header, size_t count, const Expected& expected) {
-  std::vector<Field> fields(count);
-  const bool is_positional = header == nullptr && expected.is_whole_schema &&
-                             !expected.fields.empty() && expected.fields[0].name != "column0";
-  if (is_positional && expected.fields.size() != count) {
+// Whether a file without a header has the table's columns in their order.
+bool IsPositional(const Expected& expected) {
+  const auto& fields = expected.fields;
+  return expected.is_whole_schema && !fields.empty() &&
+         std::none_of(fields.begin(), fields.end(),
+                      [](const Field& field) { return field.name == "column0"; });
+}
+
+// That of the table, if a row has it: the first one may be corrupt.
+size_t WidthWithoutHeader(Rows rows, const Expected& expected) {
+  const size_t wanted = expected.fields.size();
+  const auto has_wanted = [&](const SampledRow& row) {
+    return row.cells.size() == wanted ||
+           (row.cells.size() == wanted + 1 && IsBlank(row.cells.back()));
+  };
+  if (expected.is_whole_schema && std::any_of(rows.begin(), rows.end(), has_wanted)) return wanted;
+  if (IsPositional(expected)) {
     FailBadData(
         "the file has no header and {}, but the table has {}; if its first row is a header, set "
         "header",
-        Plural(count, "field"), Plural(expected.fields.size(), "column"));
+        Plural(rows[0].cells.size(), "field"), Plural(wanted, "column"));
   }
+  return rows[0].cells.size();
+}
+
+std::vector<Field> NameColumns(const SampledRow* header, size_t count, const Expected& expected) {
+  std::vector<Field> fields(count);
+  const bool is_positional = header == nullptr && IsPositional(expected);
   for (size_t i = 0; i < count; ++i) {
     if (is_positional) fields[i].name = expected.fields[i].name;
     if (header != nullptr) fields[i].name = Trim(header->cells[i].text);
@@ -184,7 +99,8 @@ void DescribeColumns(Rows rows, const Expected& expected, SampledTable& table) {
         table.first_line + table.header->record.line);
   }
   const Rows body = rows.subspan(table.header != nullptr ? 1 : 0);
-  size_t columns = rows[0].cells.size();
+  size_t columns =
+      table.header != nullptr ? table.header->cells.size() : WidthWithoutHeader(rows, expected);
   SetWidth(table.header, body, columns, layout.spare_fields);
   layout.schema.fields = NameColumns(table.header, columns, expected);
   // With one column, a blank line is how a null is written.
@@ -217,10 +133,19 @@ std::optional<SampledTable> GuessTable(const Sample& sample, const TextOptions& 
   if (sample.may_grow && MarkCharacter(text, newline).Count() <= sample.rows) return std::nullopt;
 
   GuessDialect(text, sample.is_whole, guessed);
-  const Ahead ahead = sample.is_whole ? Ahead::kEndOfFile : Ahead::kMoreText;
+
   const uint64_t most_rows = std::min(sample.rows, UINT64_MAX - kMostTitleRows - 1) + 1;
-  table.sampled =
-      std::make_unique<SampledRows>(text, Dialect::Of(guessed), ahead, most_rows + kMostTitleRows);
+  const auto sample_rows = [&](const Bytes& part, Ahead ahead) {
+    return std::make_unique<SampledRows>(part, Dialect::Of(guessed), ahead,
+                                         most_rows + kMostTitleRows);
+  };
+  table.sampled = sample_rows(text, sample.is_whole ? Ahead::kEndOfFile : Ahead::kMoreText);
+  // A quote that stays open for most of a full sample is taken to be astray.
+  if (const Rows found = table.sampled->rows(); !sample.is_whole && !sample.may_grow &&
+                                                found.size() > 1 && found.size() < most_rows &&
+                                                found.back().record.end < text.size() / 2) {
+    table.sampled = sample_rows(text.Slice(0, text.text().rfind(newline) + 1), Ahead::kEndOfRange);
+  }
   table.first_line = skipped_lines + 1;
   Rows rows = table.sampled->rows();
   if (!sample.is_whole && (rows.size() < 2 || (sample.may_grow && rows.size() < most_rows)))
@@ -229,8 +154,10 @@ std::optional<SampledTable> GuessTable(const Sample& sample, const TextOptions& 
     table.layout.start.byte = sample.text.size();
     return table;
   }
-  if (!options.skip_rows && options.header != false)
-    rows = rows.subspan(CountTitleRows(rows, table.sampled->UsualWidth()));
+  if (!options.skip_rows && options.header != false) {
+    const Rows titled = rows.subspan(CountTitleRows(rows));
+    if (options.header == true || HasHeader(titled, expected)) rows = titled;
+  }
   DescribeColumns(rows.first(std::min<uint64_t>(rows.size(), most_rows)), expected, table);
 
   const SampledRow& first = rows[0];

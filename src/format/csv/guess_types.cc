@@ -32,20 +32,27 @@ struct Reading {
 
   TypeGuess guess;
   std::string_view thousands;
+  size_t misfits = 0;
 };
 
 // What the sampled values of one column show, under every spelling at once.
 class ColumnSample {
  public:
-  // Where the type is already known, values that fit no spelling are corrupt and prove nothing.
-  ColumnSample(const TextOptions& options, bool is_typed)
-      : options_(options), is_typed_(is_typed) {}
+  // Where the `family` is already known, a value that does not fit is corrupt, so the spelling that
+  // most values have is the column's.
+  ColumnSample(const TextOptions& options, std::optional<Family> family)
+      : options_(options), family_(family), is_typed_(family.has_value()) {}
 
   void Add(std::string_view text, uint64_t line) {
     if (is_text_ || text.empty() || IsNull(text)) return;
-    if (AddQuickly(text) || AddNumber(text, line) || AddTruth(text) || AddMoment(text, line))
-      return;
-    is_text_ = !is_typed_;
+    if (!is_typed_) {
+      is_text_ =
+          !AddQuickly(text) && !AddNumber(text, line) && !AddTruth(text) && !AddMoment(text, line);
+    } else if (family_ == Family::kExact || family_ == Family::kFloat) {
+      if (!std::all_of(text.begin(), text.end(), IsDigit)) AddNumber(text, line);
+    } else if (family_ == Family::kInstant) {
+      AddMoment(text, line);
+    }
   }
 
   void MarkAsText() { is_text_ = !is_typed_; }
@@ -62,7 +69,9 @@ class ColumnSample {
   const std::set<std::string_view>& nulls() const { return nulls_; }
 
   std::string_view ThousandsUnder(size_t mark) const {
-    return is_text_ || !numbers_[mark].fits() || IsSpacedCode(mark) ? "" : numbers_[mark].thousands;
+    return is_text_ || (!is_typed_ && !numbers_[mark].fits()) || IsSpacedCode(mark)
+               ? ""
+               : numbers_[mark].thousands;
   }
 
   DataType TypeUnder(size_t mark, std::string_view thousands,
@@ -87,8 +96,10 @@ class ColumnSample {
     for (size_t i = 0; i < N && !is_text_; ++i) {
       TypeGuess all = common_;
       all.Add(readings[i].guess);
-      if (all.type().id != TypeId::kString || (is_typed_ && !readings[i].guess.Has(Sign::kText)))
-        fitting |= 1U << i;
+      const bool is_best =
+          std::none_of(readings.begin(), readings.end(),
+                       [&](const Reading& other) { return other.misfits < readings[i].misfits; });
+      if (is_typed_ ? is_best : all.type().id != TypeId::kString) fitting |= 1U << i;
     }
     return fitting;
   }
@@ -145,6 +156,7 @@ class ColumnSample {
   }
 
   void AddReading(const std::optional<Number>& number, Reading& reading) const {
+    reading.misfits += number ? 0 : 1;
     if (!number) return reading.guess.Add(Sign::kText);
     if (reading.thousands.empty()) reading.thousands = number->thousands;
     if (!number->thousands.empty() && number->thousands != reading.thousands)
@@ -184,7 +196,10 @@ class ColumnSample {
       is_moment |= !readings[i].Has(Sign::kText);
     }
     if (!is_moment) return false;
-    for (size_t i = 0; i < readings.size(); ++i) moments_[i].guess.Add(readings[i]);
+    for (size_t i = 0; i < readings.size(); ++i) {
+      moments_[i].guess.Add(readings[i]);
+      moments_[i].misfits += readings[i].Has(Sign::kText) ? 1 : 0;
+    }
     if (ordered_.text.empty()) ordered_ = {text, line};
     return true;
   }
@@ -201,6 +216,7 @@ class ColumnSample {
   }
 
   const TextOptions& options_;
+  std::optional<Family> family_;
   bool is_typed_;
   bool is_text_ = false;
   bool has_nan_ = false;
@@ -221,6 +237,8 @@ class TypeGuesser {
   TypeGuesser(const Expected& expected, SampledTable& table)
       : table_(table),
         given_(table.layout.options),
+        precedent_(expected.precedent.delimiter == given_.delimiter ? expected.precedent
+                                                                    : TextOptions()),
         fields_(table.layout.schema.fields),
         is_expected_(ApplyExpected(expected, table.layout)) {
     const bool quotes_mark_text = QuotesMarkText();
@@ -229,12 +247,15 @@ class TypeGuesser {
         Fail(ErrorKind::kTypeMismatch, "cannot read column {} of a CSV file as {}", fields_[i].name,
              fields_[i].type.ToString());
       }
-      ColumnSample& column = columns_.emplace_back(given_, is_expected_[i]);
-      if (is_expected_[i] && FamilyOf(fields_[i].type) == Family::kBytes) continue;
+      ColumnSample& column = columns_.emplace_back(
+          given_, is_expected_[i] ? std::optional(FamilyOf(fields_[i].type)) : std::nullopt);
+      // A column that the table does not have is never read.
+      if (is_expected_[i] ? FamilyOf(fields_[i].type) == Family::kBytes : expected.is_whole_schema)
+        continue;
       for (const SampledRow* row : table.body) {
         if (column.is_text()) break;
         const Cell& cell = row->cells[i];
-        if (cell.is_quoted && quotes_mark_text &&
+        if (cell.is_quoted && quotes_mark_text && !cell.text.empty() &&
             cell.text.find_first_of(",;|\t") == std::string_view::npos)
           column.MarkAsText();
         column.Add(Trim(cell.text), table.first_line + row->record.line);
@@ -296,7 +317,7 @@ class TypeGuesser {
       const unsigned fitting = columns_[i].FittingMarks();
       // Points alone are decimal marks unless semicolons raise a doubt: 10.100.200.100 is no
       // number.
-      if (!has_semicolons && !columns_[i].has_comma()) {
+      if (!has_semicolons && precedent_.decimal != ',' && !columns_[i].has_comma()) {
         proven |= fitting & kPoint;
       } else if (fitting == (kPoint | kComma)) {
         if (!unclear) unclear = i;
@@ -304,6 +325,7 @@ class TypeGuesser {
         proven |= fitting;
       }
     }
+    if (proven == 0 && precedent_.decimal) return *precedent_.decimal == ',' ? 1 : 0;
     if (unclear && proven != kPoint && proven != kComma) {
       const Example example = columns_[*unclear].marked();
       FailBadData(
@@ -330,6 +352,9 @@ class TypeGuesser {
       possible &= fitting;
       if (!first) first = i;
     }
+    if (const auto order = precedent_.date_order;
+        order && (possible >> static_cast<int>(*order) & 1) != 0)
+      return order;
     if (!first) return std::nullopt;
     if (std::has_single_bit(possible)) return kDateOrders[std::countr_zero(possible)];
     const Example example = columns_[*first].ordered();
@@ -371,6 +396,7 @@ class TypeGuesser {
 
   SampledTable& table_;
   const TextOptions given_;
+  const TextOptions precedent_;  // Only that of a file which was saved the same way counts.
   std::vector<Field>& fields_;
   const std::vector<bool> is_expected_;
   std::vector<ColumnSample> columns_;

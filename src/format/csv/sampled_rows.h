@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/text.h"
 #include "format/csv/structure.h"
 
 namespace lakesift::csv {
@@ -15,12 +16,16 @@ struct SampledRow {
   bool follows_blank = false;
 };
 
+using Rows = std::span<const SampledRow>;
+
+inline bool IsBlank(const Cell& cell) { return !cell.is_quoted && Trim(cell.text).empty(); }
+
 // The first records of a text as cells, without the empty ones.
 class SampledRows {
  public:
   SampledRows(const Bytes& text, const Dialect& dialect, Ahead ahead, uint64_t most_rows);
 
-  const std::vector<SampledRow>& rows() const { return rows_; }
+  Rows rows() const { return rows_; }
   size_t CountMalformed() const;
   // The commonest number of cells above 1; or 1.
   size_t UsualWidth() const;

@@ -43,11 +43,16 @@ std::string_view GroupSeparator(std::string_view text, char decimal) {
 bool TakeGroups(std::string_view& text, std::string_view lead, Number& number) {
   if (lead.empty() || lead.size() > 3 || lead[0] == '0') return false;
   std::string_view group;
+  size_t octets = lead.size() < 3 || lead <= "255" ? 1 : 0;
   while (Take(text, number.thousands)) {
     group = TakeWhile(text, IsDigit);
+    octets += group <= "255" ? 1 : 0;
     if (group.size() != 3 && (group.size() != 2 || number.thousands != ",")) return false;
     number.plain += group;
   }
+  // Such as the address 192.168.100.200.
+  number.is_code = number.thousands == "." && text.empty() && octets == 4 &&
+                   number.plain.size() == lead.size() + 9;
   return group.size() == 3;
 }
 
@@ -181,8 +186,8 @@ std::optional<Number> ReadNumber(std::string_view text, char decimal) {
     number.plain += exponent;
   }
   constexpr size_t kShortestPhoneNumber = 8;
-  number.is_code = (lead.size() > 1 && lead[0] == '0') ||
-                   (has_plus && number.is_whole && number.plain.size() >= kShortestPhoneNumber);
+  number.is_code |= (lead.size() > 1 && lead[0] == '0') ||
+                    (has_plus && number.is_whole && number.plain.size() >= kShortestPhoneNumber);
   return text.empty() ? std::optional(std::move(number)) : std::nullopt;
 }
 

@@ -98,7 +98,8 @@ bool Recognises(std::string_view text) {
 
 // Nothing if the sample is too short to tell.
 std::optional<JsonRecords> GuessRecords(const Sample& sample, TextLayout layout) {
-  if (SkipSpace(sample.text.text()).starts_with('[')) return JsonRecords::kArray;
+  if (SkipSpace(sample.text.text()).starts_with('[') && Recognises(sample.text.text()))
+    return JsonRecords::kArray;
   layout.options.records = JsonRecords::kValues;
   const std::string_view text = SkipSpace(sample.text.text());
   const std::string_view first_line =
@@ -159,9 +160,10 @@ std::optional<TextLayout> Sniff(const Sample& sample, const TextOptions& options
     if (object) shape.AddFields(*object, parser);
     has_object |= object.has_value();
   }
-  if (!has_object && !block.records.empty() && !expected.is_whole_schema) {
+  if (!has_object && !block.records.empty()) {
     parser.Parse(block.TextOf(block.records[0]));
-    FailBadData("line {}: {}", layout.start.line + block.records[0].line, parser.error());
+    layout.why_no_columns =
+        fmt::format("line {}: {}", layout.start.line + block.records[0].line, parser.error());
   }
 
   layout.schema.fields = shape.Fields();

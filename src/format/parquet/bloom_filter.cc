@@ -100,18 +100,26 @@ bool CanProbeBloomFilter(const Leaf& leaf) {
 }
 
 Resumable<Bitmap> ProbeBloomFilter(ByteRange place, const Leaf& leaf,
-                                   std::span<const Scalar> values) {
-  const ByteRange header_range{place.offset, std::min(place.length, kMostHeaderBytes)};
+                                   std::span<const Scalar> values, uint64_t round_trip_bytes) {
+  // Where a second round would cost more than the whole filter, that comes with its header.
+  const bool all_at_once = place.length <= 4 * round_trip_bytes;
+  const ByteRange header_range{
+      place.offset, all_at_once ? place.length : std::min(place.length, kMostHeaderBytes)};
   const std::vector<Bytes> header = co_await Fetch(header_range);
   const ByteRange blocks = LocateBlocks(header[0], place);
   if (blocks.length == 0) co_return Bitmap(values.size(), true);
 
   const std::vector<Probe> probes = ProbesFor(values, leaf);
-  const bool whole = probes.size() * kBytesPerRequest >= blocks.length;
+  const bool whole = all_at_once || probes.size() * kBytesPerRequest >= blocks.length;
   std::vector<ByteRange> ranges(whole ? 1 : probes.size(), blocks);
   for (size_t i = 0; !whole && i < probes.size(); ++i)
     ranges[i] = {blocks.offset + BlockOffset(probes[i].hash, blocks), kBlockSize};
-  const std::vector<Bytes> fetched = co_await Fetch(std::move(ranges));
+  std::vector<Bytes> fetched;
+  if (all_at_once) {
+    fetched.push_back(header[0].From(blocks.offset - place.offset));
+  } else {
+    fetched = co_await Fetch(std::move(ranges));
+  }
 
   Bitmap possible(values.size(), false);
   for (size_t i = 0; i < probes.size(); ++i) {

@@ -14,6 +14,6 @@ bool CanProbeBloomFilter(const Leaf& leaf);
 // an unknown kind or damaged. `place` starts at the filter, and may run on past its end. For a few
 // values only their blocks are fetched.
 Resumable<Bitmap> ProbeBloomFilter(ByteRange place, const Leaf& leaf,
-                                   std::span<const Scalar> values);
+                                   std::span<const Scalar> values, uint64_t round_trip_bytes);
 
 }  // namespace lakesift::parquet

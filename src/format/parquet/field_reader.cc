@@ -17,6 +17,7 @@ size_t LastLeaf(const Node& node) {
 FieldReader::FieldReader(const ParquetFile& file, size_t row_group, const FieldPath& path,
                          const ReadContext& context)
     : file_(file),
+      round_trip_bytes_(context.round_trip_bytes),
       node_(file.file_schema().NodeAt(path)),
       type_(PlainType(FieldAt(file.schema().fields, path).type)) {
   for (size_t leaf = node_.first_leaf; leaf <= LastLeaf(node_); ++leaf) {
@@ -37,7 +38,7 @@ bool FieldReader::has_bloom_filter() const {
 
 Resumable<Bitmap> FieldReader::ProbeBloomFilter(std::span<const Scalar> values) {
   return parquet::ProbeBloomFilter(file_.BloomFilterRange(leaves_[0]->metadata()),
-                                   leaves_[0]->leaf(), values);
+                                   leaves_[0]->leaf(), values, round_trip_bytes_);
 }
 
 bool FieldReader::is_all_in_dictionary() const {

@@ -34,6 +34,7 @@ class FieldReader final : public ColumnReader {
   bool is_flat() const { return node_.children.empty() && type_.id != TypeId::kNull; }
 
   const ParquetFile& file_;
+  uint64_t round_trip_bytes_;
   const Node& node_;
   DataType type_;
   std::vector<std::unique_ptr<LeafReader>> leaves_;

@@ -20,6 +20,7 @@ bool Recognises(const FileTail& tail) {
 }
 
 Resumable<std::shared_ptr<const FileReader>> Open(FileTail tail, OpenOptions options) {
+  if (tail.file_size == 0) FailBadData("the file is empty");
   if (!Recognises(tail) || tail.file_size < kMagic.size() + kTrailerSize) {
     const ByteRange head_range{0, std::min<uint64_t>(tail.file_size, kMagic.size())};
     const std::vector<Bytes> head = co_await Fetch(head_range);

@@ -1,0 +1,113 @@
+"""`storage_options` and `filesystem`, as the native option object."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Callable, Mapping
+from datetime import datetime
+from functools import partial
+from typing import Any, TypeAlias
+
+from lakesift import _core
+from lakesift.errors import TypeMismatchError
+
+# A name, whether it is a folder, a size and a version.
+FileInfo: TypeAlias = "tuple[str, bool, int, str]"
+
+
+def to_storage(settings: Mapping[str, object] | None, filesystem: object) -> _core.StorageOptions:
+    if settings is not None and not isinstance(settings, Mapping):
+        raise TypeMismatchError("storage_options must be a dict")
+    options = _core.StorageOptions()
+    for name, value in (settings or {}).items():
+        if value is None:
+            continue
+        if callable(value) and name in ("credentials", "credential_provider"):
+            options.set_credentials(partial(_credentials, value))
+        elif isinstance(value, Mapping) and name in ("headers", "client_kwargs"):
+            for key, item in value.items():
+                (options.add_header if name == "headers" else options.set)(str(key), str(item))
+        else:
+            options.set(str(name), str(value))
+    if filesystem is not None:
+        options.set_file_system(_adapter(filesystem))
+    return options
+
+
+def _credentials(callback: Callable[[], Any]) -> tuple[str, str, str, int | None]:
+    """The callback gives a dict, or an object with these attributes, as botocore's credentials."""
+    given = callback()
+    find = given.get if isinstance(given, Mapping) else lambda name: getattr(given, name, None)
+
+    def first(*names: str) -> Any:
+        return next(filter(None, (find(prefix + n) for n in names for prefix in ("", "aws_"))), "")
+
+    expiry = first("expiry", "expiration") or None
+    return (
+        first("access_key_id", "access_key", "key"),
+        first("secret_access_key", "secret_key", "secret"),
+        first("session_token", "token"),
+        None
+        if expiry is None
+        else int(expiry.timestamp() if isinstance(expiry, datetime) else expiry),
+    )
+
+
+def _adapter(filesystem: object) -> FsspecAdapter | ArrowAdapter:
+    if hasattr(filesystem, "cat_file"):
+        return FsspecAdapter(filesystem)
+    if hasattr(filesystem, "open_input_file"):
+        return ArrowAdapter(filesystem)
+    raise TypeMismatchError(
+        f"filesystem must be one of fsspec or pyarrow, not {type(filesystem).__name__}"
+    )
+
+
+class FsspecAdapter:
+    # Each kind of storage has its own name for what changes with a file's content.
+    _VERSIONS = ("ETag", "etag", "generation", "mtime", "LastModified", "last_modified", "created")
+
+    def __init__(self, filesystem: Any) -> None:
+        self._filesystem = filesystem
+
+    def stat(self, path: str) -> FileInfo | None:
+        self._filesystem.invalidate_cache(posixpath.dirname(path))
+        try:
+            return self._convert(self._filesystem.info(path))
+        except FileNotFoundError:
+            return None
+
+    def list(self, folder: str) -> list[FileInfo]:
+        own_name = self._filesystem._strip_protocol(folder).rstrip("/")
+        entries = self._filesystem.ls(folder, detail=True)
+        return [self._convert(info) for info in entries if info["name"].rstrip("/") != own_name]
+
+    def read(self, path: str, offset: int, size: int) -> object:
+        return self._filesystem.cat_file(path, start=offset, end=offset + size)
+
+    def _convert(self, info: Mapping[str, Any]) -> FileInfo:
+        version = next(filter(None, map(info.get, self._VERSIONS)), "")
+        name = posixpath.basename(info["name"].rstrip("/"))
+        return name, info["type"] == "directory", info["size"] or 0, str(version)
+
+
+class ArrowAdapter:
+    def __init__(self, filesystem: Any) -> None:
+        self._filesystem = filesystem
+
+    def stat(self, path: str) -> FileInfo | None:
+        info = self._filesystem.get_file_info(path)
+        return None if info.type.name == "NotFound" else self._convert(info)
+
+    def list(self, folder: str) -> list[FileInfo]:
+        from pyarrow.fs import FileSelector
+
+        return [self._convert(i) for i in self._filesystem.get_file_info(FileSelector(folder))]
+
+    def read(self, path: str, offset: int, size: int) -> object:
+        with self._filesystem.open_input_file(path) as file:
+            return file.read_at(size, offset)
+
+    @staticmethod
+    def _convert(info: Any) -> FileInfo:
+        return info.base_name, info.type.name == "Directory", info.size or 0, str(info.mtime_ns)

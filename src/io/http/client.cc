@@ -1,0 +1,156 @@
+#include "io/http/client.h"
+
+#include <algorithm>
+#include <charconv>
+#include <random>
+#include <thread>
+
+#include "base/fail.h"
+#include "base/text.h"
+#include "base/worker_pool.h"
+
+namespace lakesift::http {
+namespace {
+
+using Milliseconds = std::chrono::milliseconds;
+
+constexpr int kMostRedirects = 8;
+constexpr int kMostAdaptations = 2;
+constexpr Milliseconds kFirstPause(100);
+constexpr Milliseconds kLongestPause(10'000);
+
+bool IsRedirect(int status) {
+  return status == 301 || status == 302 || status == 303 || status == 307 || status == 308;
+}
+
+bool MayPass(int status) {
+  return status == 408 || status == 429 || (status >= 500 && status != 501 && status != 505);
+}
+
+// Between half of a pause that doubles and all of it, so that clients do not return together.
+Milliseconds PauseAfter(int failures, const Response& response) {
+  const Milliseconds most =
+      std::min<Milliseconds>(kFirstPause * (1 << std::min(failures - 1, 10)), kLongestPause);
+  std::random_device random;
+  const Milliseconds jittered(
+      std::uniform_int_distribution<int64_t>(most.count() / 2, most.count())(random));
+  const std::string_view asked = response.Header("retry-after");
+  uint32_t seconds = 0;
+  std::from_chars(asked.data(), asked.data() + asked.size(), seconds);
+  return std::max(jittered, std::min<Milliseconds>(std::chrono::seconds(seconds), kLongestPause));
+}
+
+void Pause(Milliseconds length) {
+  WorkerPool::Await([&] {
+    for (constexpr Milliseconds kStep(50); length.count() > 0; length -= kStep) {
+      std::this_thread::sleep_for(std::min(length, kStep));
+      WorkerPool::CheckStillWanted();
+    }
+  });
+}
+
+// A call that has not yet succeeded.
+class Attempts {
+ public:
+  Attempts(Resource& resource, Call& call)
+      : resource_(&resource), call_(&call), has_borrowed_redirect_(call.redirect.has_value()) {}
+
+  Exchange Start() {
+    const Url own = resource_->url();
+    url_ = call_->redirect.value_or(own);
+    Metadata headers = call_->start();
+    if (url_.Origin() == own.Origin()) {
+      for (auto& header : resource_->Authorise(url_)) headers.push_back(std::move(header));
+    }
+    return {url_.ToString(), std::move(headers), call_->receive};
+  }
+
+  // Nothing once it has succeeded; else how long to pause before the next attempt.
+  std::optional<Milliseconds> Judge(const Response& response) {
+    if (!response.failure.empty() && !response.failure_may_pass)
+      Fail(ErrorKind::kIo, "the request to {} failed: {}", url_.host, response.failure);
+    const std::vector<int>& expected = call_->expected_refusals;
+    const bool is_refusal = response.status >= 300 && !MayPass(response.status);
+    if (is_refusal && TriesElsewhere(response)) return Milliseconds(0);
+    if (is_refusal &&
+        std::find(expected.begin(), expected.end(), response.status) == expected.end()) {
+      Fail(response.status == 404 || response.status == 410 ? ErrorKind::kNotFound : ErrorKind::kIo,
+           "HTTP {}: {}", response.status, resource_->Explain(response));
+    }
+    const std::optional<std::string> problem = !response.failure.empty() ? response.failure
+                                               : MayPass(response.status)
+                                                   ? fmt::format("HTTP {}", response.status)
+                                                   : call_->finish(response);
+    if (!problem) return std::nullopt;
+    if (++failures_ > resource_->settings().retries)
+      Fail(ErrorKind::kIo, "gave up on {} after {}: {}", url_.host, Plural(failures_, "attempt"),
+           *problem);
+    return PauseAfter(failures_, response);
+  }
+
+ private:
+  bool TriesElsewhere(const Response& refusal) {
+    const bool is_own = url_.Origin() == resource_->url().Origin() || !call_->redirect;
+    // Another call's redirect may have been to a signed URL that has since expired.
+    const bool starts_over = (std::exchange(has_borrowed_redirect_, false) &&
+                              refusal.status >= 400 && refusal.status <= 410) ||
+                             (is_own && adaptations_ < kMostAdaptations &&
+                              resource_->Adapt(refusal) && ++adaptations_ > 0);
+    if (starts_over) call_->redirect.reset();
+    if (starts_over || !IsRedirect(refusal.status) || refusal.Header("location").empty())
+      return starts_over;
+
+    if (++redirects_ > kMostRedirects)
+      Fail(ErrorKind::kIo, "gave up after {} redirects", kMostRedirects);
+    Url target =
+        WithPlace([] { return "a redirect cannot be followed"; },
+                  [&] { return Url::Parse(std::string(refusal.Header("location")), &url_); });
+    if (url_.scheme == "https" && target.scheme != "https")
+      Fail(ErrorKind::kIo, "refused a redirect from HTTPS to {}", target.Origin());
+    if (target.Origin() != url_.Origin()) target.user_info.clear();
+    // A server that merely repeats the query would hand its signature to another host.
+    if (target.Origin() != url_.Origin() && target.query == resource_->url().query)
+      target.query.clear();
+    call_->redirect = std::move(target);
+    return true;
+  }
+
+  Resource* resource_;
+  Call* call_;
+  bool has_borrowed_redirect_;
+  Url url_{};
+  int failures_ = 0;
+  int redirects_ = 0;
+  int adaptations_ = 0;
+};
+
+}  // namespace
+
+void Perform(Resource& resource, std::span<Call> calls, Counters& counters) {
+  std::vector<Attempts> pending;
+  for (Call& call : calls) pending.emplace_back(resource, call);
+  while (!pending.empty()) {
+    std::vector<Exchange> exchanges;
+    for (Attempts& attempts : pending) exchanges.push_back(attempts.Start());
+    Send(exchanges, resource.settings());
+    counters.Add(&Metrics::requests, exchanges.size());
+
+    std::vector<Attempts> unfinished;
+    Milliseconds longest(0);
+    for (size_t i = 0; i < pending.size(); ++i) {
+      counters.Add(&Metrics::bytes_read, exchanges[i].response.body_bytes);
+      const std::optional<Milliseconds> pause = pending[i].Judge(exchanges[i].response);
+      if (pause) unfinished.push_back(pending[i]);
+      longest = std::max(longest, pause.value_or(longest));
+    }
+    pending = std::move(unfinished);
+    if (longest.count() > 0) Pause(longest);
+  }
+}
+
+Settings SettingsFrom(const StorageOptions& options) {
+  return {options.ca_bundle.empty() ? FindCaBundle() : options.ca_bundle, options.connect_timeout,
+          options.stall_timeout, options.retries};
+}
+
+}  // namespace lakesift::http

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+
+#include "base/counters.h"
+#include "io/http/transport.h"
+#include "io/http/url.h"
+#include "lakesift/storage.h"
+
+namespace lakesift::http {
+
+// Something that can be asked for over HTTP, and how its server wants that done. Thread-safe.
+class Resource {
+ public:
+  virtual ~Resource() = default;
+
+  virtual const Settings& settings() const = 0;
+  virtual Url url() const = 0;
+  // Headers for a request to `url`, which has the origin of url().
+  virtual Metadata Authorise(const Url& url) = 0;
+  // Learns from a refusal, such as of a region, and returns whether a new request may fare better.
+  virtual bool Adapt(const Response& /*refusal*/) { return false; }
+  // What a refusal means, and what to check.
+  virtual std::string Explain(const Response& refusal) const = 0;
+};
+
+// One request, for as many attempts as it takes.
+struct Call {
+  // Readies the receiver for an attempt, and gives the headers that it needs.
+  std::function<Metadata()> start;
+  Receiver receive;
+  // Judges a response that has ended, and may throw. Returns why it must be tried again, if it
+  // must.
+  std::function<std::optional<std::string>(const Response&)> finish;
+  // Refusals that go to `finish` too, in place of an Error.
+  std::vector<int> expected_refusals{};
+  // Where redirects have led. It may start with where they led another call.
+  std::optional<Url> redirect{};
+};
+
+// Makes the calls side by side. Follows redirects, and tries again after failures that may pass,
+// with pauses that grow. Errors leave the resource's name to the caller, and hold no secret.
+void Perform(Resource& resource, std::span<Call> calls, Counters& counters);
+
+Settings SettingsFrom(const StorageOptions& options);
+
+}  // namespace lakesift::http

@@ -1,0 +1,70 @@
+#include "io/http/url.h"
+
+#include <curl/curl.h>
+
+#include <memory>
+
+#include "base/fail.h"
+#include "base/text.h"
+
+namespace lakesift::http {
+
+Url Url::Parse(const std::string& reference, const Url* base) {
+  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parser(curl_url(), curl_url_cleanup);
+  if (!parser) throw std::bad_alloc();
+  const auto set = [&](const std::string& text) {
+    // People paste URLs with spaces and letters beyond ASCII, as browsers show them.
+    const std::string escaped = PercentEncoded(text, "%!#$&'()*+,/:;=?@[]");
+    if (const CURLUcode code =
+            curl_url_set(parser.get(), CURLUPART_URL, escaped.c_str(), CURLU_PATH_AS_IS)) {
+      Fail(ErrorKind::kInvalidArgument, "the URL is not valid: {}", curl_url_strerror(code));
+    }
+  };
+  const auto get = [&](CURLUPart part) {
+    char* text = nullptr;
+    curl_url_get(parser.get(), part, &text, CURLU_NO_DEFAULT_PORT);
+    const std::unique_ptr<char, decltype(&curl_free)> owned(text, curl_free);
+    return std::string(text != nullptr ? text : "");
+  };
+  if (base != nullptr) set(base->ToString());
+  set(reference);
+  Url url{get(CURLUPART_SCHEME), get(CURLUPART_HOST), get(CURLUPART_PATH), get(CURLUPART_QUERY),
+          get(CURLUPART_USER)};
+  if (!IsHttp(url.Origin()))
+    Fail(ErrorKind::kInvalidArgument, "the URL is neither http:// nor https://");
+  if (const std::string port = get(CURLUPART_PORT); !port.empty()) url.host += ":" + port;
+  if (const std::string password = get(CURLUPART_PASSWORD); !password.empty())
+    url.user_info += ":" + password;
+  return url;
+}
+
+std::string Url::ToString() const {
+  return fmt::format("{}://{}{}{}{}{}{}", scheme, user_info, user_info.empty() ? "" : "@", host,
+                     path, query.empty() ? "" : "?", query);
+}
+
+bool IsHttp(std::string_view source) {
+  return EqualsIgnoringCase(source.substr(0, 7), "http://") ||
+         EqualsIgnoringCase(source.substr(0, 8), "https://");
+}
+
+std::string Redacted(std::string_view url) {
+  std::string shown(url.substr(0, url.find_first_of("?#")));
+  const size_t scheme_end = shown.find("://");
+  const size_t host = scheme_end == std::string::npos ? 0 : scheme_end + 3;
+  const size_t at = shown.rfind('@', shown.find('/', host));
+  return at == std::string::npos || at < host ? shown : shown.erase(host, at + 1 - host);
+}
+
+std::string PercentEncoded(std::string_view text, std::string_view kept) {
+  std::string encoded;
+  for (const char c : text) {
+    const bool is_plain =
+        static_cast<uint8_t>(c) < 0x80 && (IsNameCharacter(c) || c == '-' || c == '.' || c == '~' ||
+                                           kept.find(c) != std::string_view::npos);
+    encoded += is_plain ? std::string(1, c) : fmt::format("%{:02X}", static_cast<uint8_t>(c));
+  }
+  return encoded;
+}
+
+}  // namespace lakesift::http

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/input_file.h"
+#include "lakesift/storage.h"
+
+namespace lakesift {
+
+// A file; or, with a "/" at the end of its path, a folder.
+struct Entry {
+  bool is_folder() const { return path.ends_with('/'); }
+  bool operator<(const Entry& other) const { return path < other.path; }
+
+  std::string path;
+  std::optional<uint64_t> size{};  // Where the listing tells.
+};
+
+// Storage with folders where every question takes a round trip. Folders are named with a "/" at the
+// end, and one that does not exist is empty. Errors leave the path to the caller. Thread-safe.
+class RemoteStore {
+ public:
+  virtual ~RemoteStore() = default;
+
+  virtual std::shared_ptr<const InputFile> Open(const std::string& path, Counters& counters) = 0;
+  // What is directly in a folder, in any order.
+  virtual std::vector<Entry> Children(const std::string& folder) = 0;
+  // The files at any depth whose paths start with `prefix`, and perhaps others of its folder.
+  virtual std::vector<Entry> Descendants(const std::string& prefix) = 0;
+};
+
+// s3/s3_store.cc: for s3:// paths.
+std::unique_ptr<RemoteStore> MakeS3Store(const StorageOptions& options);
+bool IsS3(std::string_view path);
+
+// user_store.cc
+std::unique_ptr<RemoteStore> MakeUserStore(std::shared_ptr<FileSystem> file_system);
+
+}  // namespace lakesift

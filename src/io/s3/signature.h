@@ -1,0 +1,13 @@
+#pragma once
+
+#include "io/http/url.h"
+#include "lakesift/storage.h"
+
+namespace lakesift::s3 {
+
+// The headers that sign a GET request with AWS Signature Version 4. Requires the URL's path and
+// query to be in canonical form: escaped strictly, and with the parameters in order.
+Metadata Sign(const http::Url& url, const Credentials& credentials, std::string_view region,
+              std::chrono::system_clock::time_point now);
+
+}  // namespace lakesift::s3

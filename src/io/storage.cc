@@ -1,0 +1,203 @@
+#include "io/storage.h"
+
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/fail.h"
+#include "base/worker_pool.h"
+#include "io/http/http_file.h"
+#include "io/listing.h"
+
+namespace lakesift {
+namespace {
+
+std::string AsFolder(const std::string& path) { return path.ends_with('/') ? path : path + "/"; }
+
+bool HasExtension(std::string_view path) {
+  const size_t slash = path.rfind('/');
+  const bool is_bucket =
+      slash != std::string_view::npos && path.substr(0, slash + 1).ends_with("://");
+  return !is_bucket && path.find('.', slash + 1) != std::string_view::npos;
+}
+
+std::vector<std::string> PartsOf(std::string_view path) {
+  std::vector<std::string> parts;
+  for (size_t begin = 0; begin < path.size(); begin += parts.back().size() + 1)
+    parts.emplace_back(path.substr(begin, path.find('/', begin) - begin));
+  return parts;
+}
+
+// As on a disk, a pattern that names a folder takes in all beneath it.
+bool Matches(std::span<const std::string> pattern, std::span<const std::string> path) {
+  if (pattern.empty()) return std::none_of(path.begin(), path.end(), IsHidden);
+  if (path.empty()) return false;
+  const std::string& part = pattern[0];
+  if (part == "**")
+    return Matches(pattern.subspan(1), path) ||
+           (!IsHidden(path[0]) && Matches(pattern, path.subspan(1)));
+  const bool fits =
+      part == path[0] || (HasWildcard(part) && (IsHidden(part) || !IsHidden(path[0])) &&
+                          fnmatch(part.c_str(), path[0].c_str(), 0) == 0);
+  return fits && Matches(pattern.subspan(1), path.subspan(1));
+}
+
+// Keeps the entries that match what `source` has after its first `fixed` bytes, and sorts them.
+std::vector<Entry> Matching(std::vector<Entry> entries, std::string_view source, size_t fixed) {
+  const std::vector<std::string> pattern = PartsOf(source.substr(fixed));
+  std::erase_if(entries, [&](const Entry& entry) {
+    return entry.path.size() <= fixed || !entry.path.starts_with(source.substr(0, fixed)) ||
+           !Matches(pattern, PartsOf(std::string_view(entry.path).substr(fixed)));
+  });
+  std::sort(entries.begin(), entries.end());
+  return entries;
+}
+
+std::vector<Entry> EntriesOf(std::vector<std::string> paths) {
+  std::vector<Entry> entries;
+  for (std::string& path : paths) entries.push_back({std::move(path)});
+  return entries;
+}
+
+}  // namespace
+
+bool Storage::IsRemote(const std::string& path) const {
+  return options_.file_system || IsS3(path) || http::IsHttp(path);
+}
+
+std::string Storage::Shown(const std::string& path) const {
+  if (http::IsHttp(path)) return http::Redacted(path);
+  // Other URLs have no query, but people put keys before the bucket's name.
+  const size_t scheme_end = path.find("://");
+  if (scheme_end == std::string::npos) return path;
+  const size_t host_end = std::min(path.find('/', scheme_end + 3), path.size());
+  const bool has_password = path.find(':', scheme_end + 3) < host_end;
+  return has_password ? http::Redacted(path.substr(0, host_end)) + path.substr(host_end) : path;
+}
+
+RemoteStore* Storage::StoreOf(const std::string& path) {
+  if (!options_.file_system && !IsS3(path)) return nullptr;
+  const std::lock_guard lock(mutex_);
+  if (!store_)
+    store_ = options_.file_system ? MakeUserStore(options_.file_system) : MakeS3Store(options_);
+  return store_.get();
+}
+
+bool Storage::IsPattern(const std::string& source) const {
+  std::error_code ignored;
+  return HasWildcard(source) && !http::IsHttp(source) &&
+         (IsRemote(source) || !std::filesystem::exists(source, ignored));
+}
+
+bool Storage::IsFolder(const std::string& source, bool is_one_of_many) {
+  if (!IsRemote(source)) return IsLocalFolder(source);
+  RemoteStore* store = StoreOf(source);
+  if (store == nullptr || IsPattern(source)) return false;
+  if (source.ends_with('/')) return true;
+  if (is_one_of_many && HasExtension(source)) return false;
+  return AskIfFolder(*store, source);
+}
+
+// The likelier is tried first, with a request whose answer is needed anyway.
+bool Storage::AskIfFolder(RemoteStore& store, const std::string& source) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (opened_.contains(source)) return false;
+    if (const auto known = children_.find(AsFolder(source));
+        known != children_.end() && !known->second.empty())
+      return true;
+  }
+  std::optional<Error> first_error;
+  for (const bool as_file : {HasExtension(source), !HasExtension(source)}) {
+    try {
+      if (!as_file && !Children(store, AsFolder(source)).empty()) return true;
+      if (!as_file) continue;
+      Counters uncounted;
+      auto file =
+          WithPlace([&] { return Shown(source); }, [&] { return store.Open(source, uncounted); });
+      const std::lock_guard lock(mutex_);
+      opened_[source] = std::move(file);
+      return false;
+    } catch (const Error& error) {
+      // Credentials may allow only one of the two. Other failures would only be repeated.
+      const bool is_refusal =
+          error.kind() == ErrorKind::kNotFound ||
+          std::string_view(error.what()).find("HTTP 403") != std::string_view::npos;
+      if (!is_refusal) throw;
+      if (!first_error) first_error = error;
+    }
+  }
+  throw Error(first_error.value_or(Error(ErrorKind::kNotFound, Shown(source) + ": not found")));
+}
+
+std::vector<Entry> Storage::Children(RemoteStore& store, const std::string& folder) {
+  std::unique_lock lock(mutex_);
+  if (const auto known = children_.find(folder); known != children_.end()) return known->second;
+  lock.unlock();
+  std::vector<Entry> entries =
+      Matching(WithPlace([&] { return Shown(folder); }, [&] { return store.Children(folder); }),
+               folder, folder.size());
+  lock.lock();
+  return children_[folder] = std::move(entries);
+}
+
+std::vector<Entry> Storage::ListFiles(const std::string& source, bool is_one_of_many) {
+  if (source.empty() || source.find('\0') != std::string::npos)
+    Fail(ErrorKind::kInvalidArgument, "a path is empty or holds a zero byte");
+  if (!IsRemote(source)) return EntriesOf(ListLocalFiles(source));
+  const bool is_pattern = IsPattern(source);
+  if (!is_pattern && !IsFolder(source, is_one_of_many)) return {{source}};
+  const std::string prefix =
+      is_pattern ? source.substr(0, source.find_first_of("*?[")) : AsFolder(source);
+  {
+    const std::lock_guard lock(mutex_);
+    const auto known = is_pattern ? children_.end() : children_.find(prefix);
+    if (known != children_.end() &&
+        std::none_of(known->second.begin(), known->second.end(), std::mem_fn(&Entry::is_folder)))
+      return known->second;
+  }
+  return Matching(WithPlace([&] { return Shown(source); },
+                            [&] { return StoreOf(source)->Descendants(prefix); }),
+                  is_pattern ? source : prefix, prefix.rfind('/') + 1);
+}
+
+std::vector<Entry> Storage::ListLevels(const std::string& folder, size_t depth) {
+  if (!IsRemote(folder)) return EntriesOf(ListLocalLevels(folder, depth));
+  std::vector<Entry> entries = {{AsFolder(folder)}};
+  for (; depth > 0; --depth) {
+    std::vector<std::vector<Entry>> levels(entries.size());
+    ForEachListing(folder, entries.size(), [&](size_t i) {
+      levels[i] = entries[i].is_folder() ? Children(*StoreOf(folder), entries[i].path)
+                                         : std::vector{entries[i]};
+    });
+    entries.clear();
+    for (const std::vector<Entry>& level : levels)
+      entries.insert(entries.end(), level.begin(), level.end());
+  }
+  return entries;
+}
+
+void Storage::ForEachListing(const std::string& example, size_t count,
+                             const std::function<void(size_t)>& list) const {
+  WorkerPool pool(IsRemote(example) ? kRemoteJobs : 1, nullptr);
+  pool.ParallelFor(count, list);
+}
+
+void Storage::EndListing() {
+  const std::lock_guard lock(mutex_);
+  children_.clear();
+}
+
+std::shared_ptr<const InputFile> Storage::Open(const std::string& path, Counters& counters) {
+  if (!IsRemote(path)) return OpenLocalFile(path);
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto opened = opened_.extract(path)) return opened.mapped();
+  }
+  RemoteStore* store = StoreOf(path);
+  return store != nullptr ? store->Open(path, counters)
+                          : http::OpenFile(http::PlainResource(path, options_), counters);
+}
+
+}  // namespace lakesift

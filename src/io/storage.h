@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "io/remote_store.h"
+
+namespace lakesift {
+
+// Where a table's sources are: on this machine, at URLs, or in a user's file system. Thread-safe.
+//
+// Folders and patterns give their entries in byte order of their paths, without names that start
+// with "." or "_".
+class Storage {
+ public:
+  // Contacts nothing.
+  explicit Storage(StorageOptions options) : options_(std::move(options)) {}
+
+  bool IsRemote(const std::string& path) const;
+  // What may be shown and stored of a path: a URL loses what could be secret.
+  std::string Shown(const std::string& path) const;
+
+  // Whether it has *, ?, [...] or **, and is not just the name of something local.
+  bool IsPattern(const std::string& source) const;
+  // With `is_one_of_many`, a remote name with an extension is taken for a file's without asking.
+  bool IsFolder(const std::string& source, bool is_one_of_many);
+
+  // The files that a source names: a file itself, all files beneath a folder, or the matches of a
+  // pattern. A folder or a pattern may give none.
+  std::vector<Entry> ListFiles(const std::string& source, bool is_one_of_many);
+  // What a folder holds down to `depth` levels of folders. Those of the last level are among the
+  // entries, and are not looked into.
+  std::vector<Entry> ListLevels(const std::string& folder, size_t depth);
+  // Calls `list` with 0 to `count` - 1: side by side, if `example` is remote.
+  void ForEachListing(const std::string& example, size_t count,
+                      const std::function<void(size_t)>& list) const;
+  // Drops the answers that were kept so that listing asks nothing twice.
+  void EndListing();
+
+  // Errors leave the path to the caller.
+  std::shared_ptr<const InputFile> Open(const std::string& path, Counters& counters);
+
+ private:
+  // Null for a local path and for HTTP.
+  RemoteStore* StoreOf(const std::string& path);
+  std::vector<Entry> Children(RemoteStore& store, const std::string& folder);
+  bool AskIfFolder(RemoteStore& store, const std::string& source);
+
+  const StorageOptions options_;
+  std::mutex mutex_;
+  std::unique_ptr<RemoteStore> store_;
+  std::map<std::string, std::vector<Entry>> children_;
+  // A file that was opened to see if it is one, until it is opened in earnest.
+  std::map<std::string, std::shared_ptr<const InputFile>> opened_;
+};
+
+}  // namespace lakesift
