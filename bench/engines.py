@@ -29,6 +29,32 @@ from workloads import Workload
 THREADS = int(os.environ.get("BENCH_THREADS", "2"))
 os.environ["POLARS_MAX_THREADS"] = os.environ["TOKIO_WORKER_THREADS"] = str(THREADS)
 pa.set_cpu_count(THREADS)
+
+# Waiting for an object store takes no core, so every engine may have this many requests under way.
+WAITERS = 32
+os.environ["POLARS_CONCURRENCY_BUDGET"] = str(4 * WAITERS)
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+pa.set_io_thread_count(WAITERS)
+
+
+def storage_options(w: Workload) -> dict[str, str] | None:
+    keys = {
+        "aws_access_key_id": "bench",
+        "aws_secret_access_key": "bench",
+        "aws_region": "us-east-1",
+    }
+    return (
+        {**keys, "aws_endpoint_url": w.endpoint, "aws_allow_http": "true"} if w.endpoint else None
+    )
+
+
+@cache
+def arrow_filesystem(endpoint: str) -> Any:
+    from pyarrow.fs import S3FileSystem
+
+    return S3FileSystem(endpoint_override=endpoint, anonymous=True, region="us-east-1")
+
+
 # The SQL text, for the peers that want expression objects.
 
 COMPARISONS = {
@@ -95,10 +121,13 @@ def run_pyarrow(root: Path, w: Workload, mode: str) -> pa.Table | None:
     import pyarrow.dataset as ds
     import pyarrow.orc
 
-    files, columns = w.files(root), list(w.columns) if w.columns else None
+    files = [source.removeprefix("s3://") for source in w.sources(root)]
+    columns = list(w.columns) if w.columns else None
+    filesystem = arrow_filesystem(w.endpoint) if w.endpoint else None
+    threads = WAITERS if w.endpoint else THREADS
     where = predicate(w, pc.field, pc.match_substring, pc.Expression.isin)
     if mode == "dataset":
-        dataset = ds.dataset(files, format=w.format)
+        dataset = ds.dataset(files, format=w.format, filesystem=filesystem)
         if w.rows:
             return dataset.take(list(w.rows), columns=columns)
         return top(w, dataset.to_table(columns=columns, filter=where))
@@ -117,16 +146,17 @@ def run_pyarrow(root: Path, w: Workload, mode: str) -> pa.Table | None:
         return pa.concat_tables(pq.ParquetFile(f, memory_map=True).read(columns) for f in files)
 
     # By hand: find the rows from the key columns, then read only the row groups holding one.
-    groups = [
-        group
-        for fragment in ds.dataset(files).get_fragments()
-        for group in fragment.split_by_row_group(where)
-    ]
+    fragments = ds.dataset(files, filesystem=filesystem).get_fragments()
+    by_file = in_threads(lambda fragment: fragment.split_by_row_group(where), fragments, threads)
+    groups = [group for of_file in by_file for group in of_file]
     sizes = [group.row_groups[0].num_rows for group in groups]
 
     def read(index: int, names: list[str] | None) -> pa.Table:
         group = groups[index]
-        file = pq.ParquetFile(group.path, metadata=group.metadata, memory_map=True)
+        access = (
+            {"filesystem": filesystem, "pre_buffer": True} if filesystem else {"memory_map": True}
+        )
+        file = pq.ParquetFile(group.path, metadata=group.metadata, **access)
         return file.read_row_group(group.row_groups[0].id, names)
 
     def find(index: int) -> pa.Table:
@@ -138,10 +168,12 @@ def run_pyarrow(root: Path, w: Workload, mode: str) -> pa.Table | None:
     if w.rows:
         wanted = list(split_rows(w.rows, sizes))
     else:
-        found = top(w, pa.concat_tables(in_threads(find, range(len(groups)))))
+        found = top(w, pa.concat_tables(in_threads(find, range(len(groups)), threads)))
         wanted = [found["row"].filter(pc.equal(found["group"], i)) for i in range(len(groups))]
     hits = [index for index, rows in enumerate(wanted) if len(rows)]
-    return top(w, pa.concat_tables(in_threads(lambda i: read(i, columns).take(wanted[i]), hits)))
+    return top(
+        w, pa.concat_tables(in_threads(lambda i: read(i, columns).take(wanted[i]), hits, threads))
+    )
 
 
 def top(w: Workload, table: pa.Table) -> pa.Table:
@@ -150,8 +182,10 @@ def top(w: Workload, table: pa.Table) -> pa.Table:
     return table.take(pc.select_k_unstable(table, w.limit, sort_keys(w)))
 
 
-def in_threads(function: Callable[[int], pa.Table], items: Iterable[int]) -> list[pa.Table]:
-    with ThreadPoolExecutor(THREADS) as pool:
+def in_threads(
+    function: Callable[[Any], Any], items: Iterable[Any], threads: int = THREADS
+) -> list[Any]:
+    with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(function, items))
 
 
@@ -174,7 +208,8 @@ def duckdb_connection(mode: str) -> Any:
 
 
 def run_duckdb(root: Path, w: Workload, mode: str) -> pa.Table | None:
-    if w.format == "orc" or (mode == "late" and not w.order_by):
+    # Its S3 reader is an extension that would have to be downloaded.
+    if w.format == "orc" or w.endpoint or (mode == "late" and not w.order_by):
         return None
     files = w.files(root)
     query = sql(w, f"read_{w.format}({files})")
@@ -210,7 +245,11 @@ def run_polars(root: Path, w: Workload, mode: str) -> pa.Table | None:
         read = pl.read_csv if mode == "in-memory" else pl.scan_csv
         frame = read(files[0], try_parse_dates=True).lazy()
     else:
-        frame = pl.scan_parquet(files, parallel=mode if mode == "prefiltered" else "auto")
+        frame = pl.scan_parquet(
+            w.sources(root),
+            parallel="prefiltered" if mode == "prefiltered" else "auto",
+            storage_options=storage_options(w),
+        )
     if w.rows:
         # Unless the filter also names a stored column, every row is decoded: name the smallest.
         group = pq.read_metadata(files[0]).row_group(0)
@@ -234,7 +273,7 @@ def run_datafusion(root: Path, w: Workload, mode: str) -> pa.Table | None:
 
     if w.format == "orc" or w.rows or (mode == "pushdown" and not (w.where or w.order_by)):
         return None
-    config = datafusion.SessionConfig().with_target_partitions(THREADS)
+    config = datafusion.SessionConfig().with_target_partitions(WAITERS if w.endpoint else THREADS)
     for option, value in {
         "execution.parquet.pushdown_filters": mode == "pushdown",
         "execution.parquet.reorder_filters": mode == "pushdown",
@@ -244,7 +283,16 @@ def run_datafusion(root: Path, w: Workload, mode: str) -> pa.Table | None:
     }.items():
         config = config.set(f"datafusion.{option}", str(value).lower())
     context = datafusion.SessionContext(config)
-    getattr(context, f"register_{w.format}")("t", str(root / w.path))
+    source = str(root / w.path)
+    if w.endpoint:
+        from datafusion.object_store import AmazonS3
+
+        store = AmazonS3(
+            root.name, "us-east-1", "bench", "bench", endpoint=w.endpoint, allow_http=True
+        )
+        context.register_object_store("s3://", store, root.name)
+        source = f"s3://{root.name}/{w.path}{'/' if (root / w.path).is_dir() else ''}"
+    getattr(context, f"register_{w.format}")("t", source)
     return pa.Table.from_batches(context.sql(sql(w, "t")).collect())
 
 
@@ -252,7 +300,7 @@ def run_lakesift(root: Path, w: Workload, mode: str) -> pa.Table | None:
     """`view` gives strings in the layout that Polars and DataFusion return."""
     import lakesift
 
-    table = lakesift.open(root / w.path)
+    table = lakesift.open(w.sources(root), storage_options=storage_options(w))
     options: dict[str, Any] = {"threads": THREADS, "strings": "view" if mode == "view" else None}
     if w.rows:
         return table.take(w.rows, w.columns, **options)

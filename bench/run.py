@@ -7,11 +7,16 @@ the median of its best one. A ratio is the fastest peer's time over lakesift's.
 from __future__ import annotations
 
 import argparse
+import json
 import re
 import statistics
+import subprocess
 import sys
 import time
+import urllib.request
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -21,7 +26,9 @@ import pyarrow as pa
 import engines
 from answers import same_rows
 from datasets import generate
-from workloads import Workload, workloads
+from workloads import Workload, remote_twins, workloads
+
+LATENCY_SECONDS = 0.03
 
 Mode = tuple[str, str]  # An engine and one of its modes.
 
@@ -31,6 +38,7 @@ class Result:
     rows: int = 0
     ms: dict[Mode, float] = field(default_factory=dict)
     wrong: list[Mode] = field(default_factory=list)
+    usage: dict[Mode, list[int]] = field(default_factory=dict)  # Remote requests and bytes.
 
     def best(self, engine: str) -> tuple[float, str] | None:
         return min(((ms, m) for (e, m), ms in self.ms.items() if e == engine), default=None)
@@ -42,6 +50,28 @@ class Result:
         if not ours or not peers:
             return None
         return min(peers) / ours[0], min(peers) / self.ms["lakesift", "default"]
+
+
+@contextmanager
+def object_store(folder: Path) -> Iterator[str]:
+    """In a process of its own, so that it does not need this one's interpreter lock."""
+    command = [
+        sys.executable,
+        str(Path(__file__).with_name("object_server.py")),
+        str(folder),
+        str(LATENCY_SECONDS),
+    ]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as server:
+        assert server.stdout
+        yield server.stdout.readline().strip()
+
+
+def take_usage(endpoint: str) -> list[int]:
+    """The requests and bytes since this was last called."""
+    with urllib.request.urlopen(f"{endpoint}/.usage") as response:
+        return list(json.load(response))
 
 
 def timed(root: Path, w: Workload, mode: Mode) -> tuple[float, pa.Table | None]:
@@ -57,6 +87,8 @@ def measure(root: Path, w: Workload, names: list[str], repeats: int) -> Result:
         trial = {}
         for mode in engines.ENGINES[engine][1]:
             ms, table = timed(root, w, (engine, mode))
+            if w.endpoint:
+                take_usage(w.endpoint)
             if table is None:
                 continue
             trial[engine, mode] = ms
@@ -72,18 +104,27 @@ def measure(root: Path, w: Workload, names: list[str], repeats: int) -> Result:
     for _ in range(repeats):
         for key, times in samples.items():
             times.append(timed(root, w, key)[0])
+            if w.endpoint:
+                result.usage[key] = take_usage(w.endpoint)
     result.ms = {key: statistics.median(times) for key, times in samples.items()}
     return result
 
 
 def describe(w: Workload, result: Result, names: list[str]) -> str:
     cells = ("{:.1f} {}".format(*best) if (best := result.best(name)) else "-" for name in names)
-    line = f"{w.name:15}{result.rows:8}  " + "".join(f"{cell:24}" for cell in cells)
+    line = f"{w.name:18}{result.rows:8}  " + "".join(f"{cell:24}" for cell in cells)
     if ratios := result.ratios():
         line += "{:.2f}x ({:.2f}x)".format(*ratios)
     if result.wrong:
         line += "  DIFFERENT: " + ", ".join(map(":".join, result.wrong))
-    return line.rstrip() + ("" if result.rows else "  EMPTY")
+    line = line.rstrip() + ("" if result.rows else "  EMPTY")
+    if result.usage:
+        usages = (
+            result.usage[name, best[1]] if (best := result.best(name)) else None for name in names
+        )
+        cells = (f"{usage[0]}, {usage[1] / 1e6:.1f} MB" if usage else "-" for usage in usages)
+        line += f"\n{'  requests, bytes':28}" + "".join(f"{cell:24}" for cell in cells).rstrip()
+    return line
 
 
 def main() -> int:
@@ -103,17 +144,19 @@ def main() -> int:
         ", ".join(f"{name} {version(name)}" for name in names if name in engines.PEERS)
         + f"; {engines.THREADS} threads"
     )
-    print(f"{'median ms':15}{'rows':>8}  " + "".join(f"{n:24}" for n in names) + "ratio (default)")
+    print(f"{'median ms':18}{'rows':>8}  " + "".join(f"{n:24}" for n in names) + "ratio (default)")
     by_class = defaultdict(list)
     failed = False
-    for w in workloads(root):
-        if not re.search(args.only, f"{w.name} {w.kind}"):
-            continue
-        result = measure(root, w, names, args.repeats)
-        print(describe(w, result, names), flush=True)
-        failed |= bool(result.wrong) or not result.rows
-        if ratios := result.ratios():
-            by_class[w.kind].append(ratios)
+    local = workloads(root)
+    with object_store(root.parent) as endpoint:
+        for w in [*local, *remote_twins(local, endpoint)]:
+            if not re.search(args.only, f"{w.name} {w.kind}"):
+                continue
+            result = measure(root, w, names, args.repeats)
+            print(describe(w, result, names), flush=True)
+            failed |= bool(result.wrong) or not result.rows
+            if ratios := result.ratios():
+                by_class[w.kind].append(ratios)
     for kind, of_class in by_class.items():
         best, default = map(statistics.geometric_mean, zip(*of_class, strict=True))
         print(f"geometric mean of {kind}: {best:.2f}x ({default:.2f}x)")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from pathlib import Path
 
@@ -21,14 +21,31 @@ class Workload:
     order_by: str | None = None  # SQL; the keys are unique together and never null.
     limit: int | None = None
     rows: tuple[int, ...] | None = None  # Ascending positions, counted across files(root).
+    endpoint: str | None = None  # Of an S3 server whose bucket is the data's folder.
 
     def files(self, root: Path) -> list[str]:
         path = root / self.path
         return sorted(map(str, path.glob("*.parquet"))) if path.is_dir() else [str(path)]
 
+    def sources(self, root: Path) -> list[str]:
+        """The files as an engine is to read them."""
+        files = self.files(root)
+        return (
+            [f"s3://{Path(f).relative_to(root.parent)}" for f in files] if self.endpoint else files
+        )
+
     @property
     def format(self) -> str:
         return Path(self.path).suffix[1:] or "parquet"
+
+
+def remote_twins(local: list[Workload], endpoint: str) -> list[Workload]:
+    """The selective, top-N and take workloads, read through an object store."""
+    return [
+        replace(w, name=f"s3_{w.name}", kind=f"remote {w.kind}", endpoint=endpoint)
+        for w in local
+        if w.kind in ("selective", "topn", "take")
+    ]
 
 
 def workloads(root: Path) -> list[Workload]:

@@ -5,6 +5,45 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from faulty_server import FaultyHandler
+from object_server import ObjectServer
+
+# No test may use this machine's accounts or proxies, or look for a cloud's metadata service.
+for name in [name for name in os.environ if name.startswith("AWS_")]:
+    del os.environ[name]
+os.environ |= {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_CONFIG_FILE": os.devnull,
+    "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    "no_proxy": "*",
+}
+
+
+@pytest.fixture
+def start_server(tmp_path):
+    """Starts a server of the test's folder, with TLS if it is given a context."""
+    servers = []
+
+    def start(tls=None):
+        servers.append(server := ObjectServer(tmp_path, 0, FaultyHandler))
+        server.fault = None
+        if tls:
+            server.socket = tls.wrap_socket(
+                server.socket, server_side=True, do_handshake_on_connect=False
+            )
+        server.start()
+        return server
+
+    yield start
+    for server in servers:
+        server.shutdown()
+        server.server_close()
+
+
+@pytest.fixture
+def server(start_server):
+    return start_server()
+
 
 @pytest.fixture(scope="session")
 def corpus():

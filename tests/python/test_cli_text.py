@@ -4,7 +4,9 @@ import csv
 import json
 import re
 import subprocess
+import uuid
 
+import pyarrow as pa
 import pytest
 
 from test_cli import NATIVE, run
@@ -84,6 +86,12 @@ def test_rejects(save, tmp_path, name):
     ):
         assert run("scan", path, *wrong).returncode == 2
     assert path.read_text() == DIRTY
+
+
+def test_uuids_are_printed_as_filters_take_them(write):
+    text = "f81d4fae-7dec-11d0-a765-00a0c91e6bf6"
+    path = write({"u": pa.array([uuid.UUID(text).bytes, None], pa.uuid()), "n": [1, 2]})
+    assert run("scan", path, "-w", f"u = '{text}' OR n = 2").stdout == f"u,n\n{text},1\n,2\n"
 
 
 def test_spreadsheet_safe(write):

@@ -1,3 +1,4 @@
+import gzip
 import threading
 
 import pyarrow as pa
@@ -64,6 +65,21 @@ def test_a_bad_json_line(save, record):
     )
     assert scan.to_arrow()["id"].to_pylist() == [1, 4]
     assert [(one.line, one.text) for one in seen] == [(3, record)]
+
+
+def test_corrupt_json_at_the_start_of_a_table_can_be_skipped(save):
+    seen = []
+    files = [save('{"a":', "1.jsonl"), save('[INFO] start\n{"a": 1}', "2.jsonl")]
+    assert lakesift.scan(files, on_corrupt=seen.append).to_arrow().to_pylist() == [{"a": 1}]
+    assert [record.text for record in seen] == ['{"a":', "[INFO] start"]
+
+
+def test_the_rows_before_a_compressed_files_damage_are_given(save):
+    content = gzip.compress("".join(f"{i},x\n" for i in range(60_000)).encode())
+    rows = []
+    with pytest.raises(lakesift.BadDataError, match=r"line 59\d\d\d: the gzip data is cut short"):
+        rows.extend(lakesift.scan(save(content[:-20])).rows())
+    assert len(rows) > 59_000
 
 
 def test_invalid_utf8_is_corrupt_and_its_bytes_are_kept(save):

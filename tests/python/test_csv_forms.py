@@ -156,7 +156,7 @@ def test_what_another_type_would_spoil_stays_text(read, values):
     ("values", "kind", "expected"),
     [
         (["-9223372036854775808", "9223372036854775807"], pa.int64(), [-(2**63), 2**63 - 1]),
-        (["1", "NaN"], pa.int64(), [1, None]),
+        (["1", "NaN", '""'], pa.int64(), [1, None, None]),
         (["1", "-inf", ".5", "2."], pa.float64(), [1, float("-inf"), 0.5, 2]),
         (["(1.50)", "2.25-"], pa.float64(), [-1.5, -2.25]),
         (['"12,34,567"', "8"], pa.int64(), [1234567, 8]),
@@ -195,12 +195,34 @@ def test_inferred_types(read, values, kind, expected):
         ("x,y\n1,2\n", ["x", "y"], 1),
         (",v\n0,1\n", ["column0", "v"], 1),
         ("a,b\n", ["a", "b"], 0),
+        ("region,2024-01-01,2024-02-01\nN,1,2\n", ["region", "2024-01-01", "2024-02-01"], 1),
+        ("country,2024,2023\nNZ,5,6\n", ["country", "2024", "2023"], 1),
+        (",0,1\n0,1.5,2\n1,2.5,3\n", ["column0", "0", "1"], 2),
+        # Titles, and rows that only look as if they had one above them.
+        ("Sales report,,,\nname,age,,\nAl,3,,\nBo,4,,\n", ["name", "age"], 2),
+        ("Account:,12345\nPeriod:,Jan\n\ndate,amount\n2024-01-01,5\n", ["date", "amount"], 1),
+        ("Our people\nname,city\nAl,Rome\n", ["name", "city"], 1),
+        (
+            "name,age,,\nAl,30,,\nBo,unknown,,check\nCy,5,,\n",
+            ["name", "age", "column2", "column3"],
+            3,
+        ),
+        ("name,age\nAl,unknown,\nBo,5,\nCy,6,\n", ["name", "age"], 3),
+        ("name,,\nAl,x,y\nBo,z,w\n", ["name", "column1", "column2"], 2),
         ('"two\nlines",b\n1,2\n', ["two\nlines", "b"], 1),
     ],
 )
 def test_headers(read, content, names, rows):
     table = read(content)
     assert (table.column_names, len(table)) == (names, rows)
+
+
+@pytest.mark.parametrize(
+    "content", ["name,city,zip\nAl,Paris\nBo,5\nCy,6\n", "full name\nSmith, John\nDoe, Jane\n"]
+)
+def test_a_header_is_not_dropped_for_rows_of_another_width(read, content):
+    with pytest.raises(lakesift.BadDataError, match="line 2: expected"):
+        read(content)
 
 
 def test_each_guess_has_an_option(read):
@@ -240,6 +262,12 @@ def test_a_null_spelling_reaches_text_only_where_it_cannot_be_a_word(read):
     assert read('"n","s"\nNA,NA\n1,"NA"\n')["s"].to_pylist() == [None, "NA"]
     assert read('"n","s"\n"",""\n"1","x"\n')["s"].to_pylist() == [None, "x"]
     assert read("n,s\nN/A,N/A\n1,x\n")["s"].to_pylist() == [None, "x"]
+
+
+def test_an_address_is_no_number_where_points_separate_thousands(read):
+    assert read("ip;v\n192.168.100.200;1.234,5\n").to_pylist() == [
+        {"ip": "192.168.100.200", "v": 1234.5}
+    ]
 
 
 def test_one_column(read):

@@ -194,3 +194,9 @@ def test_an_exact_name_wins_over_case(write):
     }
     with pytest.raises(lakesift.InvalidArgumentError, match="could mean 'ab' or 'AB'"):
         table.scan(["Ab"])
+
+
+def test_like_counts_the_bytes_of_a_value_that_is_not_text(write):
+    path = write({"b": [b"\xff", b"a\xffb", "é".encode(), b""]})
+    counts = [lakesift.scan(path, where=f"b LIKE '{like}'").count() for like in ("_%", "_", "a_b")]
+    assert counts == [3, 2, 1]

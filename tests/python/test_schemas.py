@@ -1,9 +1,12 @@
 """Tables whose files differ, declared schemas, and statistics."""
 
+import os
 import resource
+from datetime import date
 from decimal import Decimal
 
 import pyarrow as pa
+import pyarrow.orc
 import pytest
 
 import lakesift
@@ -123,6 +126,27 @@ def test_a_declared_schema(write):
         lakesift.scan(path, types={"unusd": pa.int8()})
 
 
+def test_a_map_whose_key_cannot_be_cast_is_null(write):
+    path = write(
+        {"m": pa.array([[("1", 1)], [("2", 2), ("x", 3)]], pa.map_(pa.string(), pa.int8()))}
+    )
+    with pytest.warns(lakesift.ScanWarning, match="1 value"):
+        assert lakesift.scan(path, types={"m": pa.map_(pa.int8(), pa.int8())}).to_arrow()[
+            0
+        ].to_pylist() == [[(1, 1)], None]
+
+
+def test_old_hive_files_map_by_position_under_a_declared_schema(tmp_path):
+    (tmp_path / "day=7").mkdir()
+    pyarrow.orc.write_table(pa.table({"_col0": [1], "_col1": ["a"]}), tmp_path / "day=7/000000_0")
+    schema = pa.schema(
+        {"day": pa.int8(), "id": pa.int64(), "name": pa.string(), "added": pa.bool_()}
+    )
+    assert list(lakesift.scan(tmp_path, where="name = 'a'", schema=schema).rows()) == [
+        {"day": 7, "id": 1, "name": "a", "added": None}
+    ]
+
+
 def test_text_files_take_the_tables_types(save, write, tmp_path):
     save("", "0.csv")
     save("zip,n\n", "1.csv")
@@ -139,6 +163,41 @@ def test_text_files_take_the_tables_types(save, write, tmp_path):
     assert table.with_schema(pa.schema({"zip": pa.string(), "n": pa.string()})).take([1])[
         "n"
     ].to_pylist() == ["2"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "rows"),
+    [
+        ("1,x\n2,y\n", ",z\n4,w\n", [[None, "z"], [4, "w"]]),
+        ("1,x\n2,y\n", "3,z,corrupt\n4,w\n", [[4, "w"]]),
+        ("a\tb\n1\t1,5\n2\t2,5\n", "a\tb\n3\t1.234\n", [[3, 1234.0]]),
+        ("a;b\n1;1,5\n2;2,5\n", "a;b\n3;1,234\n", [[3, 1.234]]),
+        ("d\n31/01/2024\n30/01/2024\n", "d\n01/02/2024\n", [[date(2024, 2, 1)]]),
+        ("a\n1\n2\n", "a,unread\n3,01/02/2024\n", [[3]]),
+    ],
+)
+def test_the_first_file_settles_what_a_later_one_leaves_open(save, first, second, rows):
+    scan = lakesift.scan(
+        [save(first, "1.csv"), save(second, "2.csv")], on_corrupt=lambda record: None
+    )
+    assert [list(row.values()) for row in scan.rows()][2:] == rows
+
+
+@pytest.mark.parametrize(
+    ("content", "schema", "rows"),
+    [
+        ("Al,,\nBo,Rome,x\n", dict.fromkeys("abc", pa.string()), 2),
+        ("Al,Rome,c\nBo,Rome,x\n", dict.fromkeys("abc", pa.string()), 2),
+        ("1,oops\n3,4\n5,6\n", dict.fromkeys("ab", pa.int8()), 2),
+        ("a;b\n1;1,5\n3;2.5\n5;6,25\n", dict.fromkeys("ab", pa.float64()), 2),
+        ("a\n31/01/2024\n01/31/2024\n30/01/2024\n", {"a": pa.date32()}, 2),
+        ("a\n1\n01/02/2024\n2\n", {"a": pa.int64()}, 2),
+    ],
+)
+def test_an_odd_row_costs_no_others_under_a_declared_schema(save, content, schema, rows):
+    assert (
+        lakesift.scan(save(content), schema=schema, on_corrupt=lambda record: None).count() == rows
+    )
 
 
 def test_union_of_text_files(save, tmp_path):
@@ -196,7 +255,7 @@ def test_many_small_files_need_few_descriptors(write, tmp_path):
     for i in range(1500):
         (tmp_path / f"{i:04}").write_bytes(content["parquet" if i < 750 else "csv"])
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (128, limits[1]))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (len(os.listdir("/proc/self/fd")) + 64, limits[1]))
     try:
         table = lakesift.open(tmp_path, union_by_name=True)
         assert table.scan(threads=4).count() == len(table.scan().splits(1)) == 1500

@@ -1,0 +1,171 @@
+"""A folder as a small object store on 127.0.0.1, with added latency: plain HTTP, and as much of S3
+as reading needs. It checks no signatures. The tests add their faults to it.
+
+usage: object_server.py FOLDER LATENCY_SECONDS   (prints its URL, and stops when stdin closes)
+"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import re
+import sys
+import threading
+import time
+from dataclasses import dataclass
+from email.utils import formatdate
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, quote_plus, unquote, urlsplit
+from xml.sax.saxutils import escape
+
+
+@dataclass
+class Request:
+    target: str  # The path and the query.
+    headers: dict[str, str]
+    client_port: int
+    # One more than that of the last request that had been answered when this one came.
+    round_trip: int
+    body_bytes: int = 0
+
+
+class ObjectServer(ThreadingHTTPServer):
+    request_queue_size = 1024
+    block_on_close = False
+
+    def __init__(self, root: Path, latency: float, handler: type[Handler]) -> None:
+        super().__init__(("127.0.0.1", 0), handler)
+        self.root, self.latency = root, latency
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.page_keys = 1000
+        self.requests: list[Request] = []
+        self.round_trips = 0
+
+    def forget(self) -> None:
+        self.requests, self.round_trips = [], 0
+
+    def start(self) -> None:
+        threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
+
+
+class Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    server: ObjectServer
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+    def handle(self) -> None:
+        with contextlib.suppress(OSError):  # Clients hang up when they have enough.
+            super().handle()
+
+    def do_GET(self) -> None:
+        server = self.server
+        if self.path == "/.usage":
+            usage = [len(server.requests), sum(request.body_bytes for request in server.requests)]
+            server.forget()
+            self.send_head(200, len(body := json.dumps(usage).encode()))
+            self.wfile.write(body)
+            return
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        self.logged = Request(self.path, headers, self.client_address[1], server.round_trips + 1)
+        server.requests.append(self.logged)
+        time.sleep(server.latency)
+        server.round_trips = max(server.round_trips, self.logged.round_trip)
+        self.answer()
+
+    do_HEAD = do_GET
+
+    def answer(self) -> None:
+        url = urlsplit(self.path)
+        path, query = self.server.root / unquote(url.path).strip("/"), dict(parse_qsl(url.query))
+        if ".." in path.parts:
+            self.reply(400)
+        elif "list-type" in query:
+            self.reply(200, self.listing(path, query).encode())
+        elif path.is_file() and not url.path.endswith("/"):
+            self.send_file(path)
+        else:
+            self.reply(404, b"<Error><Code>NoSuchKey</Code></Error>")
+
+    def send_head(self, status: int, length: int, headers: dict[str, str] | None = None) -> None:
+        self.send_response(status)
+        for name, value in {"Content-Length": str(length), **(headers or {})}.items():
+            self.send_header(name, value)
+        self.end_headers()
+
+    def reply(self, status: int, body: bytes = b"", headers: dict[str, str] | None = None) -> None:
+        self.send_head(status, len(body), headers)
+        if self.command == "GET":
+            self.logged.body_bytes = len(body)
+            self.wfile.write(body)
+
+    def etag(self, status: os.stat_result) -> str:
+        return f'"{status.st_mtime_ns:x}-{status.st_size:x}"'
+
+    def wanted_range(self, size: int) -> range | None:
+        asked = re.fullmatch(r"bytes=(\d*)-(\d*)", self.headers.get("Range", ""))
+        if not asked:
+            return None
+        if not asked[1]:
+            return range(max(size - int(asked[2]), 0), size)
+        return range(int(asked[1]), min(int(asked[2] or size) + 1, size))
+
+    def send_file(self, path: Path) -> None:
+        with path.open("rb") as file:
+            status = os.fstat(file.fileno())
+            etag, size = self.etag(status), status.st_size
+            headers = {
+                "ETag": etag,
+                "Last-Modified": formatdate(status.st_mtime, usegmt=True),
+                "Accept-Ranges": "bytes",
+            }
+            wanted = self.wanted_range(size)
+            if self.headers.get("If-Match", etag) != etag:
+                return self.reply(412)
+            if wanted is not None and not wanted:
+                return self.reply(416, headers={"Content-Range": f"bytes */{size}"})
+            if wanted:
+                headers["Content-Range"] = f"bytes {wanted.start}-{wanted.stop - 1}/{size}"
+            self.send_head(206 if wanted else 200, len(sent := wanted or range(size)), headers)
+            if self.command == "GET" and sent:
+                self.logged.body_bytes = len(sent)
+                self.send_body(file, sent)
+
+    def send_body(self, file: Any, sent: range) -> None:
+        self.connection.sendfile(file, sent.start, len(sent))
+
+    def listing(self, bucket: Path, query: dict[str, str]) -> str:
+        prefix, is_encoded = query.get("prefix", ""), "encoding-type" in query
+        files = {str(f.relative_to(bucket)): f for f in bucket.rglob("*") if f.is_file()}
+        keys = {key for key in files if key.startswith(prefix)}
+        if "delimiter" in query:
+            keys = {key[: key.find("/", len(prefix)) + 1] or key for key in keys}
+        start = int(query.get("continuation-token", "0"))
+        end = start + min(self.server.page_keys, int(query.get("max-keys", "1000")))
+        parts = ["<EncodingType>url</EncodingType>"] * is_encoded
+        for key in sorted(keys)[start:end]:
+            name = quote_plus(key, "/") if is_encoded else escape(key)
+            if key.endswith("/"):
+                parts.append(f"<CommonPrefixes><Prefix>{name}</Prefix></CommonPrefixes>")
+                continue
+            status = files[key].stat()
+            changed = time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime(status.st_mtime))
+            parts.append(
+                f"<Contents><Key>{name}</Key><Size>{status.st_size}</Size><ETag>{self.etag(status)}</ETag>"
+                f"<LastModified>{changed}</LastModified></Contents>"
+            )
+        parts.append(f"<IsTruncated>{str(end < len(keys)).lower()}</IsTruncated>")
+        parts += [f"<NextContinuationToken>{end}</NextContinuationToken>"] * (end < len(keys))
+        return f"<ListBucketResult>{''.join(parts)}</ListBucketResult>"
+
+
+if __name__ == "__main__":
+    server = ObjectServer(Path(sys.argv[1]), float(sys.argv[2]), Handler)
+    server.start()
+    print(server.url, flush=True)
+    sys.stdin.read()

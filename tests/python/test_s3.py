@@ -1,0 +1,309 @@
+"""Against MinIO, which checks signatures; and against the small server for what MinIO never does."""
+
+import os
+import pickle
+import shutil
+import socket
+import subprocess
+import time
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta, timezone
+from urllib.parse import unquote
+
+import pyarrow as pa
+import pyarrow.fs
+import pyarrow.parquet as pq
+import pytest
+
+import lakesift
+from test_cli import run
+
+KEY, SECRET, REGION = "test-user", "test-secret-key", "eu-north-1"
+ODD_NAMES = ["a b", "a+b", "a%20b", "é&=<ü>", "[1]"]
+
+
+@pytest.fixture(scope="module")
+def minio(tmp_path_factory):
+    """The endpoint of a server whose bucket `lake` has been filled."""
+    if not shutil.which("minio"):
+        (pytest.fail if "LAKESIFT_REQUIRE_MINIO" in os.environ else pytest.skip)(
+            "minio is not installed"
+        )
+    folder = tmp_path_factory.mktemp("minio")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        address = f"127.0.0.1:{free.getsockname()[1]}"
+    settings = {
+        "UPDATE": "off",
+        "BROWSER": "off",
+        "CALLHOME_ENABLE": "off",
+        "ROOT_USER": KEY,
+        "ROOT_PASSWORD": SECRET,
+        "SITE_REGION": REGION,
+    }
+    environment = {
+        "PATH": os.environ["PATH"],
+        "HOME": str(folder),
+        **{f"MINIO_{k}": v for k, v in settings.items()},
+    }
+    with subprocess.Popen(
+        ["minio", "server", folder / "data", "--quiet", "--address", address], env=environment
+    ) as process:
+        try:
+            wait_until_ready(f"http://{address}/minio/health/cluster", process)
+            fill(s3_filesystem(f"http://{address}"))
+            yield f"http://{address}"
+        finally:
+            process.kill()
+
+
+def wait_until_ready(url, process):
+    for _ in range(600):
+        assert process.poll() is None
+        try:
+            return urllib.request.urlopen(url).close()
+        except OSError:
+            time.sleep(0.1)
+    pytest.fail("minio did not start")
+
+
+def s3_filesystem(endpoint):
+    return pyarrow.fs.S3FileSystem(
+        access_key=KEY,
+        secret_key=SECRET,
+        region=REGION,
+        endpoint_override=endpoint,
+        allow_bucket_creation=True,
+        allow_delayed_open=True,
+    )
+
+
+def put(s3, key, content):
+    with s3.open_output_stream(f"lake/{key}") as out:
+        out.write(content.encode())
+
+
+def fill(s3):
+    s3.create_dir("lake/table.parquet/empty")
+    pq.write_table(
+        pa.table({"n": range(300_000)}),
+        "lake/one.parquet",
+        filesystem=s3,
+        use_dictionary=False,
+        compression="none",
+    )
+    objects = {f"many/{i:04}.csv": f"n\n{i}\n" for i in range(1100)}
+    objects |= {f"odd keys+%/{name}.csv": f"n\n{i}\n" for i, name in enumerate(ODD_NAMES)}
+    objects |= {f"table.parquet/day={day}/city=a%20b/part": f"n\n{day}\n" for day in (1, 2, 3)}
+    objects |= {
+        "table.parquet/_SUCCESS": "",
+        "table.parquet/_temporary/0/part": "junk",
+        "bare": "n\n7\n",
+    }
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda item: put(s3, *item), objects.items()))
+
+
+@pytest.fixture
+def options(minio):
+    return {"endpoint": minio, "access_key_id": KEY, "secret_access_key": SECRET, "region": REGION}
+
+
+def numbers(source, options=None, **more):
+    return lakesift.scan(source, storage_options=options, **more).to_arrow()["n"].to_pylist()
+
+
+def test_files_prefixes_and_globs(options):
+    assert numbers("s3://lake/one.parquet", options, where="n = 5") == [5]
+    assert numbers("s3://lake/bare", options) == [7]
+    assert numbers(
+        ["s3://lake/bare", "s3://lake/many/0002.csv", "s3://lake/table.parquet/"], options
+    ) == [7, 2, 1, 2, 3]
+    assert numbers("s3://lake/many/00[12]?.csv", options) == list(range(10, 30))
+    assert numbers("s3://lake/t*/**/part", options) == [1, 2, 3]
+    table = lakesift.open("s3://lake/table.parquet", storage_options=options)
+    assert list(table.scan(where="day = 2").rows()) == [{"n": 2, "day": 2, "city": "a b"}]
+    assert table.statistics().bytes == 12
+    assert numbers("s3://lake/table.parquet", options, where="day > 1") == [2, 3]
+
+
+def test_a_listing_of_more_than_a_thousand_keys(options):
+    assert (
+        numbers("s3://lake/many", options)
+        == numbers("s3://lake/many/*.csv", options)
+        == list(range(1100))
+    )
+
+
+def test_odd_keys(options):
+    table = lakesift.open("s3://lake/odd keys+%", storage_options=options)
+    assert table.files == sorted(f"s3://lake/odd keys+%/{name}.csv" for name in ODD_NAMES)
+    for i, name in enumerate(ODD_NAMES):
+        assert numbers(f"s3://lake/odd keys+%/{name}.csv", options) == [i]
+
+
+def test_credentials_from_the_environment_and_from_profiles(minio, tmp_path, monkeypatch):
+    (tmp_path / "aws-config").write_text(
+        f"[default]\nregion = us-west-1\n[profile lake]\nregion={REGION}\nendpoint_url = {minio}\n"
+    )
+    (tmp_path / "aws-credentials").write_text(
+        f"# Keys\n[lake]\naws_access_key_id = {KEY}\naws_secret_access_key = {SECRET}\n"
+    )
+    monkeypatch.setenv("AWS_CONFIG_FILE", str(tmp_path / "aws-config"))
+    monkeypatch.setenv("AWS_SHARED_CREDENTIALS_FILE", str(tmp_path / "aws-credentials"))
+    # Were the profile's endpoint lost, the request would still stay on this machine.
+    monkeypatch.setenv("https_proxy", minio)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    assert numbers("s3://lake/bare", {"profile": "lake"}) == [7]
+    with pytest.raises(lakesift.InvalidArgumentError, match="no AWS profile 'absent'"):
+        numbers("s3://lake/bare", {"profile": "absent", "endpoint": minio})
+    with monkeypatch.context() as patch:
+        patch.setenv("AWS_PROFILE", "lake")
+        assert numbers("s3://lake/bare") == [7]
+    for name, value in {
+        "ENDPOINT_URL": minio,
+        "ACCESS_KEY_ID": KEY,
+        "SECRET_ACCESS_KEY": SECRET,
+    }.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    # The default profile's region is wrong, and the server says which is right.
+    assert numbers("s3://lake/bare") == [7]
+    assert (
+        run("count", "s3://lake/many/000?.csv", "--storage-option", f"region={REGION}").stdout
+        == "10\n"
+    )
+    with pytest.raises(lakesift.StorageError, match=r"HTTP 403: .*no credentials were used"):
+        numbers("s3://lake/bare", {"anonymous": True})
+
+
+def test_the_callback_is_asked_again_after_a_refusal_and_before_an_expiry(minio):
+    calls = []
+
+    def credentials():
+        calls.append(None)
+        expiry = datetime.now(timezone.utc) + timedelta(hours=-1 if len(calls) == 2 else 1)
+        return {
+            "access_key_id": KEY,
+            "secret_access_key": "stale" if len(calls) == 1 else SECRET,
+            "expiry": expiry,
+        }
+
+    storage = {"endpoint": minio, "region": REGION, "credentials": credentials}
+    assert (
+        pa.table(lakesift.scan("s3://lake/one.parquet", storage_options=storage)).num_rows
+        == 300_000
+    )
+    assert len(calls) == 3
+    with pytest.raises(
+        lakesift.StorageError, match="credentials callback failed: ZeroDivisionError"
+    ):
+        numbers("s3://lake/bare", {**storage, "credentials": lambda: 1 / 0})
+
+
+@pytest.mark.parametrize(
+    ("source", "changed", "error", "message"),
+    [
+        ("lake/absent.csv", {}, lakesift.NotFoundError, "NoSuchKey.*check the bucket and the key"),
+        ("lake/absent", {}, lakesift.NotFoundError, "NoSuchKey"),
+        ("lake/absent/", {}, lakesift.NotFoundError, "no data files"),
+        ("absent/a.csv", {}, lakesift.NotFoundError, "no such bucket"),
+        (
+            "lake/one.parquet",
+            {"secret_access_key": SECRET + "x"},
+            lakesift.StorageError,
+            "403.*SignatureDoesNotMatch.*check the credentials",
+        ),
+        ("lake/many", {"session_token": SECRET}, lakesift.StorageError, "check .*credentials"),
+    ],
+)
+def test_refusals_name_the_object_and_no_secret(options, source, changed, error, message):
+    with pytest.raises(error, match=f"s3://{source}.*{message}") as raised:
+        numbers(f"s3://{source}", options | changed)
+    assert SECRET not in str(raised.value)
+
+
+def test_a_split_holds_the_endpoint_and_no_credentials(options):
+    scan = lakesift.scan("s3://lake/one.parquet", where="n < 3", storage_options=options)
+    sent = pickle.dumps(scan.splits(10**9))
+    assert not any(secret in repr([sent, scan.explain(True)]) for secret in (KEY, SECRET))
+    [split] = pickle.loads(sent)
+    assert split.read({"key": KEY, "secret": SECRET}).count() == 3
+    with pytest.raises(lakesift.StorageError, match="403"):
+        split.read().count()
+
+
+def test_an_object_replaced_after_the_table_was_opened(minio, options):
+    put(s3_filesystem(minio), "replaced.csv", "n\n" + "1\n" * 300_000)
+    scan = lakesift.scan("s3://lake/replaced.csv", storage_options=options)
+    put(s3_filesystem(minio), "replaced.csv", "n\n" + "2\n" * 300_000)
+    with pytest.raises(lakesift.StorageError, match="changed"):
+        scan.to_arrow()
+
+
+def test_pyarrows_file_system(minio):
+    assert numbers("lake/table.parquet", filesystem=s3_filesystem(minio), where="day != 2") == [
+        1,
+        3,
+    ]
+
+
+@pytest.fixture
+def served(server, write):
+    for day in range(3):
+        for hour in range(3):
+            write({"n": [10 * day + hour]}, f"lake/t/day={day}/hour={hour}/part.parquet")
+    return {"endpoint": server.url, "access_key_id": KEY, "secret_access_key": SECRET}
+
+
+def test_one_file_takes_one_request(server, served):
+    assert numbers("s3://lake/t/day=1/hour=2/part.parquet", served) == [12]
+    assert len(server.requests) == 1
+
+
+def test_listings_are_paged_and_pruned_by_partition(server, served):
+    server.page_keys = 2
+    assert numbers("s3://lake/t", served, where="day = 2 AND hour > 0") == [21, 22]
+    touched = {
+        target[target.index("day=") :][:12]
+        for request in server.requests
+        if "hour=" in (target := unquote(request.target))
+    }
+    assert touched == {"day=0/hour=0", "day=2/hour=1", "day=2/hour=2"}
+
+
+@pytest.mark.parametrize(
+    "body", [b"<ListBucketResult><Contents>", b"<Error><Code>InternalError</Code></Error>"]
+)
+def test_a_success_with_a_bad_listing_is_retried(server, served, body):
+    server.fault = lambda handler, number: number == 0 and handler.refuse(200, body)
+    assert len(numbers("s3://lake/t/", served)) == 9
+
+
+def test_a_listing_that_cannot_go_on_is_an_error(server, served):
+    server.fault = lambda handler, number: handler.refuse(
+        200, b"<ListBucketResult><IsTruncated>true</IsTruncated></ListBucketResult>"
+    )
+    with pytest.raises(lakesift.StorageError, match="listing is incomplete"):
+        numbers("s3://lake/t/", served)
+
+
+@pytest.mark.parametrize("status", [301, 307, 400])
+def test_a_wrong_region_is_corrected_once(server, served, status):
+    server.fault = lambda handler, number: (
+        f"/{REGION}/s3/" not in handler.headers["Authorization"]
+        and handler.refuse(status, headers={"x-amz-bucket-region": REGION})
+    )
+    assert len(numbers("s3://lake/t/", served)) == 9
+    assert sum("us-east-1" in request.headers["authorization"] for request in server.requests) == 1
+
+
+def test_a_signature_does_not_follow_a_redirect_to_another_origin(server, start_server, served):
+    other = start_server()
+    server.fault = lambda handler, number: handler.refuse(
+        307, headers={"Location": other.url + handler.path}
+    )
+    assert numbers(
+        "s3://lake/t/day=1/hour=2/part.parquet", served | {"session_token": "token"}
+    ) == [12]
+    assert {"authorization", "x-amz-security-token"} <= server.requests[0].headers.keys()
+    assert not {"authorization", "x-amz-security-token"} & other.requests[0].headers.keys()
