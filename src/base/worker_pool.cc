@@ -13,6 +13,17 @@ namespace {
 // The pool that this thread is a worker of.
 thread_local WorkerPool* own_pool = nullptr;
 
+bool IsCancellation(const std::exception_ptr& failure) {
+  try {
+    if (failure) std::rethrow_exception(failure);
+  } catch (const Error& error) {
+    return error.kind() == ErrorKind::kCancelled;
+  } catch (...) {
+    return false;
+  }
+  return false;
+}
+
 }  // namespace
 
 struct WorkerPool::Loop {
@@ -79,6 +90,7 @@ void WorkerPool::ParallelFor(size_t count, const std::function<void(size_t)>& bo
   WakeWorkers(count - 1);
   loops_.push_back(&loop);
   while (loop.open()) RunNextItem(loop, lock);
+  bool was_interrupted = own_pool == nullptr && IsCancellation(loop.failure);
   while (loop.running > 0) {
     // Rather than wait for the last items, help with loops that they have started.
     Loop* newest = loops_.back();
@@ -89,11 +101,21 @@ void WorkerPool::ParallelFor(size_t count, const std::function<void(size_t)>& bo
       LeaveCore();
       changed_.wait(lock, [&] { return loop.running == 0; });
       TakeCore(lock);
-    } else {
+    } else if (own_pool != nullptr) {
+      changed_.wait(lock);
+    } else if (!was_interrupted &&
+               changed_.wait_for(lock, std::chrono::milliseconds(50)) == std::cv_status::timeout) {
+      // Only the caller's own thread hears of an interruption, so it ends the others' waits.
+      lock.unlock();
+      was_interrupted = Host::Get().is_interrupted();
+      lock.lock();
+    } else if (was_interrupted) {
+      stopped_ = true;
       changed_.wait(lock);
     }
   }
   std::erase(loops_, &loop);
+  if (was_interrupted) Fail(ErrorKind::kCancelled, "the wait was interrupted");
   if (loop.failure) std::rethrow_exception(loop.failure);
 }
 

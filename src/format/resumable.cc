@@ -26,10 +26,13 @@ Resumable<> AdvanceTogether(std::vector<Frame*> frames, WorkerPool* pool) {
     });
     std::erase_if(frames, [](const Frame* frame) { return frame->fetch == nullptr; });
 
+    if (frames.empty()) break;
+
     std::vector<ByteRange> ranges;
     for (const Frame* frame : frames)
       ranges.insert(ranges.end(), frame->fetch->ranges().begin(), frame->fetch->ranges().end());
-    std::vector<Bytes> buffers = co_await Fetch(std::move(ranges));
+    Fetch round = Fetch::Round(std::move(ranges));
+    std::vector<Bytes> buffers = co_await round;
     auto next = std::make_move_iterator(buffers.begin());
     for (const Frame* frame : frames) {
       const auto first = next;

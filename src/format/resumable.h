@@ -25,10 +25,18 @@ class Fetch {
   explicit Fetch(std::vector<ByteRange> ranges) : ranges_(std::move(ranges)) {}
   explicit Fetch(ByteRange range) : ranges_(1, range) {}
 
+  // The same, but it takes a round even without ranges, which keeps work that runs together in
+  // step.
+  static Fetch Round(std::vector<ByteRange> ranges = {}) {
+    Fetch fetch(std::move(ranges));
+    fetch.always_waits_ = true;
+    return fetch;
+  }
+
   const std::vector<ByteRange>& ranges() const { return ranges_; }
   void Supply(std::vector<Bytes> buffers) { buffers_ = std::move(buffers); }
 
-  bool await_ready() const { return ranges_.empty(); }
+  bool await_ready() const { return ranges_.empty() && !always_waits_; }
   template <typename Promise>
   void await_suspend(std::coroutine_handle<Promise> waiter) {
     waiter.promise().fetch = this;
@@ -38,6 +46,7 @@ class Fetch {
  private:
   std::vector<ByteRange> ranges_;
   std::vector<Bytes> buffers_;
+  bool always_waits_ = false;
 };
 
 // The part of a coroutine's state that does not depend on its result.

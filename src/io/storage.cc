@@ -189,11 +189,28 @@ void Storage::EndListing() {
   children_.clear();
 }
 
+void Storage::OpenAhead(std::span<const std::string> paths) {
+  ForEachListing(paths[0], paths.size(), [&](size_t i) {
+    if (!IsRemote(paths[i])) return;
+    try {
+      Counters uncounted;
+      auto file = Open(paths[i], uncounted);
+      const std::lock_guard lock(mutex_);
+      opened_[paths[i]] = std::move(file);
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::kCancelled) throw;
+      const std::lock_guard lock(mutex_);
+      refused_.emplace(paths[i], error);
+    }
+  });
+}
+
 std::shared_ptr<const InputFile> Storage::Open(const std::string& path, Counters& counters) {
   if (!IsRemote(path)) return OpenLocalFile(path);
   {
     const std::lock_guard lock(mutex_);
     if (const auto opened = opened_.extract(path)) return opened.mapped();
+    if (const auto refused = refused_.extract(path)) throw Error(refused.mapped());
   }
   RemoteStore* store = StoreOf(path);
   return store != nullptr ? store->Open(path, counters)

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "io/remote_store.h"
+#include "lakesift/error.h"
 
 namespace lakesift {
 
@@ -37,6 +38,8 @@ class Storage {
   // Drops the answers that were kept so that listing asks nothing twice.
   void EndListing();
 
+  // Opens remote files side by side, for the next Open of each. That reports any failure.
+  void OpenAhead(std::span<const std::string> paths);
   // Errors leave the path to the caller.
   std::shared_ptr<const InputFile> Open(const std::string& path, Counters& counters);
 
@@ -50,8 +53,9 @@ class Storage {
   std::mutex mutex_;
   std::unique_ptr<RemoteStore> store_;
   std::map<std::string, std::vector<Entry>> children_;
-  // A file that was opened to see if it is one, until it is opened in earnest.
+  // Files that were opened early, until they are opened in earnest.
   std::map<std::string, std::shared_ptr<const InputFile>> opened_;
+  std::map<std::string, Error> refused_;
 };
 
 }  // namespace lakesift

@@ -28,10 +28,8 @@ class SegmentColumns {
         round_trip_bytes_(round_trip_bytes) {}
 
   bool is_remote() const { return round_trip_bytes_ > 0; }
-  // Whether a round trip that may spare reading `slots` is worth its time.
-  bool IsWorthAsking(std::span<const size_t> slots) {
-    return CostOf(slots).stored > round_trip_bytes_;
-  }
+  // As in ReadContext.
+  uint64_t round_trip_bytes() const { return round_trip_bytes_; }
 
   uint64_t rows() const { return rows_; }
   WorkerPool& pool() const { return pool_; }

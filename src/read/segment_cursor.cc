@@ -35,6 +35,13 @@ SegmentCursor::SegmentCursor(SegmentColumns& columns, SegmentFilter& filter, Cur
     std::set_intersection(output.begin(), output.end(), tested.begin(), tested.end(),
                           std::back_inserter(reread_));
 
+  // The payload is worth a bet where it at most doubles the bytes, or where an index has already
+  // come close to the rows.
+  const bool is_narrow = request_.candidates.Count() < columns.rows() / 4;
+  if (columns.is_remote() && !take_turns_ && !filter.empty() &&
+      (is_narrow || columns.CostOf(all).stored <= 2 * columns.CostOf(tested).stored))
+    loaded_early_ = all;
+
   // A guess until a batch has been seen; even a well-encoded value takes up some bytes.
   SizeBatches(columns.CostOf(output).decoded / columns.rows() + 8 * output.size());
   pass_rows_ = PassRows(columns, all, reread_, request_.limits);
@@ -62,6 +69,7 @@ Resumable<bool> SegmentCursor::StartPass() {
   next_pass_rows_ = std::min(4 * next_pass_rows_, pass_rows_);
 
   pass_ = Selection({position_, end}, request_.candidates);
+  if (!loaded_early_.empty()) co_await columns_.Load(loaded_early_, pass_);
   co_await filter_.Apply(pass_, reread_);
   if (request_.on_filtered) request_.on_filtered(pass_);
   if (pass_.count() > request_.row_limit) pass_ = pass_.Next(position_, request_.row_limit);

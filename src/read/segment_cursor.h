@@ -56,6 +56,7 @@ class SegmentCursor {
   SegmentFilter& filter_;
   CursorRequest request_;
   std::vector<size_t> reread_;
+  std::vector<size_t> loaded_early_;  // With the filter's columns, to spare a round trip.
   bool take_turns_ = false;
   size_t batch_rows_ = 0;
   uint64_t pass_rows_ = 0;

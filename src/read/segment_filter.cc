@@ -165,9 +165,13 @@ Resumable<RowRanges> SegmentFilter::PruneWithZones() {
 Resumable<RowRanges> SegmentFilter::Prune(Pruning layers, Counters& counters) {
   RowRanges candidates({0, columns_.rows()});
   auto outcome = &Metrics::row_groups_read;
-  // These two can only spare reading the filter's columns, which would rule out as much.
-  if (columns_.is_remote() && !columns_.IsWorthAsking(Slots()))
-    layers.bloom = layers.dictionary = false;
+  // These two can only spare reading the filter's columns, which would rule out as much. A
+  // dictionary comes with those anyway, and seldom rules out everything.
+  if (const uint64_t trip = columns_.round_trip_bytes(); trip > 0) {
+    const uint64_t at_stake = columns_.CostOf(Slots()).stored;
+    layers.bloom &= at_stake > trip;
+    layers.dictionary &= at_stake > 32 * trip;
+  }
   if (layers.bloom) {
     candidates = co_await PruneWithBloomFilters();
     if (candidates.empty()) outcome = &Metrics::row_groups_skipped_by_bloom;

@@ -10,6 +10,8 @@ namespace {
 
 // A first round of this size gives a cut-off soon, without being all overhead.
 constexpr uint64_t kFirstRoundRows = 4096;
+// Where a second round is a round trip, the first should more often be enough.
+constexpr uint64_t kFirstRemoteRoundRows = 8192;
 // Rows without zones are searched in order, in stretches of this size.
 constexpr uint64_t kUnzonedStretchRows = uint64_t{1} << 16;
 constexpr size_t kPartRows = 16'384;
@@ -49,12 +51,14 @@ Resumable<bool> KeySearch::Start() {
 
   std::vector<size_t> slots = filter_.Slots();
   slots.insert(slots.end(), key_slots_.begin(), key_slots_.end());
-  pass_rows_ =
-      PassRows(columns_, DistinctSlots(std::move(slots)), first_key, run_.allowances().read);
+  all_slots_ = DistinctSlots(std::move(slots));
+  pass_rows_ = PassRows(columns_, all_slots_, first_key, run_.allowances().read);
   // Ranking takes two numbers a row, however well the keys compress.
   pass_rows_ = std::clamp<uint64_t>(run_.allowances().read.pass_bytes / (2 * sizeof(uint64_t)), 1,
                                     pass_rows_);
-  round_rows_ = has_limit ? kFirstRoundRows : pass_rows_;
+  round_rows_ = !has_limit             ? pass_rows_
+                : columns_.is_remote() ? kFirstRemoteRoundRows
+                                       : kFirstRoundRows;
   co_return true;
 }
 
@@ -103,6 +107,7 @@ Resumable<bool> KeySearch::SearchNext() {
 }
 
 Resumable<> KeySearch::Search(Selection rows) {
+  if (columns_.is_remote()) co_await columns_.Load(all_slots_, rows);
   co_await filter_.Apply(rows, key_slots_, CutoffFrom(rows.window().begin));
   // Later keys, and the work of encoding keys, are worth sparing rows that cannot win.
   if (rows.count() / 2 > plan_.options.limit.value_or(UINT64_MAX)) {

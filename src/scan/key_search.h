@@ -47,6 +47,7 @@ class KeySearch {
   RowId first_row_;
   BestRows& best_;
   std::vector<size_t> key_slots_;
+  std::vector<size_t> all_slots_;  // The filter's too.
 
   const Bounds unknown_;
   std::vector<Stretch> stretches_;  // The best is last.

@@ -103,6 +103,9 @@ Projection MakeProjection(std::vector<size_t> slots, std::span<const ColumnRef> 
 ScanPlan MakePlan(std::shared_ptr<const FileTable> table, ScanOptions options) {
   ScanPlan plan = Start(std::move(table), std::move(options));
   const SyntaxPtr where = plan.options.where.Resolve(plan.options.params);
+  const bool may_skip_files = (where && !plan.table->list().keys.empty()) ||
+                              (plan.options.limit && plan.options.order_by.empty());
+  if (!may_skip_files) plan.table->ExpectFullScan();
   const Schema& schema = plan.table->schema();
   ColumnSlots slots(plan.table->fields(), schema.fields.size());
   std::vector<size_t> projected = plan.options.rows_only
@@ -132,6 +135,7 @@ ScanPlan MakePlan(std::shared_ptr<const FileTable> table, const ExtractOptions& 
                                            .batch_rows = INT32_MAX,
                                            .memory_limit = options.memory_limit,
                                            .on_progress = options.on_progress});
+  plan.table->ExpectFullScan();
   const Schema& schema = plan.table->schema();
   ColumnSlots slots(plan.table->fields(), schema.fields.size());
   std::vector<size_t> projected = Project(slots, options.columns, schema.fields.size());

@@ -32,7 +32,8 @@ Allowances Allowances::For(const ScanOptions& options, bool is_remote) {
   const uint64_t part = std::max<uint64_t>(limit / 4 * 3 / segments, 8);
   ReadLimits read;
   read.resident_bytes = part / 2;
-  read.pass_bytes = std::min(part / 8, 32 * kMiB);
+  // Each pass over a remote file takes its own round trips.
+  read.pass_bytes = is_remote ? std::min(part / 4, 128 * kMiB) : std::min(part / 8, 32 * kMiB);
   read.batch_rows = options.batch_rows > 0 ? options.batch_rows : kDefaultBatchRows;
   read.batch_bytes = options.batch_rows > 0 ? part / 8 : std::min(part / 8, 32 * kMiB);
   return {threads, jobs, limit, segments, std::min(limit / 4, 96 * kMiB * threads), read};

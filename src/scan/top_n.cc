@@ -37,14 +37,36 @@ class TopN {
     run_.pool().ParallelFor(plan_.files.size(), [this](size_t i) { AddFile(plan_.files[i]); });
     if (met_forward_file_) return std::nullopt;
     weight_ = 0.5 / static_cast<double>(std::max<size_t>(queue_.size(), 1));
-    run_.pool().ParallelFor(std::min(run_.allowances().segments, queue_.size()),
-                            [this](size_t) { Work(); });
+    // Many remote segments would be under way before there is a cut-off, most of them in vain.
+    if (plan_.table->list().is_remote && plan_.options.limit && !queue_.empty()) {
+      auto later = TakeThoseBehindTheFirst();
+      SearchQueue();
+      queue_ = std::move(later);
+    }
+    SearchQueue();
     return best_.TakeSorted();
   }
 
  private:
   // Among equal bounds the earliest rows go first, because they win ties.
   using Priority = std::pair<std::string, RowId>;
+
+  void SearchQueue() {
+    run_.pool().ParallelFor(std::min(run_.allowances().segments, queue_.size()),
+                            [this](size_t) { Work(); });
+  }
+
+  // The candidates whose best values are no better than the worst of the first one.
+  std::map<Priority, Candidate> TakeThoseBehindTheFirst() {
+    const Bounds& first = queue_.begin()->second.bounds;
+    const std::optional<Scalar>& worst = plan_.order[0].descending ? first.least : first.most;
+    std::map<Priority, Candidate> behind;
+    if (!worst) return behind;
+    const std::string horizon = BestKey(plan_.order[0], {worst, worst, false, false});
+    while (queue_.size() > 1 && queue_.rbegin()->first.first >= horizon)
+      behind.insert(queue_.extract(std::prev(queue_.end())));
+    return behind;
+  }
 
   void AddFile(size_t file) {
     if (met_forward_file_) return;

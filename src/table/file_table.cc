@@ -32,6 +32,16 @@ std::shared_ptr<const FileTable> FileTable::WithSchema(Schema schema) const {
   return table;
 }
 
+void FileTable::ExpectFullScan() const {
+  if (!list().is_remote || ready_columns_ != nullptr || options_.schema || options_.union_by_name ||
+      paths().size() < 2)
+    return;
+  std::vector<std::string> locations;
+  for (size_t file = 0; file < std::min(paths().size(), kRemoteJobs); ++file)
+    locations.push_back(list().LocationOf(file));
+  list().storage->OpenAhead(locations);
+}
+
 const TableSchema& FileTable::columns() const {
   if (const TableSchema* ready = ready_columns_) return *ready;
   const std::lock_guard lock(columns_mutex_);

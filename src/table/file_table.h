@@ -28,6 +28,10 @@ class FileTable {
   std::span<const std::string> paths() const { return list().paths; }
   const OpenOptions& options() const { return options_; }
 
+  // For a query that will need every file: while the schema is still to be read from a remote file,
+  // the next ones are opened in the same round trip.
+  void ExpectFullScan() const;
+
   // Worked out when it is first asked for.
   const TableSchema& columns() const;
   const Schema& schema() const { return columns().schema; }

@@ -66,8 +66,7 @@ def test_every_format(server, tmp_path, name):
 @pytest.mark.parametrize(
     ("query", "most"),
     [
-        ({"order_by": "ts DESC", "limit": 10}, 4),
-        ({"where": "ts BETWEEN 100 AND 200 AND c0 > 0 AND c1 > 0 AND c2 != 0"}, 4),
+        ({"order_by": "ts DESC", "limit": 10}, 3), ({"where": "ts BETWEEN 100 AND 200 AND c0 > 0 AND c1 > 0 AND c2 != 0"}, 2),
     ],
 )
 def test_round_trips_do_not_grow_with_the_columns(server, write, columns, query, most):
@@ -315,8 +314,8 @@ def test_tls_is_verified(start_server, url, tmp_path, monkeypatch):
         read(secure_url)
 
 
-@pytest.mark.parametrize("from_request", [0, 1])
-def test_ctrl_c_ends_a_wait(server, url, from_request):
+@pytest.mark.parametrize(("files", "from_request"), [(1, 0), (1, 1), (4, 0), (4, 3)])
+def test_ctrl_c_ends_a_wait(server, url, files, from_request):
     def fault(handler, number):
         if number == from_request:
             _thread.interrupt_main()
@@ -324,7 +323,7 @@ def test_ctrl_c_ends_a_wait(server, url, from_request):
 
     server.fault = fault
     with pytest.raises(KeyboardInterrupt):
-        read(url, stall_timeout=600)
+        read([url] * files, stall_timeout=600)
 
 
 def test_threads_and_a_forked_child_read_at_the_same_time(url):

@@ -45,8 +45,14 @@ Resumable<> ChunkPages::LoadDictionary() { return FetchPages({}, true); }
 Resumable<> ChunkPages::Load(const Selection& rows) {
   if (rows.empty()) co_return;
   // Reading the whole chunk has no use for an index, unless it is too large to read at once.
-  if (rows.count() < rows_ || metadata_.pages.length > context_.search_bytes)
+  const bool wants_index = rows.count() < rows_ || metadata_.pages.length > context_.search_bytes;
+  if (wants_index && !tried_index_ && metadata_.offset_index.length > 0) {
     co_await LoadOffsetIndex();
+  } else if (context_.round_trip_bytes > 0) {
+    // Other columns' indexes are often at hand. Their pages should share a round trip with these.
+    Fetch round = Fetch::Round();
+    co_await round;
+  }
   tried_index_ = true;
 
   std::vector<Page*> missing;
