@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 from collections.abc import Callable, Mapping
 from datetime import datetime
@@ -26,7 +27,8 @@ def to_storage(settings: Mapping[str, object] | None, filesystem: object) -> _co
             options.set_credentials(partial(_credentials, value))
         elif isinstance(value, Mapping) and name in ("headers", "client_kwargs"):
             for key, item in value.items():
-                (options.add_header if name == "headers" else options.set)(str(key), str(item))
+                if item is not None:
+                    (options.add_header if name == "headers" else options.set)(str(key), str(item))
         else:
             options.set(str(name), str(value))
     if filesystem is not None:
@@ -35,18 +37,24 @@ def to_storage(settings: Mapping[str, object] | None, filesystem: object) -> _co
 
 
 def _credentials(callback: Callable[[], Any]) -> tuple[str, str, str, int | None]:
-    """The callback gives a dict, or an object with these attributes, as botocore's credentials."""
-    given = callback()
-    find = given.get if isinstance(given, Mapping) else lambda name: getattr(given, name, None)
+    """The callback gives a dict, or an object with these attributes, as botocore's credentials;
+    or one of those and an expiry, as the providers of Polars do."""
+    given, expiry = callback(), None
+    if isinstance(given, tuple) and len(given) == 2 and not isinstance(given[0], str):
+        given, expiry = given
+    def find(name: str) -> Any:
+        return given.get(name) if isinstance(given, Mapping) else getattr(given, name, None)
 
     def first(*names: str) -> Any:
         return next(filter(None, (find(prefix + n) for n in names for prefix in ("", "aws_"))), "")
 
-    expiry = first("expiry", "expiration") or None
+    expiry = expiry or first("expiry", "expiration") or None
+    if isinstance(expiry, str):
+        expiry = datetime.fromisoformat(expiry.replace("Z", "+00:00"))
     return (
-        first("access_key_id", "access_key", "key"),
-        first("secret_access_key", "secret_key", "secret"),
-        first("session_token", "token"),
+        os.fsdecode(first("access_key_id", "access_key", "key")),
+        os.fsdecode(first("secret_access_key", "secret_key", "secret")),
+        os.fsdecode(first("session_token", "token")),
         None
         if expiry is None
         else int(expiry.timestamp() if isinstance(expiry, datetime) else expiry),
@@ -80,7 +88,9 @@ class FsspecAdapter:
     def list(self, folder: str) -> list[FileInfo]:
         own_name = self._filesystem._strip_protocol(folder).rstrip("/")
         entries = self._filesystem.ls(folder, detail=True)
-        return [self._convert(info) for info in entries if info["name"].rstrip("/") != own_name]
+        # A listing does not say what a link leads to.
+        infos = (self._filesystem.info(e["name"]) if e.get("islink") else e for e in entries)
+        return [self._convert(info) for info in infos if info["name"].rstrip("/") != own_name]
 
     def read(self, path: str, offset: int, size: int) -> object:
         return self._filesystem.cat_file(path, start=offset, end=offset + size)

@@ -24,7 +24,7 @@ std::optional<int64_t> DaysFromDate(CivilDate date) {
       std::chrono::year(static_cast<int>(date.year % kYearsPerCycle)),
       std::chrono::month(date.month), std::chrono::day(date.day)};
   if (!within_cycle.ok()) return std::nullopt;
-  return std::chrono::sys_days(within_cycle).time_since_epoch().count() +
+  return std::chrono::sys_days{within_cycle}.time_since_epoch().count() +
          date.year / kYearsPerCycle * kDaysPerCycle;
 }
 

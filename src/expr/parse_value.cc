@@ -145,7 +145,7 @@ std::optional<Floored> ParseScaled(std::string_view text, int scale) {
   Int256 magnitude;
   for (int64_t i = 0; i < whole_digits; i += 18) {
     const int64_t step = std::min<int64_t>(18, whole_digits - i);
-    const int64_t group = *Scanner(std::string_view(parts->digits).substr(i)).TakeNumber(1, step);
+    const int64_t group = *Scanner(std::string_view{parts->digits}.substr(i)).TakeNumber(1, step);
     magnitude = std::min(magnitude.TimesPowerOfTen(step) + group, Int256::Huge());
   }
   magnitude = magnitude.TimesPowerOfTen(shift);

@@ -66,7 +66,7 @@ constexpr Option kOptions[] = {
     {{"region", "region_name", "default_region"}, Set<&StorageOptions::region>},
     {{"endpoint", "endpoint_url", "endpoint_override"}, Set<&StorageOptions::endpoint>},
     {{"path_style", "force_path_style"}, SetStyle<true>},
-    {{"virtual_hosted_style_request"}, SetStyle<false>},
+    {{"virtual_hosted_style_request", "force_virtual_addressing"}, SetStyle<false>},
     // An endpoint's own scheme says whether it is plain HTTP.
     {{"allow_http"}, [](StorageOptions&, std::string_view) { return true; }},
     {{"url_query"}, Set<&StorageOptions::url_query>},

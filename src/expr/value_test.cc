@@ -99,7 +99,7 @@ class BytesRange final : public ValueTest {
   }
 
   Verdict Judge(const MaybeScalar& least, const MaybeScalar& most) const override {
-    const std::string_view first = least ? std::string_view(std::get<std::string>(*least)) : "";
+    const std::string_view first = least ? std::string_view{std::get<std::string>(*least)} : "";
     if (!most) return {!Above(first), Below(first) || limit_.has_value()};
     const auto& last = std::get<std::string>(*most);
     return {!Above(first) && !Below(last), Below(first) || Above(last)};

@@ -45,10 +45,19 @@ bool Matches(std::span<const std::string> pattern, std::span<const std::string> 
 
 // Keeps the entries that match what `source` has after its first `fixed` bytes, and sorts them.
 std::vector<Entry> Matching(std::vector<Entry> entries, std::string_view source, size_t fixed) {
-  const std::vector<std::string> pattern = PartsOf(source.substr(fixed));
+  std::vector<std::string> pattern = PartsOf(source.substr(fixed));
+  // A name that exists is no pattern; and one that ends in "/" takes only what is in folders.
+  const auto is_named = [&](const Entry& entry) {
+    return entry.path == source || entry.path.starts_with(AsFolder(std::string(source)));
+  };
+  if (!pattern.empty() && std::any_of(entries.begin(), entries.end(), is_named)) {
+    std::erase_if(entries, std::not_fn(is_named));
+  } else if (!pattern.empty() && source.ends_with('/')) {
+    pattern.emplace_back("*");
+  }
   std::erase_if(entries, [&](const Entry& entry) {
     return entry.path.size() <= fixed || !entry.path.starts_with(source.substr(0, fixed)) ||
-           !Matches(pattern, PartsOf(std::string_view(entry.path).substr(fixed)));
+           !Matches(pattern, PartsOf(std::string_view{entry.path}.substr(fixed)));
   });
   std::sort(entries.begin(), entries.end());
   return entries;
@@ -73,7 +82,7 @@ std::string Storage::Shown(const std::string& path) const {
   if (scheme_end == std::string::npos) return path;
   const size_t host_end = std::min(path.find('/', scheme_end + 3), path.size());
   const bool has_password = path.find(':', scheme_end + 3) < host_end;
-  return has_password ? http::Redacted(path.substr(0, host_end)) + path.substr(host_end) : path;
+  return has_password ? http::WithoutUserInfo(path) : path;
 }
 
 RemoteStore* Storage::StoreOf(const std::string& path) {

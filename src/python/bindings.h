@@ -37,6 +37,8 @@ Table OpenArrow(nb::object exporter, bool is_repeatable, std::optional<uint64_t>
 // `callback` is given a record's file, line, text and reason, the last two as bytes.
 OnCorrupt CallOnCorrupt(nb::callable callback);
 
+// For the interpreter's exit: waits for the calls that workers are making, and refuses any more.
+void EndCallsFromWorkers();
 // `callback` gives an access key id, a secret, a token and an expiry in seconds since 1970, or
 // None.
 std::function<Credentials()> CallForCredentials(nb::callable callback);

@@ -1,4 +1,6 @@
+#include <atomic>
 #include <memory>
+#include <thread>
 
 #include "base/fail.h"
 #include "python/bindings.h"
@@ -51,9 +53,37 @@ class RepeatableSource final : public Source {
   std::optional<uint64_t> rows_;
 };
 
+// A thread that asks for the GIL while the interpreter exits is ended where it stands, which C++
+// does not survive. So each call is counted, and the exit waits for them.
+class CallInFlight {
+ public:
+  CallInFlight() {
+    ++count_;
+    if (!are_refused_) return;
+    --count_;
+    Fail(ErrorKind::kCancelled, "the interpreter is exiting");
+  }
+  CallInFlight(const CallInFlight&) = delete;
+  CallInFlight& operator=(const CallInFlight&) = delete;
+  ~CallInFlight() { --count_; }
+
+  // The wait is bounded, since a forked child has its parent's count and none of its threads.
+  static void RefuseAndAwait() {
+    constexpr int kMostMilliseconds = 5000;
+    are_refused_ = true;
+    for (int waited = 0; count_ > 0 && waited < kMostMilliseconds; ++waited)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+
+ private:
+  static inline std::atomic<int> count_ = 0;
+  static inline std::atomic<bool> are_refused_ = false;
+};
+
 // Runs Python code for a worker. Its exception becomes an Error, which can say where it happened.
 template <typename Work>
 auto Calling(const char* what, const Work& work) {
+  const CallInFlight call;
   const nb::gil_scoped_acquire gil;
   try {
     return work();
@@ -107,6 +137,11 @@ class PythonFileSystem final : public FileSystem {
 };
 
 }  // namespace
+
+void EndCallsFromWorkers() {
+  const nb::gil_scoped_release no_gil;
+  CallInFlight::RefuseAndAwait();
+}
 
 std::shared_ptr<FileSystem> AdaptFileSystem(nb::object adapter) {
   return std::make_shared<PythonFileSystem>(std::move(adapter));

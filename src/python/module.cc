@@ -139,6 +139,8 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   python::BindTable(module);
   python::BindScan(module);
   python::BindHybridScan(module);
+  nanobind::module_::import_("atexit").attr("register")(
+      nanobind::cpp_function(python::EndCallsFromWorkers));
   module.def("version", lakesift::Version);
   module.def("run_command", python::RunCommand);
 }

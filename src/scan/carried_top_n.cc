@@ -55,10 +55,7 @@ class CarriedTopN final : public BatchSource {
           ready_.push_back(std::move(batch));
       });
     }
-    if (ready_.empty()) return std::nullopt;
-    RowBatch batch = std::move(ready_.front());
-    ready_.pop_front();
-    return batch;
+    return TakeFirst(ready_);
   }
 
  private:

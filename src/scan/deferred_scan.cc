@@ -23,10 +23,7 @@ class DeferredScan final : public BatchSource {
     }
     if (carried_) return carried_->Next();
     if (ready_.empty() && fetched_ < winners_.size()) run_.Execute([this] { FetchMore(); });
-    if (ready_.empty()) return std::nullopt;
-    RowBatch batch = std::move(ready_.front());
-    ready_.pop_front();
-    return batch;
+    return TakeFirst(ready_);
   }
 
  private:

@@ -187,6 +187,13 @@ std::vector<RowBatch> Arrange(const FetchedRows& rows, const Projection& output,
   return batches;
 }
 
+std::optional<RowBatch> TakeFirst(std::deque<RowBatch>& batches) {
+  if (batches.empty()) return std::nullopt;
+  RowBatch first = std::move(batches.front());
+  batches.pop_front();
+  return first;
+}
+
 void CheckInRange(MappingCache& files, RowId id) {
   const std::span<const std::string> paths = files.plan().table->paths();
   if (id.file >= paths.size())

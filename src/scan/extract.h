@@ -3,6 +3,8 @@
 #include <span>
 #include <vector>
 
+#include <deque>
+
 #include "column/gather.h"
 #include "scan/mapping_cache.h"
 #include "scan/row_id.h"
@@ -26,6 +28,9 @@ FetchedRows FetchRows(MappingCache& files, std::span<const RowId> ids, bool coun
 // Puts fetched rows in order, in batches of at most `batch_rows` and in their final layout.
 std::vector<RowBatch> Arrange(const FetchedRows& rows, const Projection& output, size_t batch_rows,
                               WorkerPool& pool);
+
+// Nothing if there is none.
+std::optional<RowBatch> TakeFirst(std::deque<RowBatch>& batches);
 
 // Throws an out-of-range Error if metadata shows that the table does not have this row.
 void CheckInRange(MappingCache& files, RowId id);

@@ -28,8 +28,7 @@ ScanPlan OpenForScan(const std::vector<std::string>& sources, const OpenOptions&
                      const ScanOptions& scan) {
   const bool may_prune = scan.where.filter.index() != 0 && (open.schema || !open.union_by_name);
   FileList list = may_prune ? FileList::Outline(sources, open) : FileList::Of(sources, open);
-  if (std::any_of(list.paths.begin(), list.paths.end(),
-                  [](const std::string& path) { return path.ends_with('/'); })) {
+  if (list.is_outline) {
     try {
       if (auto plan = PlanFromOutline(std::move(list), open, scan)) return std::move(*plan);
     } catch (const Error&) {

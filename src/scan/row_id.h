@@ -10,6 +10,7 @@ struct RowId {
   uint32_t file = 0;
   uint64_t row = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): it mistakes the zero that the compiler writes here.
   std::strong_ordering operator<=>(const RowId&) const = default;
 };
 

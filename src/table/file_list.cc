@@ -103,6 +103,7 @@ FileList FileList::Outline(const std::vector<std::string>& sources, const OpenOp
   if (!first || ParsePartition(*first, list.partition_start).empty())
     return ListWhole(list.storage, sources, options);
 
+  list.is_outline = true;
   const std::string first_folder = first->substr(0, first->rfind('/') + 1);
   for (const Entry& entry : storage.ListLevels(
            sources[0], std::count(first->begin() + list.partition_start, first->end(), '/'))) {
@@ -129,10 +130,10 @@ FileList FileList::Expanded(std::span<const uint32_t> kept) const {
   FileList list{.storage = storage, .keys = keys};
   std::vector<std::vector<Entry>> files(paths.size());
   storage->ForEachListing(paths[0], kept.size(), [&](size_t i) {
-    if (paths[kept[i]].ends_with('/')) files[kept[i]] = storage->ListFiles(paths[kept[i]], false);
+    if (IsUnlisted(kept[i])) files[kept[i]] = storage->ListFiles(paths[kept[i]], false);
   });
   for (size_t entry = 0; entry < paths.size(); ++entry) {
-    if (!paths[entry].ends_with('/')) {
+    if (!IsUnlisted(entry)) {
       files[entry] = {{paths[entry], sizes[entry]}};
     } else if (!std::binary_search(kept.begin(), kept.end(), entry)) {
       ++list.folders_skipped;

@@ -34,6 +34,8 @@ struct FileList {
   // An outline's entries at `kept`, in order, with its folders replaced by their files.
   FileList Expanded(std::span<const uint32_t> kept) const;
 
+  // Whether an entry is a folder of an outline. A URL that names a file may end in "/" too.
+  bool IsUnlisted(size_t entry) const { return is_outline && paths[entry].ends_with('/'); }
   // What opens a file. It may hold secrets, where `paths` never does.
   const std::string& LocationOf(size_t file) const;
 
@@ -42,7 +44,8 @@ struct FileList {
   std::vector<Partition> partitions{};           // By file.
   std::vector<std::optional<uint64_t>> sizes{};  // By file, where the listing told.
   std::map<size_t, std::string> secret_paths{};
-  bool is_remote = false;      // Whether any file is.
+  bool is_remote = false;  // Whether any file is.
+  bool is_outline = false;
   size_t partition_start = 0;  // Of an outline: where its paths' partition folders start.
   std::vector<Field> keys{};
   std::map<size_t, std::shared_ptr<Pipe>> pipes{};  // By file.

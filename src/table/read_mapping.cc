@@ -11,7 +11,7 @@ namespace lakesift {
 
 std::optional<Column> ValueFromPath(const FileTable& table, size_t file, const ColumnRef& column) {
   const std::string& path = table.paths()[file];
-  if (table.VirtualColumnAt(column.path) == VirtualColumn::kFile && !path.ends_with('/'))
+  if (table.VirtualColumnAt(column.path) == VirtualColumn::kFile && !table.list().IsUnlisted(file))
     return SingleValue({TypeId::kString}, path);
   const KeyValue* entry = table.PartitionValue(file, column.path);
   if (entry == nullptr) return std::nullopt;

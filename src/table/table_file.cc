@@ -29,12 +29,12 @@ void OpenStored(const FileList& list, const OpenOptions& options, const Expected
                 Counters& counters, TableFile& file) {
   const FilePart* part = list.part ? &*list.part : nullptr;
   const std::string& location = list.LocationOf(file.number);
-  const std::shared_ptr<const InputFile> input = list.storage->Open(location, counters);
+  std::shared_ptr<const InputFile> input = list.storage->Open(location, counters);
   file.version = input->version();
   if (part != nullptr && part->version != file.version)
     Fail(ErrorKind::kIo, "the file changed after the split was cut; cut the splits again");
   // A remote file holds no descriptor, and would take a round trip to open again.
-  file.connect = list.storage->IsRemote(location) ? [input] { return input; }
+  file.connect = list.storage->IsRemote(location) ? [input] { return std::shared_ptr(input); }
                                                   : ConnectTo(location, file.version);
   FileMetadata metadata = part != nullptr && part->text
                               ? FileMetadata(*part->text)

@@ -25,8 +25,7 @@ TableFile FirstWithRows(const FileList& list, const Expected& expected,
                         const TableSchema::Opener& open) {
   std::optional<TableFile> best;
   std::string problem;
-  for (size_t number = 0; number < list.paths.size() && !list.paths[number].ends_with('/');
-       ++number) {
+  for (size_t number = 0; number < list.paths.size() && !list.IsUnlisted(number); ++number) {
     TableFile file = open(number, expected);
     if (file.text() == nullptr) return file;
     const std::string& why = file.text()->sniffed().layout.why_no_columns;

@@ -90,7 +90,7 @@ class CsvWriter final : public LineWriter {
 
   // Quotes the field that `out` has from `start` on, if it needs that.
   void EndField(size_t start, bool must_quote, std::string& out) const {
-    const std::string_view field = std::string_view(out).substr(start);
+    const std::string_view field = std::string_view{out}.substr(start);
     must_quote |= field.empty() || IsSpace(field.front()) || IsSpace(field.back());
     for (const char c : field)
       must_quote |= c == ',' || c == '"' || c == '\n' || c == '\r' ||
@@ -113,7 +113,7 @@ class CsvWriter final : public LineWriter {
       if (!batch.columns[i].IsValid(row)) continue;
       const size_t start = out.size();
       AppendText(batch.columns[i], row, out);
-      const std::string_view value = std::string_view(out).substr(start);
+      const std::string_view value = std::string_view{out}.substr(start);
       if (is_text_[i]) {
         EndText(start,
                 value == "NULL" || value == "\\N" ||
@@ -126,7 +126,7 @@ class CsvWriter final : public LineWriter {
     if (batch.columns.size() < 2) return;
     // Readers skip a row of nothing but delimiters, and one that repeats the header.
     if (out.size() - line == batch.columns.size() - 1) out.insert(line + NullMarkColumn(), "NULL");
-    if (std::string_view(out).substr(line) == header_ && header_[0] != '"')
+    if (std::string_view{out}.substr(line) == header_ && header_[0] != '"')
       EndFirstFieldInQuotes(line, out);
   }
 

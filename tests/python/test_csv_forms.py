@@ -1,4 +1,4 @@
-"""CSV as people really save it: each form reads as the clean file does, or names what settles it."""
+"""CSV as people save it: each form reads as the clean file does, or names what settles it."""
 
 import gzip
 from datetime import date, datetime, time, timezone

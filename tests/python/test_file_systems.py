@@ -1,5 +1,7 @@
 import os
 import pickle
+import subprocess
+import sys
 
 import fsspec
 import polars as pl
@@ -19,6 +21,28 @@ def test_it_reads_as_the_disk_does(filesystem, events):
         for query in ({}, {"where": "id = 5555"}, {"order_by": "noise DESC", "limit": 5}):
             through = lakesift.scan(source, filesystem=filesystem, **query)
             assert pl.DataFrame(through).equals(pl.DataFrame(lakesift.scan(source, **query)))
+
+
+@pytest.mark.parametrize("pattern", ["x[1].csv", "x[0-9].csv", "*/", "**/*.csv"])
+def test_globs_and_links_give_the_files_that_they_do_on_a_disk(filesystem, tmp_path, pattern):
+    (tmp_path / "inner").mkdir()
+    (tmp_path / "link").symlink_to("inner")
+    for name in ("x[1].csv", "x1.csv", "inner/y.csv", "inner/_hidden.csv"):
+        (tmp_path / name).write_text("n\n1\n")
+    source = f"{tmp_path}/{pattern}"
+    assert lakesift.open(source, filesystem=filesystem).files == lakesift.open(source).files
+
+
+def test_the_interpreter_exits_with_a_run_under_way(events):
+    program = (
+        "import sys, fsspec, lakesift\n"
+        "run = lakesift.scan(sys.argv[1:], filesystem=fsspec.filesystem('file')).batches()\n"
+        "next(run)"
+    )
+    done = subprocess.run(
+        [sys.executable, "-c", program, *[events] * 30], capture_output=True, timeout=60
+    )
+    assert (done.returncode, done.stderr) == (0, b"")
 
 
 def test_partitions_and_splits_in_memory():

@@ -66,7 +66,8 @@ def test_every_format(server, tmp_path, name):
 @pytest.mark.parametrize(
     ("query", "most"),
     [
-        ({"order_by": "ts DESC", "limit": 10}, 3), ({"where": "ts BETWEEN 100 AND 200 AND c0 > 0 AND c1 > 0 AND c2 != 0"}, 2),
+        ({"order_by": "ts DESC", "limit": 10}, 3),
+        ({"where": "ts BETWEEN 100 AND 200 AND c0 > 0 AND c1 > 0 AND c2 != 0"}, 2),
     ],
 )
 def test_round_trips_do_not_grow_with_the_columns(server, write, columns, query, most):
@@ -179,14 +180,61 @@ def test_connect_timeout():
             range(0) if "=-" in handler.headers["Range"] else Handler.wanted_range(handler, size)
         ),
         lambda handler, number, size: Handler.wanted_range(handler, size)[:100_000],
+        lambda handler, number, size: range(0) if "Range" in handler.headers else None,
     ],
-    ids=["ignores ranges", "ignores later ranges", "refuses suffixes", "caps ranges"],
+    ids=[
+        "ignores ranges",
+        "ignores later ranges",
+        "refuses suffixes",
+        "caps ranges",
+        "refuses all ranges",
+    ],
 )
 def test_a_server_with_its_own_idea_of_ranges(server, url, wanted_range):
     server.fault = lambda handler, number: handler.answer_with(
         wanted_range=lambda size: wanted_range(handler, number, size)
     )
     assert read(url) == TABLE
+
+
+def test_a_server_that_ignores_only_suffixes_is_still_read_in_ranges(server, url):
+    server.fault = lambda handler, number: (
+        number == 0 and handler.answer_with(wanted_range=lambda size: None)
+    )
+    assert lakesift.scan(url, where="ts = 5").count() == 1
+    assert (
+        sum(request.body_bytes for request in server.requests[1:])
+        < 300_000
+        < server.requests[0].body_bytes
+    )
+    assert len(server.requests) > 2
+
+
+def test_a_status_does_not_make_something_the_whole_file(server, save):
+    save("n\n" + "1234567\n" * 100_000)
+    server.fault = lambda handler, number: handler.answer_with(
+        send_head=lambda status, *rest: Handler.send_head(handler, 200, *rest)
+    )
+    assert lakesift.scan(f"{server.url}/data.csv").count() == 100_000
+    server.fault = lambda handler, number: handler.refuse(202)
+    with pytest.raises(lakesift.StorageError, match="HTTP 202"):
+        lakesift.scan(f"{server.url}/data.csv", schema={"n": pa.int64()}).count()
+
+
+def test_a_url_that_ends_in_a_slash_is_a_file_and_keeps_its_query(server):
+    server.fault = lambda handler, number: handler.refuse(200, f"n\n{handler.path[-1]}\n".encode())
+    assert lakesift.scan(
+        [f"{server.url}/export/?id={i}" for i in (1, 2)], where="n > 0"
+    ).to_arrow()["n"].to_pylist() == [1, 2]
+
+
+@pytest.mark.parametrize("scheme", ["http", "s3"])
+@pytest.mark.parametrize("mark", "/?#")
+def test_a_password_that_is_not_escaped_is_not_shown(server, scheme, mark):
+    source = server.url.replace("http://", f"{scheme}://me:{SECRET}{mark}{SECRET}@") + "/a.csv"
+    with pytest.raises(lakesift.Error) as raised:
+        read(source, endpoint=server.url)
+    assert SECRET not in str(raised.value)
 
 
 def test_the_wrong_range_is_an_error(server, url):
@@ -269,8 +317,9 @@ def test_secrets_do_not_follow_a_redirect_to_another_origin(server, start_server
     server.fault = lambda handler, number: handler.refuse(
         302,
         headers={
-            "Location": ("/moved" if number == 0 else other.url)
+            "Location": (server.url + "/moved" if number == 0 else other.url)
             + handler.path.removeprefix("/moved")
+            + "&via=here"
         },
     )
     assert (
@@ -278,6 +327,7 @@ def test_secrets_do_not_follow_a_redirect_to_another_origin(server, start_server
         == TABLE
     )
     assert [request.headers["x-key"] for request in server.requests] == [SECRET, SECRET]
+    assert all("authorization" in request.headers for request in server.requests)
     assert SECRET not in repr(other.requests)
     assert not any("authorization" in request.headers for request in other.requests)
 
@@ -294,7 +344,8 @@ def test_redirects_are_bounded_and_stay_with_http(server, url, location, message
 
 def test_tls_is_verified(start_server, url, tmp_path, monkeypatch):
     key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
-    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test"
+    request += " -addext subjectAltName=IP:127.0.0.1"
     subprocess.run(
         ["openssl", *request.split(), "-keyout", key, "-out", certificate],
         check=True,

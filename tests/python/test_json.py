@@ -85,7 +85,7 @@ def test_declared_types(read):
             "late": pa.string(),
         }
     )
-    content = '{"d": 12345678901234567890.0123456789, "m": {"1": true}, "n": 18446744073709551615, "s": "7", "other": 1}'
+    x
     assert read(content, schema=schema).to_pylist() == [
         {
             "d": Decimal("12345678901234567890.0123456789"),

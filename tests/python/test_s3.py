@@ -1,4 +1,4 @@
-"""Against MinIO, which checks signatures; and against the small server for what MinIO never does."""
+"""Against MinIO, which checks signatures; and against a small server for what MinIO never does."""
 
 import os
 import pickle

@@ -20,7 +20,7 @@ NUMBERS = pa.table({"n": range(50_000), "s": [f"row {i}" for i in range(50_000)]
 
 @pytest.fixture
 def pipe(tmp_path):
-    """Makes a named pipe that gives the content, and then stays open until the test ends if asked."""
+    """Makes a named pipe that gives the content, and if asked stays open until the test ends."""
     done, writers = threading.Event(), []
 
     def make(content, stay_open=False):

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <random>
+#include <sstream>
 #include <thread>
 
 #include "base/fail.h"
@@ -47,6 +48,25 @@ void Pause(Milliseconds length) {
       WorkerPool::CheckStillWanted();
     }
   });
+}
+
+std::vector<std::string> ParametersOf(const std::string& query) {
+  std::vector<std::string> parameters;
+  std::istringstream in(query);
+  for (std::string parameter; std::getline(in, parameter, '&');) parameters.push_back(parameter);
+  return parameters;
+}
+
+// A server that repeats the whole of a query would hand its signature to another host. A query with
+// only some of the same parameters is the other host's own.
+std::string WithoutEcho(const std::string& query, const std::string& own_query) {
+  std::vector<std::string> parameters = ParametersOf(query);
+  const std::vector<std::string> own = ParametersOf(own_query);
+  const auto is_dropped = [&](const std::string& parameter) {
+    return std::erase(parameters, parameter) > 0;
+  };
+  return !own.empty() && std::all_of(own.begin(), own.end(), is_dropped) ? Join(parameters, "&")
+                                                                         : query;
 }
 
 // A call that has not yet succeeded.
@@ -107,10 +127,10 @@ class Attempts {
                   [&] { return Url::Parse(std::string(refusal.Header("location")), &url_); });
     if (url_.scheme == "https" && target.scheme != "https")
       Fail(ErrorKind::kIo, "refused a redirect from HTTPS to {}", target.Origin());
-    if (target.Origin() != url_.Origin()) target.user_info.clear();
-    // A server that merely repeats the query would hand its signature to another host.
-    if (target.Origin() != url_.Origin() && target.query == resource_->url().query)
-      target.query.clear();
+    const Url own = resource_->url();
+    const bool is_elsewhere = target.Origin() != own.Origin();
+    target.user_info = is_elsewhere ? "" : own.user_info;
+    if (is_elsewhere) target.query = WithoutEcho(target.query, own.query);
     call_->redirect = std::move(target);
     return true;
   }

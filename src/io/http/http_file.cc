@@ -38,6 +38,11 @@ struct ContentRange {
   uint64_t file_size;
 };
 
+// Some servers give a part with the status of a whole.
+bool IsPart(const Response& response) {
+  return response.status != 200 || !response.Header("content-range").empty();
+}
+
 std::string TagOf(const Response& response) {
   return std::string(response.Header(response.Header("etag").empty() ? "last-modified" : "etag"));
 }
@@ -84,7 +89,7 @@ class RangeReader {
     if (const std::string tag = TagOf(response);
         !tag.empty() && !version_.tag.empty() && tag != version_.tag)
       FailChanged();
-    if (response.status == 200) {
+    if (!IsPart(response)) {
       if (const std::string_view length = response.Header("content-length");
           !length.empty() && length != std::to_string(version_.size))
         FailChanged();
@@ -112,7 +117,7 @@ class RangeReader {
     if (!response.is_success()) FailChanged();
     BodyOffset(response);
     // A server may give less than it was asked for, if it says so.
-    const auto content = response.status == 206 ? ContentRange::Of(response) : std::nullopt;
+    const auto content = ContentRange::Of(response);
     if (is_done() || (content && left_.offset == content->range.end())) return std::nullopt;
     return "the response was cut short";
   }
@@ -200,13 +205,18 @@ class Opener {
               {400, 416, 501}};
     Perform(*resource, {&call, 1}, counters);
     // Some servers take no range that counts from the end. An empty object has no range at all.
-    if (!last_.is_success()) {
+    if (!last_.is_success() || gave_up_) {
       range_ = "bytes=0-0";
       call.expected_refusals = {416};
       Perform(*resource, {&call, 1}, counters);
     }
+    if (!last_.is_success() && last_.Header("content-range") != "bytes */0") {
+      range_.clear();
+      call.expected_refusals.clear();
+      Perform(*resource, {&call, 1}, counters);
+    }
     if (copy_) return std::make_shared<DownloadedFile>(std::move(*copy_), TagOf(last_));
-    const auto content = last_.status == 206 ? ContentRange::Of(last_) : std::nullopt;
+    const auto content = ContentRange::Of(last_);
     const uint64_t size = content ? content->file_size : body_.size();
     const bool is_tail = !content || content->range.end() == size;
     return std::make_shared<HttpFile>(std::move(resource), call.redirect,
@@ -218,13 +228,17 @@ class Opener {
   Metadata Start() {
     body_.clear();
     copy_.reset();
-    return {{"Range", range_}};
+    gave_up_ = false;
+    return range_.empty() ? Metadata() : Metadata{{"Range", range_}};
   }
 
   bool Receive(const Response& response, std::span<const uint8_t> bytes) {
     body_ += AsText(bytes);
     if (!copy_ && body_.size() <= kTailBytes) return true;
-    if (response.status != 200) FailRange(response);
+    if (IsPart(response)) FailRange(response);
+    // This server may yet take a range that counts from the start.
+    gave_up_ = range_.starts_with("bytes=-") && response.Header("accept-ranges") == "bytes";
+    if (gave_up_) return false;
     if (!copy_) copy_.emplace(TemporaryFile());
     if (const int error = WriteAll(copy_->get(), std::exchange(body_, {})))
       FailSystem("cannot write a temporary file", error);
@@ -233,7 +247,7 @@ class Opener {
 
   std::optional<std::string> Finish(const Response& response) {
     last_ = response;
-    if (response.status != 206) return std::nullopt;
+    if (!response.is_success() || !IsPart(response)) return std::nullopt;
     const auto content = ContentRange::Of(response);
     if (!content || content->range.length < body_.size()) FailRange(response);
     return content->range.length > body_.size()
@@ -245,6 +259,7 @@ class Opener {
   std::string body_;
   std::optional<Descriptor> copy_;
   Response last_;
+  bool gave_up_ = false;  // On a whole file that came in place of its tail.
 };
 
 class Plain final : public Resource {

@@ -2,6 +2,7 @@
 
 #include <curl/curl.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "base/fail.h"
@@ -48,12 +49,23 @@ bool IsHttp(std::string_view source) {
          EqualsIgnoringCase(source.substr(0, 8), "https://");
 }
 
+std::string WithoutUserInfo(std::string_view url) {
+  const size_t scheme_end = url.find("://");
+  const size_t start = scheme_end == std::string_view::npos ? 0 : scheme_end + 3;
+  const std::string_view authority = url.substr(start, url.find_first_of("/?#", start) - start);
+  const size_t colon = authority.find_last_of(":]@");
+  const std::string_view port = colon != std::string_view::npos && authority[colon] == ':'
+                                    ? authority.substr(colon + 1)
+                                    : "0";
+  // What cannot be a port is the start of a password that holds one of those three.
+  const bool is_cut = port.empty() || !std::all_of(port.begin(), port.end(), IsDigit);
+  const size_t at = (is_cut ? url.substr(start) : authority).rfind('@');
+  return std::string(url).erase(start, at == std::string_view::npos ? 0 : at + 1);
+}
+
 std::string Redacted(std::string_view url) {
-  std::string shown(url.substr(0, url.find_first_of("?#")));
-  const size_t scheme_end = shown.find("://");
-  const size_t host = scheme_end == std::string::npos ? 0 : scheme_end + 3;
-  const size_t at = shown.rfind('@', shown.find('/', host));
-  return at == std::string::npos || at < host ? shown : shown.erase(host, at + 1 - host);
+  const std::string shown = WithoutUserInfo(url);
+  return shown.substr(0, shown.find_first_of("?#"));
 }
 
 std::string PercentEncoded(std::string_view text, std::string_view kept) {

@@ -23,7 +23,10 @@ struct Url {
 
 bool IsHttp(std::string_view source);
 
-// A URL without the parts that may be secret: its user, password, query and fragment.
+// Any URL without its user and password, even one whose password should have been escaped.
+std::string WithoutUserInfo(std::string_view url);
+
+// An HTTP URL without the parts that may be secret: those, its query and its fragment.
 std::string Redacted(std::string_view url);
 
 // Escapes all but letters, digits, "-._~" and the characters in `kept`.

@@ -75,7 +75,7 @@ class PlainBytesDecoder final : public ValueDecoder {
       return size;
     };
     positions.ForEachOffset([&, first = positions.window().begin](size_t i) {
-      while (position < first + i) next();
+      for (size_t unwanted = first + i - position; unwanted > 0; --unwanted) next();
       const size_t size = next();
       if (used + size > room) [[unlikely]] {
         out.data.Resize(used);
