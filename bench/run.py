@@ -29,6 +29,7 @@ from datasets import generate
 from workloads import Workload, remote_twins, workloads
 
 LATENCY_SECONDS = 0.03
+LARGE_RESULT_BYTES = 100_000_000
 
 Mode = tuple[str, str]  # An engine and one of its modes.
 
@@ -100,9 +101,13 @@ def measure(root: Path, w: Workload, names: list[str], repeats: int) -> Result:
         for key, ms in trial.items():
             if engine == "lakesift" or ms < 2 * min(trial.values()) + 500:
                 samples[key] = []
+    is_large = expected is not None and expected.nbytes > LARGE_RESULT_BYTES
     expected = table = None
     for _ in range(repeats):
         for key, times in samples.items():
+            # Otherwise an engine's first mode would pay for the memory that its later ones reuse.
+            if is_large:
+                timed(root, w, key)
             times.append(timed(root, w, key)[0])
             if w.endpoint:
                 result.usage[key] = take_usage(w.endpoint)

@@ -42,6 +42,7 @@ def _credentials(callback: Callable[[], Any]) -> tuple[str, str, str, int | None
     given, expiry = callback(), None
     if isinstance(given, tuple) and len(given) == 2 and not isinstance(given[0], str):
         given, expiry = given
+
     def find(name: str) -> Any:
         return given.get(name) if isinstance(given, Mapping) else getattr(given, name, None)
 

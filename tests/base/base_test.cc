@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <latch>
+
 #include <random>
 
 #include "base/buffer.h"
@@ -66,6 +68,30 @@ TEST(WorkerPool, RethrowsTheFailureOfTheLowestIndex) {
     message = error.what();
   }
   EXPECT_EQ(message, "37");
+}
+
+TEST(WorkerPool, ManyWaitAtOnceWhileOnlyItsThreadsCompute) {
+  constexpr int kWaiters = 12;
+  std::latch all_waiting(kWaiters);
+  std::latch done(1);
+  std::atomic<int> computing = 0;
+  std::atomic<bool> was_exceeded = false;
+  const auto compute = [&] {
+    if (++computing > 2) was_exceeded = true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    --computing;
+  };
+  WorkerPool pool(2, nullptr, kWaiters);
+  pool.Submit([&] {
+    pool.ParallelFor(kWaiters, [&](size_t) {
+      compute();
+      WorkerPool::Await([&] { all_waiting.arrive_and_wait(); });
+      compute();
+    });
+    done.count_down();
+  });
+  done.wait();
+  EXPECT_FALSE(was_exceeded);
 }
 
 TEST(TerminalText, EscapesWhatCouldSteerATerminal) {

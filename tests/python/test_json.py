@@ -85,7 +85,8 @@ def test_declared_types(read):
             "late": pa.string(),
         }
     )
-    x
+    content = '{"d": 12345678901234567890.0123456789, "m": {"1": true}, '
+    content += '"n": 18446744073709551615, "s": "7", "other": 1}'
     assert read(content, schema=schema).to_pylist() == [
         {
             "d": Decimal("12345678901234567890.0123456789"),

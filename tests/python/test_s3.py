@@ -260,6 +260,16 @@ def test_one_file_takes_one_request(server, served):
     assert len(server.requests) == 1
 
 
+def test_the_bucket_can_be_part_of_the_host(server, served, write):
+    write({"n": [5]}, "a.parquet")
+    # libcurl itself takes any name under .localhost for the loopback address.
+    endpoint = server.url.replace("127.0.0.1", "localhost")
+    assert numbers("s3://lake/a.parquet", served | {"endpoint": endpoint, "path_style": False}) == [
+        5
+    ]
+    assert server.requests[0].headers["host"] == f"lake.localhost:{server.server_port}"
+
+
 def test_listings_are_paged_and_pruned_by_partition(server, served):
     server.page_keys = 2
     assert numbers("s3://lake/t", served, where="day = 2 AND hour > 0") == [21, 22]

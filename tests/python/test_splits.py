@@ -56,7 +56,8 @@ def test_another_process_in_another_folder_infers_nothing_again(save, tmp_path, 
     save("Title\nzip;day;price\n01234;31/01/2024;1,5\n56789;01/02/2024;1.234\n")
     monkeypatch.chdir(tmp_path)
     last = lakesift.scan("data.csv", ["zip", "day", "price", "_file", "_row"]).splits(1)[-1]
-    program = "import pickle, sys; sys.stdout.buffer.write(pickle.dumps(list(pickle.load(sys.stdin.buffer).read().rows())))"
+    program = "import pickle, sys; rows = pickle.load(sys.stdin.buffer).read().rows()"
+    program += "; pickle.dump(list(rows), sys.stdout.buffer)"
     done = subprocess.run(
         [sys.executable, "-c", program],
         input=pickle.dumps(last),
