@@ -327,7 +327,9 @@ def run(engine: str, root: Path, w: Workload, mode: str) -> pa.Table | None:
         return None
     name, direction = sort_keys(w)[0]
     ranking = replace(w, columns=(name,), order_by=w.order_by.split(", ")[0])
-    leaders: pa.Table = function(root, ranking, mode)
+    leaders = function(root, ranking, mode)
+    if leaders is None:
+        return None
     last = leaders[name][-1].as_py()
     bound = f"TIMESTAMP '{last}'" if isinstance(last, datetime) else last
     term = f"{name} {'>=' if direction == 'descending' else '<='} {bound}"
