@@ -74,11 +74,14 @@ class Handler(BaseHTTPRequestHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         self.logged = Request(self.path, headers, self.client_address[1], server.round_trips + 1)
         server.requests.append(self.logged)
-        time.sleep(server.latency)
+        self.delay()
         server.round_trips = max(server.round_trips, self.logged.round_trip)
         self.answer()
 
     do_HEAD = do_GET
+
+    def delay(self) -> None:
+        time.sleep(self.server.latency)
 
     def answer(self) -> None:
         url = urlsplit(self.path)

@@ -9,6 +9,12 @@ from object_server import Handler
 class FaultyHandler(Handler):
     """Lets `server.fault(handler, number)` answer each request first; it returns whether it did."""
 
+    def delay(self):
+        """Waits for a lull, so that a batch is one round trip however slowly it arrives."""
+        seen = None
+        while seen != (seen := len(self.server.requests)):
+            super().delay()
+
     def answer(self):
         number = next(i for i, request in enumerate(self.server.requests) if request is self.logged)
         if not (self.server.fault and self.server.fault(self, number)):

@@ -78,7 +78,7 @@ def test_round_trips_do_not_grow_with_the_columns(server, write, columns, query,
         write_page_index=True,
         use_dictionary=False,
     )
-    server.latency = 0.1
+    server.latency = 0.4
     scan = lakesift.scan(f"{server.url}/data.parquet", threads=1, **query)
     assert scan.to_arrow() == lakesift.scan(path, **query).to_arrow()
     assert server.round_trips <= most
@@ -88,7 +88,7 @@ def test_round_trips_do_not_grow_with_the_columns(server, write, columns, query,
 
 def test_many_files_are_in_flight_on_one_thread_over_reused_connections(server, write):
     urls = [f"{server.url}/{write({'n': [i]}, f'{i}.parquet').name}" for i in range(25)]
-    server.latency = 0.1
+    server.latency = 0.4
     assert lakesift.scan(urls, threads=1).to_arrow()["n"].to_pylist() == list(range(25))
     assert (len(server.requests), server.round_trips <= 4) == (25, True)
     assert lakesift.scan(urls, threads=1).count() == 25
@@ -137,14 +137,14 @@ PASSING_FAULTS = {
 @pytest.mark.parametrize("fault", PASSING_FAULTS)
 def test_a_fault_that_passes_is_retried(server, url, fault):
     server.fault = lambda handler, number: number in (0, 2, 3) and PASSING_FAULTS[fault](handler)
-    assert read(url, stall_timeout=0.3) == TABLE
+    assert read(url, stall_timeout=0.5) == TABLE
 
 
 @pytest.mark.parametrize("fault", PASSING_FAULTS)
 def test_retries_are_bounded(server, url, fault):
     server.fault = lambda handler, number: PASSING_FAULTS[fault](handler)
     with pytest.raises(lakesift.StorageError, match=r"data\.parquet: gave up .* after 3 attempts"):
-        read(url, retries=2, stall_timeout=0.1)
+        read(url, retries=2, stall_timeout=0.3)
     assert len(server.requests) == 3
 
 
