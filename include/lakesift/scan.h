@@ -26,6 +26,23 @@ enum class TextFormat : uint8_t {
 // The format that a path's extension names: .csv, or .jsonl or .ndjson.
 std::optional<TextFormat> TextFormatOf(std::string_view path);
 
+// A query over the result of a scan. Names are those of that result.
+struct NarrowOptions {
+  std::optional<std::vector<std::string>>
+      columns{};  // By default all. Empty gives only row counts.
+  Where where{};
+  Params params{};
+  std::optional<uint64_t> limit{};
+};
+
+// A key of a scan's order, for whoever merges the results of its splits.
+struct SortColumn {
+  std::string name;                // As ScanOptions::columns takes it.
+  std::optional<size_t> position;  // In the result, if it is there.
+  bool descending = false;
+  bool nulls_first = false;
+};
+
 // A query whose names and types have been checked. It holds no rows: each way of consuming it
 // starts a new run, and any number may be under way. Thread-safe; copies are the same scan.
 class Scan {
@@ -40,6 +57,12 @@ class Scan {
   const Schema& schema() const;
   // False if its table can be read only once.
   bool is_repeatable() const;
+  std::vector<SortColumn> order() const;
+
+  // This scan and then `options`, as one scan that skips what either rules out: how an engine
+  // pushes its own query down. Nothing where the two cannot be merged, as with a filter after a
+  // limit.
+  std::optional<Scan> Narrow(const NarrowOptions& options) const;
 
   BatchStream Run() const;
   BatchStream::Iterator begin() const { return Run().begin(); }
@@ -67,7 +90,8 @@ class Scan {
   // limit apply to each, so whoever joins them applies both again.
   std::vector<Split> Splits(uint64_t target_bytes) const;
 
-  // The plan as text; with `analyze`, also what a run of it read and skipped.
+  // The plan as text; with `analyze`, also what a run of it read and skipped, as figures and as a
+  // map, and its time and bytes by stage.
   std::string Explain(bool analyze = false) const;
 
   // Of the run that started last, so far.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from lakesift import _core, _options
+from lakesift import _core, _display, _options
 from lakesift._arrow import to_batches, to_schema, to_table, warn
 from lakesift._corrupt import OnCorrupt, to_treatment
 from lakesift._metrics import Metrics, Statistics, to_statistics
@@ -115,11 +115,15 @@ class Scan:
         warn(self.warnings)
 
     def explain(self, analyze: bool = False) -> str:
-        """The plan as text; with `analyze`, also what a run of it read and skipped."""
+        """The plan as text; with `analyze`, also a map of what a run skipped, and its stages."""
         return self._native.explain(bool(analyze))
 
     def __repr__(self) -> str:
         return "lakesift.Scan" + self.explain().removeprefix("Plan").rstrip()
+
+    def _repr_html_(self) -> str:
+        steps = [line.strip() for line in self.explain().split("\n")[1:-1]]
+        return _display.to_html("lakesift.Scan", steps, self.schema)
 
 
 class Split:

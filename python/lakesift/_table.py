@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping, Sized
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
-from lakesift import _core, _options
+from lakesift import _core, _display, _options
 from lakesift._arrow import to_schema, to_table
 from lakesift._corrupt import OnCorrupt
 from lakesift._metrics import Statistics, to_statistics
 from lakesift._options import Columns, Parameters, Strings, Types
 from lakesift._scan import Scan
-from lakesift.errors import InvalidArgumentError, OutOfRangeError, TypeMismatchError
+from lakesift.errors import Error, InvalidArgumentError, OutOfRangeError, TypeMismatchError
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -58,6 +58,9 @@ class Table:
     def statistics(self) -> Statistics:
         """The table's size. It opens no file that `schema` did not, so it may be an estimate."""
         return to_statistics(self._native.statistics())
+
+    def __arrow_c_schema__(self) -> object:
+        return self._native.schema().__arrow_c_schema__()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.scan().__arrow_c_stream__(requested_schema)
@@ -157,9 +160,28 @@ class Table:
         except KeyError as error:
             raise OutOfRangeError(f"{error} is not one of the table's files") from None
 
+    def _summary(self) -> tuple[str, str, pa.Schema | None]:
+        """Its files, its size or what is wrong with it, and its schema."""
+        files = self.files
+        names = repr(files[0]) if files else "no files"
+        if len(files) > 1:
+            names += f" and {len(files) - 1:,} more"
+        # Only looking at a table must not wait for a pipe.
+        if not self.is_repeatable:
+            return names, "can be read once", vars(self).get("schema")
+        try:
+            return names, _display.describe_size(len(files), self.statistics()), self.schema
+        except Error as error:
+            return names, _display.printable(f"cannot be read: {error}"), None
+
     def __repr__(self) -> str:
-        first, *others = self.files
-        return f"lakesift.Table({first!r}{f' and {len(others):,} more' if others else ''})"
+        names, size, schema = self._summary()
+        columns = "" if schema is None else _display.columns_as_text(schema)
+        return f"lakesift.Table({names}): {size}{columns}"
+
+    def _repr_html_(self) -> str:
+        names, size, schema = self._summary()
+        return _display.to_html("lakesift.Table", [names, size], schema)
 
 
 def _paths(source: Any) -> list[Any]:

@@ -1,11 +1,14 @@
 #include "lakesift/scan.h"
 
+#include <algorithm>
 #include <chrono>
 #include <mutex>
 
 #include "api/results.h"
 #include "base/text.h"
 #include "scan/explain.h"
+#include "scan/explain_trace.h"
+#include "scan/narrow.h"
 #include "scan/open_for_scan.h"
 #include "scan/split.h"
 #include "write/text_writer.h"
@@ -16,8 +19,9 @@ struct Scan::State {
   explicit State(ScanPlan&& planned) : plan(std::make_shared<const ScanPlan>(std::move(planned))) {}
 
   // Runs the plan, or a variant of it.
-  std::shared_ptr<Execution> Start(const std::shared_ptr<const ScanPlan>& variant) {
-    auto execution = std::make_shared<Execution>(variant);
+  std::shared_ptr<Execution> Start(const std::shared_ptr<const ScanPlan>& variant,
+                                   bool is_traced = false) {
+    auto execution = std::make_shared<Execution>(variant, is_traced);
     const std::lock_guard lock(mutex);
     last_report = execution->report();
     return execution;
@@ -52,11 +56,34 @@ const Schema& Scan::schema() const { return *state_->plan->output.schema; }
 
 bool Scan::is_repeatable() const { return state_->plan->table->is_repeatable(); }
 
+std::vector<SortColumn> Scan::order() const {
+  const ScanPlan& plan = *state_->plan;
+  std::vector<SortColumn> order;
+  for (const SortKey& key : plan.order) {
+    std::vector<std::string> names = NamesAlong(plan, plan.columns[key.slot].path);
+    if (names.size() > 1) {
+      for (std::string& name : names) name = Quote(name, '"');
+    }
+    const std::vector<size_t>& slots = plan.output.slots;
+    const size_t position = std::find(slots.begin(), slots.end(), key.slot) - slots.begin();
+    order.push_back({Join(names, "."),
+                     position < slots.size() ? std::optional(position) : std::nullopt,
+                     key.descending, key.nulls_first});
+  }
+  return order;
+}
+
 std::vector<Split> Scan::Splits(uint64_t target_bytes) const {
   std::vector<Split> splits;
   for (SplitPlan& split : CutSplits(*state_->plan, target_bytes))
     splits.emplace_back(std::move(split));
   return splits;
+}
+
+std::optional<Scan> Scan::Narrow(const NarrowOptions& options) const {
+  std::optional<ScanPlan> plan = Narrowed(*state_->plan, options.columns,
+                                          options.where.Resolve(options.params), options.limit);
+  return plan ? std::optional(Scan(std::move(*plan))) : std::nullopt;
 }
 
 BatchStream Scan::Run() const { return {state_->plan->output.schema, state_->Start(state_->plan)}; }
@@ -108,11 +135,13 @@ std::string Scan::Explain(bool analyze) const {
   std::string text = DescribePlan(*state_->plan);
   if (!analyze) return text;
   const auto start = std::chrono::steady_clock::now();
-  const auto execution = state_->Start(state_->plan);
+  const auto execution = state_->Start(state_->plan, /*is_traced=*/true);
   while (execution->Next()) {
   }
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-  return text + DescribeRun(execution->report()->metrics(), elapsed.count());
+  const RunReport& report = *execution->report();
+  return text + DescribeRun(report.metrics(), elapsed.count()) +
+         DescribeStages(*report.trace, report.metrics()) + DrawSkips(*state_->plan, *report.trace);
 }
 
 Metrics Scan::metrics() const { return state_->LastReport()->metrics(); }

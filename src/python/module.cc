@@ -83,6 +83,11 @@ void BindSplit(nb::module_& module) {
 }
 
 void BindScan(nb::module_& module) {
+  nb::class_<SortColumn>(module, "SortColumn")
+      .def_ro("name", &SortColumn::name)
+      .def_ro("position", &SortColumn::position)
+      .def_ro("descending", &SortColumn::descending)
+      .def_ro("nulls_first", &SortColumn::nulls_first);
   nb::class_<Scan>(module, "Scan")
       .def_static("open",
                   [](const nb::list& sources, const OpenOptions& open, const ScanOptions& options) {
@@ -91,8 +96,17 @@ void BindScan(nb::module_& module) {
                     return Scan::Open(paths, open, options);
                   })
       .def("is_repeatable", &Scan::is_repeatable)
+      .def("order", &Scan::order)
       .def("splits", &Scan::Splits, WithoutGil())
       .def("schema", [](const Scan& self) { return self.schema(); })
+      .def(
+          "narrow",
+          [](const Scan& self, std::optional<std::vector<std::string>> columns,
+             std::optional<std::string> where, Params params, std::optional<uint64_t> limit) {
+            return self.Narrow(
+                {std::move(columns), where ? Where(*where) : Where(), std::move(params), limit});
+          },
+          nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg().none(), WithoutGil())
       .def("run", &Scan::Run)
       .def("collect", &Scan::Collect, WithoutGil())
       .def("count", &Scan::Count, WithoutGil())
@@ -109,6 +123,14 @@ void BindScan(nb::module_& module) {
       .def("write_with", [](const Scan& self, nb::handle path, const nb::callable& write) {
         self.WriteWith(ToPath(path), [&](const std::string& file) { write(FromPath(file)); });
       });
+}
+
+// In order and with repeated keys, which pyarrow's own dict of them loses.
+nb::list MetadataPairs(nb::handle schema) {
+  nb::list pairs;
+  for (const auto& [key, value] : ImportSchema(schema).metadata)
+    pairs.append(nb::make_tuple(FromPath(key), nb::bytes(value.data(), value.size())));
+  return pairs;
 }
 
 // The GIL stays held: the command is all that this process does.
@@ -142,5 +164,6 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   nanobind::module_::import_("atexit").attr("register")(
       nanobind::cpp_function(python::EndCallsFromWorkers));
   module.def("version", lakesift::Version);
+  module.def("metadata_pairs", python::MetadataPairs);
   module.def("run_command", python::RunCommand);
 }

@@ -69,6 +69,7 @@ Resumable<bool> SegmentCursor::StartPass() {
   next_pass_rows_ = std::min(4 * next_pass_rows_, pass_rows_);
 
   pass_ = Selection({position_, end}, request_.candidates);
+  if (request_.on_pass) request_.on_pass(pass_);
   if (!loaded_early_.empty()) co_await columns_.Load(loaded_early_, pass_);
   co_await filter_.Apply(pass_, reread_);
   if (request_.on_filtered) request_.on_filtered(pass_);

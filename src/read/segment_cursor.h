@@ -30,6 +30,8 @@ struct CursorRequest {
   uint64_t row_limit = UINT64_MAX;
   // Told which rows of each pass survived the filter.
   std::function<void(const Selection&)> on_filtered{};
+  // Told the rows of each pass before the filter sees them.
+  std::function<void(const Selection&)> on_pass{};
 };
 
 // Streams the candidate rows of a segment that pass its filter, in order. The payload is fetched

@@ -176,6 +176,7 @@ Resumable<RowRanges> SegmentFilter::Prune(Pruning layers, Counters& counters) {
     candidates = co_await PruneWithBloomFilters();
     if (candidates.empty()) outcome = &Metrics::row_groups_skipped_by_bloom;
   }
+  after_bloom_filters_ = candidates;
   if (layers.dictionary && outcome == &Metrics::row_groups_read) {
     if (!co_await PassesDictionaries()) outcome = &Metrics::row_groups_skipped_by_dictionary;
   }

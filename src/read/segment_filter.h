@@ -47,6 +47,8 @@ class SegmentFilter {
 
   // Runs the layers that are on, and counts the segment as read or as skipped by one of them.
   Resumable<RowRanges> Prune(Pruning layers, Counters& counters);
+  // The rows that bloom filters left when Prune ran.
+  const RowRanges& after_bloom_filters() const { return after_bloom_filters_; }
 
   // Drops the rows that fail the filter, or `extra` if it is not null. The columns in `reread`,
   // which is sorted, keep what they decompressed for the rows that pass.
@@ -67,6 +69,7 @@ class SegmentFilter {
   std::vector<OpenConjunct> conjuncts_;
   SegmentColumns& columns_;
   Evaluator evaluator_;
+  RowRanges after_bloom_filters_;
   std::vector<PredicatePtr> extras_;  // Kept alive for the evaluator.
 };
 

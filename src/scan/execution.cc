@@ -5,13 +5,15 @@
 #include "base/host.h"
 #include "scan/deferred_scan.h"
 #include "scan/ordered_scan.h"
+#include "scan/run_trace.h"
 
 namespace lakesift {
 
-Execution::Execution(const std::shared_ptr<const ScanPlan>& plan)
+Execution::Execution(const std::shared_ptr<const ScanPlan>& plan, bool is_traced)
     : Execution(
           plan->options, plan->filter.size(),
-          [plan](Run& run) {
+          [plan, is_traced](Run& run) {
+            if (is_traced) run.report()->trace = std::make_shared<RunTrace>();
             plan->table->StartRun();
             if (plan->chosen_rows.index() == 0) {
               run.counters().Add(&Metrics::folders_skipped_by_partition,

@@ -16,7 +16,8 @@ class Execution final : public BatchSource {
  public:
   using Starter = std::function<std::unique_ptr<BatchSource>(Run&)>;
 
-  explicit Execution(const std::shared_ptr<const ScanPlan>& plan);
+  // A traced run leaves a RunTrace in its report.
+  explicit Execution(const std::shared_ptr<const ScanPlan>& plan, bool is_traced = false);
   // `start` is kept, with whatever it owns, for as long as the source that it makes.
   Execution(const ScanOptions& options, size_t conjuncts, Starter start, bool is_remote = false);
   ~Execution() override;

@@ -29,8 +29,7 @@ KeySearch::KeySearch(const ScanPlan& plan, Run& run, SegmentColumns& columns, Se
   for (const SortKey& key : plan.order) key_slots_.push_back(key.slot);
 }
 
-Resumable<bool> KeySearch::Start() {
-  const RowRanges candidates = co_await filter_.Prune(plan_.options.pruning, run_.counters());
+Resumable<bool> KeySearch::Start(RowRanges candidates) {
   if (candidates.empty()) co_return Finish();
   const std::span<const size_t> first_key(key_slots_.data(), 1);
   const bool has_limit = plan_.options.limit.has_value();

@@ -16,12 +16,13 @@ class KeySearch {
   KeySearch(const ScanPlan& plan, Run& run, SegmentColumns& columns, SegmentFilter& filter,
             RowId first_row, BestRows& best);
 
-  // Prunes, and orders what is left. This and the next return whether there is more to search.
-  Resumable<bool> Start();
+  // Orders the rows that pruning left. This and the next return whether there is more to search.
+  Resumable<bool> Start(RowRanges candidates);
   Resumable<bool> SearchNext();
 
   // No row that is still to be searched sorts before this. Requires that there is one.
   const std::string& next_key() const { return stretches_.back().best_key; }
+  const RowRanges& searched() const { return searched_; }
 
  private:
   // Rows with common bounds on the first key.

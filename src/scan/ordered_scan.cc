@@ -179,6 +179,8 @@ class OrderedScan final : public BatchSource {
   // The worker that cut a block converts it, while the text is still in its cache.
   void ReadBlock(JobList::iterator job, Outcome& outcome) {
     const BlockScan& scan = *job->block_scan;
+    StageMeter meter(run_.trace(), run_.counters());
+    meter.Switch(Stage::kCut);
     if (!job->blocks) job->blocks = scan.Open();
     const double progress = job->blocks->progress();
     const std::unique_ptr<Block> block = scan.Next(*job->blocks);
@@ -192,6 +194,7 @@ class OrderedScan final : public BatchSource {
                                     .blocks = std::move(job->blocks)});
       Schedule();
     }
+    meter.Switch(Stage::kConvert);
     outcome.block = scan.Read(*block);
     // The rows before a corrupt record are given before it ends the run.
     if (plan_.options.on_corrupt.goes_on || outcome.block.corrupt.empty()) return;
@@ -221,8 +224,7 @@ class OrderedScan final : public BatchSource {
     if (!job.reader) {
       job.reader = std::make_unique<SegmentJob>(plan_, run_, std::move(job.mapping),
                                                 std::move(*job.segment));
-      job.candidates =
-          job.reader->Finish(job.reader->filter().Prune(plan_.options.pruning, run_.counters()));
+      job.candidates = job.reader->Prune(plan_.options.pruning);
       job.reader->Start({job.candidates, plan_.output.slots,
                          [this](size_t index, const Column& values) {
                            return plan_.output.Finish(index, values);

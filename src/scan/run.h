@@ -13,6 +13,7 @@
 
 namespace lakesift {
 
+class RunTrace;
 struct ScanPlan;
 
 // What is left to see of a run, during it and after it.
@@ -25,6 +26,7 @@ struct RunReport {
   Counters counters;
   WarningLog warnings;
   std::shared_ptr<MemoryBudget> budget;
+  std::shared_ptr<RunTrace> trace;  // Null unless the run is being explained.
 };
 
 // How a run's threads and memory are shared out.
@@ -49,6 +51,7 @@ class Run {
   const Allowances& allowances() const { return allowances_; }
   const std::shared_ptr<RunReport>& report() const { return report_; }
   Counters& counters() const { return report_->counters; }
+  RunTrace* trace() const { return report_->trace.get(); }
   MemoryBudget& budget() const { return *report_->budget; }
   const ReadContext& context() const { return context_; }
   PassRate& RateOf(size_t conjunct) { return rates_[conjunct]; }

@@ -3,11 +3,23 @@
 #include "expr/predict.h"
 
 namespace lakesift {
+namespace {
+
+ReadContext CountingIn(Counters& counters, const ReadContext& of_run) {
+  return {counters, of_run.search_bytes, of_run.use_page_index, of_run.handover,
+          of_run.round_trip_bytes};
+}
+
+}  // namespace
 
 MappingPtr MapFile(const ScanPlan& plan, Run& run, size_t number) {
   run.pool().CheckRunning();
-  return std::make_shared<const ReadMapping>(*plan.table, plan.table->Open(number, run.counters()),
-                                             plan.columns);
+  StageMeter meter(run.trace(), run.counters());
+  meter.Switch(Stage::kOpen);
+  auto mapping = std::make_shared<const ReadMapping>(
+      *plan.table, plan.table->Open(number, meter.counters()), plan.columns);
+  if (run.trace() != nullptr) run.trace()->AddFile(number, mapping->file().reader.get());
+  return mapping;
 }
 
 std::optional<std::vector<OpenConjunct>> OpenConjuncts(
@@ -41,6 +53,8 @@ std::vector<LiveSegment> LiveSegments(const ScanPlan& plan, Run& run, const Read
       live.push_back({index, std::move(*conjuncts)});
     } else {
       ++skipped;
+      if (run.trace() != nullptr)
+        run.trace()->SetFate(mapping.file().number, index, Fate::kStatistics);
     }
   }
   run.counters().Add(&Metrics::row_groups_skipped_by_statistics, skipped);
@@ -53,9 +67,12 @@ SegmentJob::SegmentJob(const ScanPlan& plan, Run& run, MappingPtr mapping, LiveS
     : run_(run),
       mapping_(std::move(mapping)),
       index_(segment.index),
+      is_ranked_(!plan.order.empty()),
+      meter_(run.trace(), run.counters()),
+      context_(CountingIn(meter_.counters(), run.context())),
       input_(WithPlace([&] { return mapping_->file().path; },
                        [&] { return mapping_->file().connect(); })),
-      reader_(Finish(mapping_->file().reader->OpenSegment(index_, run.context()))),
+      reader_(Finish(mapping_->file().reader->OpenSegment(index_, context_), Stage::kOpen)),
       columns_(
           info().rows, plan.columns,
           [this](size_t slot) {
@@ -64,7 +81,52 @@ SegmentJob::SegmentJob(const ScanPlan& plan, Run& run, MappingPtr mapping, LiveS
           run.pool(), run.context().round_trip_bytes),
       filter_(std::move(segment.conjuncts), columns_) {}
 
+SegmentJob::~SegmentJob() {
+  if (!strip_) return;
+  const Metrics counted = meter_.counters().Snapshot();
+  run_.trace()->AddVisit(mapping_->file().number, index_,
+                         {*strip_, counted.pages_read,
+                          counted.pages_skipped_by_index + counted.pages_skipped_by_selection});
+}
+
+RowRanges SegmentJob::Prune(Pruning layers) {
+  RowRanges candidates = Finish(filter_.Prune(layers, meter_.counters()), Stage::kPrune);
+  if (run_.trace() == nullptr) return candidates;
+  if (candidates.empty()) {
+    const Metrics counted = meter_.counters().Snapshot();
+    run_.trace()->SetFate(mapping_->file().number, index_,
+                          counted.row_groups_skipped_by_bloom > 0        ? Fate::kBloom
+                          : counted.row_groups_skipped_by_dictionary > 0 ? Fate::kDictionary
+                                                                         : Fate::kPageIndex);
+    return candidates;
+  }
+  strip_.emplace(info().rows, Fate::kBloom);
+  strip_->Raise(filter_.after_bloom_filters(), Fate::kPageIndex);
+  // Rows that are never come to lie beyond the cut-off in a top-N, and else beyond the limit.
+  strip_->Raise(candidates, is_ranked_ ? Fate::kCutoff : Fate::kNotNeeded);
+  return candidates;
+}
+
+void SegmentJob::NoteSearched(const RowRanges& rows) {
+  if (strip_) strip_->Raise(rows, Fate::kTested);
+}
+
+void SegmentJob::TracePasses(CursorRequest& request) {
+  // A top-N's winners are marked on top of what its search marked, so they start from the lowest.
+  if (!strip_) strip_.emplace(info().rows, is_ranked_ ? Fate::kPartition : Fate::kNotNeeded);
+  request.on_pass = [this](const Selection& rows) {
+    if (!filter_.empty()) meter_.Switch(Stage::kFilter);
+    strip_->Raise(rows, Fate::kTested);
+  };
+  request.on_filtered = [this, own = std::move(request.on_filtered)](const Selection& rows) {
+    meter_.Switch(Stage::kDecode);
+    strip_->Raise(rows, Fate::kRead);
+    if (own) own(rows);
+  };
+}
+
 void SegmentJob::Start(CursorRequest request) {
+  if (run_.trace() != nullptr && !request.candidates.empty()) TracePasses(request);
   Here([&] { cursor_.emplace(columns_, filter_, std::move(request)); });
 }
 

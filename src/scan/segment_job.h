@@ -7,6 +7,7 @@
 #include "read/drive.h"
 #include "scan/plan.h"
 #include "scan/run.h"
+#include "scan/run_trace.h"
 #include "table/read_mapping.h"
 
 namespace lakesift {
@@ -35,6 +36,7 @@ class SegmentJob {
  public:
   // `plan` and `run` must outlive this.
   SegmentJob(const ScanPlan& plan, Run& run, MappingPtr mapping, LiveSegment segment);
+  ~SegmentJob();
 
   const SegmentInfo& info() const { return mapping_->file().reader->segments()[index_]; }
   SegmentColumns& columns() { return columns_; }
@@ -48,9 +50,18 @@ class SegmentJob {
 
   // Runs a reader's work with bytes from the file.
   template <typename T>
-  T Finish(Resumable<T> work) {
-    return Here([&] { return Drive(std::move(work), *input_, run_.counters(), &run_.pool()); });
+  T Finish(Resumable<T> work, Stage stage = Stage::kDecode) {
+    meter_.Switch(stage);
+    T result =
+        Here([&] { return Drive(std::move(work), *input_, meter_.counters(), &run_.pool()); });
+    meter_.Switch(std::nullopt);
+    return result;
   }
+
+  // The rows that the layers leave. If there are none, the segment is counted as skipped.
+  RowRanges Prune(Pruning layers);
+  // For the trace of a top-N: of the rows that pruning left, only these were searched.
+  void NoteSearched(const RowRanges& rows);
 
   // Starts streaming batches, which Next() then gives.
   void Start(CursorRequest request);
@@ -59,10 +70,16 @@ class SegmentJob {
 
  private:
   std::string Place() const;
+  void TracePasses(CursorRequest& request);
 
   Run& run_;
   MappingPtr mapping_;
   size_t index_;
+  bool is_ranked_;
+  StageMeter meter_;
+  ReadContext context_;
+  // In a traced run, once there are rows to read.
+  std::optional<RowStrip> strip_;
   std::shared_ptr<const InputFile> input_;
   std::unique_ptr<SegmentReader> reader_;
   SegmentColumns columns_;

@@ -118,8 +118,10 @@ class TopN {
     run_.pool().CheckRunning();
     // Opening is a step of its own: the page index may show that another segment is better.
     const bool unfinished =
-        candidate.search ? candidate.job->Finish(candidate.search->SearchNext()) : Open(candidate);
+        candidate.search ? candidate.job->Finish(candidate.search->SearchNext(), Stage::kRank)
+                         : Open(candidate);
     if (!unfinished) {
+      if (candidate.search) candidate.job->NoteSearched(candidate.search->searched());
       candidate.search.reset();
       candidate.job.reset();
       run_.AddProgress(weight_);
@@ -131,6 +133,8 @@ class TopN {
     const PredicatePtr cutoff = best_.Cutoff(candidate.first_row);
     if (cutoff && !Judge(*cutoff, [&](size_t) { return candidate.bounds; }).some_may_pass) {
       run_.counters().Add(&Metrics::row_groups_skipped_by_cutoff);
+      if (run_.trace() != nullptr)
+        run_.trace()->SetFate(candidate.first_row.file, candidate.segment.index, Fate::kCutoff);
       return false;
     }
     candidate.job = std::make_unique<SegmentJob>(plan_, run_, files_.Get(candidate.first_row.file),
@@ -138,7 +142,7 @@ class TopN {
     SegmentJob& job = *candidate.job;
     candidate.search = std::make_unique<KeySearch>(plan_, run_, job.columns(), job.filter(),
                                                    candidate.first_row, best_);
-    return job.Finish(candidate.search->Start());
+    return job.Finish(candidate.search->Start(job.Prune(plan_.options.pruning)), Stage::kPrune);
   }
 
   MappingCache& files_;

@@ -1,10 +1,12 @@
 #include "format/orc/describe.h"
 
+#include <algorithm>
 #include <set>
 
 #include "base/terminal_text.h"
 #include "base/text.h"
 #include "column/value_text.h"
+#include "format/advice.h"
 #include "format/orc/schema.h"
 
 namespace lakesift::orc {
@@ -50,13 +52,33 @@ class ColumnTable {
     table_.AddRow({"column", "type", "stored as", "size", "least", "most", "indexes", "encodings"});
     table_.AddRule();
     const std::vector<Field>& fields = file.schema().fields;
-    for (size_t i = 0; i < fields.size(); ++i)
-      Add(ColumnsAlong(file.footer(), {i}).back(), fields[i].name, fields[i].type, false);
+    for (size_t i = 0; i < fields.size(); ++i) {
+      const size_t column = ColumnsAlong(file.footer(), {i}).back();
+      Add(column, fields[i].name, fields[i].type, false);
+      if (WantsBloomFilter(i, column)) lacking_bloom_filters_.push_back(fields[i].name);
+    }
   }
 
   std::string Flush() { return table_.Flush(); }
+  // The columns that a bloom filter would help, and that have none.
+  const std::vector<std::string>& lacking_bloom_filters() const { return lacking_bloom_filters_; }
 
  private:
+  bool WantsBloomFilter(size_t field, size_t column) const {
+    const auto has_neither = [&](const StripeFooter& stripe) {
+      return !stripe.Find(column, StreamKind::kBloomFilter) &&
+             !stripe.EncodingOf(column).has_dictionary;
+    };
+    if (file_.footer().columns[column].is_encrypted ||
+        !IsLookedUp(file_.schema().fields[field].type) ||
+        std::none_of(stripes_.begin(), stripes_.end(), has_neither))
+      return false;
+    std::vector<Bounds> bounds;
+    for (size_t segment = 0; segment < file_.segments().size(); ++segment)
+      bounds.push_back(file_.BoundsOf(segment, {field}));
+    return !IsClustered(bounds);
+  }
+
   void Add(size_t column, const std::string& name, const DataType& type, bool is_encrypted) {
     const ColumnType& stored = file_.footer().columns[column];
     is_encrypted |= stored.is_encrypted;
@@ -103,7 +125,29 @@ class ColumnTable {
   const OrcFile& file_;
   std::span<const StripeFooter> stripes_;
   TextTable table_{"lllrllll"};
+  std::vector<std::string> lacking_bloom_filters_;
 };
+
+std::string Advise(const OrcFile& file, const ColumnTable& columns) {
+  Advice advice;
+  if (file.footer().group_rows == 0 && file.rows() > 0) {
+    advice.Add(
+        "no row index",
+        "A few rows cost the whole column of their stripe. Set the writer's row index stride.");
+  }
+  advice.AddFor(
+      columns.lacking_bloom_filters(), "no bloom filter",
+      "= and IN search every stripe. Sort by the column, or in pyarrow: bloom_filter_columns.");
+  std::vector<SegmentInfo> stripes;
+  for (const StripeInfo& stripe : file.footer().stripes)
+    stripes.push_back({0, stripe.rows, stripe.data_length});
+  // With a row index, a long stripe is read in parts, and it is those that must not be huge.
+  advice.AddForSizes(file.segments().size() > stripes.size() ? file.segments() : stripes, "stripe",
+                     "the writer's stripe size");
+  if (file.postscript().compression.codec == Codec::kDeflate)
+    advice.Add("a slow codec", "zstd decompresses faster than zlib.");
+  return advice.ToString();
+}
 
 }  // namespace
 
@@ -124,7 +168,9 @@ Resumable<std::string> DescribeFile(const OrcFile& file) {
                   FormatBytes(stripes[i].index_length), FormatBytes(stripes[i].data_length),
                   footers.back().time_zone()});
   }
-  co_return Summary(file) + "\n" + ColumnTable(file, footers).Flush() + "\n" + table.Flush();
+  ColumnTable columns(file, footers);
+  co_return Summary(file) + "\n" + columns.Flush() + "\n" + table.Flush() + "\n" +
+      Advise(file, columns);
 }
 
 }  // namespace lakesift::orc

@@ -6,6 +6,7 @@
 #include "base/terminal_text.h"
 #include "base/text.h"
 #include "column/value_text.h"
+#include "format/advice.h"
 #include "format/parquet/page_body.h"
 #include "format/parquet/statistics.h"
 
@@ -20,6 +21,21 @@ std::string CodecName(int32_t codec) {
   } catch (const Error&) {
     return "unsupported";
   }
+}
+
+// The columns that lack something.
+struct Shortfalls {
+  std::vector<std::string> statistics;
+  std::vector<std::string> page_index;
+  std::vector<std::string> bloom_filter;
+  std::vector<std::string> quick_codec;
+};
+
+// A dictionary of few values rules out a row group as cheaply as a bloom filter.
+bool HasSmallDictionary(const ChunkMetadata& chunk) {
+  constexpr uint64_t kAlwaysSmall = 256;
+  return chunk.is_all_in_dictionary() &&
+         chunk.dictionary.length <= std::max(kAlwaysSmall, chunk.pages.length / 4);
 }
 
 // One column over all row groups.
@@ -44,8 +60,24 @@ class ColumnSummary {
             Listed(indexes_),     Listed(encodings_)};
   }
 
+  void AddTo(Shortfalls& lacking) const {
+    if (codecs_.contains("gzip") || codecs_.contains("brotli"))
+      lacking.quick_codec.push_back(leaf_.path);
+    if (lacks_page_index_) lacking.page_index.push_back(leaf_.path);
+    // Filters take no bounds or bloom filters from the items of lists.
+    if (leaf_.levels.repetition > 0) return;
+    if (lacks_statistics_) lacking.statistics.push_back(leaf_.path);
+    if (lacks_bloom_filter_ && IsLookedUp(leaf_.type) && !IsClustered(bounds_))
+      lacking.bloom_filter.push_back(leaf_.path);
+  }
+
  private:
   void Add(const ChunkMetadata& chunk, const Bounds& bounds) {
+    bounds_.push_back(bounds);
+    lacks_page_index_ |= chunk.offset_index.length == 0;
+    lacks_statistics_ |= !chunk.statistics.null_count && !bounds.least;
+    lacks_bloom_filter_ |=
+        bounds.may_have_value && !chunk.bloom_offset && !HasSmallDictionary(chunk);
     stored_ += chunk.pages.length;
     decoded_ += chunk.decoded_size;
     codecs_.insert(CodecName(chunk.codec));
@@ -79,10 +111,32 @@ class ColumnSummary {
   std::set<std::string> codecs_;
   std::set<std::string> encodings_;
   std::set<std::string> indexes_;
+  std::vector<Bounds> bounds_;  // Of each row group that has rows.
+  bool lacks_statistics_ = false;
+  bool lacks_page_index_ = false;
+  bool lacks_bloom_filter_ = false;
   bool is_bounded_ = true;
   std::optional<Scalar> least_;
   std::optional<Scalar> most_;
 };
+
+std::string Advise(const ParquetFile& file, const Shortfalls& lacking) {
+  Advice advice;
+  advice.AddFor(lacking.statistics, "no statistics",
+                "A filter or top-N cannot skip row groups by their bounds. In pyarrow: "
+                "write_statistics=True.");
+  advice.AddFor(
+      lacking.page_index, "no page index",
+      "A few rows cost the whole column of their row group. In pyarrow: write_page_index=True.");
+  advice.AddFor(
+      lacking.bloom_filter, "no bloom filter",
+      "= and IN search every row group. Sort by the column, or in pyarrow: bloom_filter_options.");
+  advice.AddForSizes(file.segments(), "row group", "the writer's row group size");
+  advice.AddFor(
+      lacking.quick_codec, "a slow codec",
+      "zstd decompresses faster than gzip and brotli, and can stop at the last wanted value.");
+  return advice.ToString();
+}
 
 }  // namespace
 
@@ -99,10 +153,12 @@ std::string DescribeFile(const ParquetFile& file) {
   columns.AddRow({"column", "type", "stored as", "codec", "size", "decoded", "least", "most",
                   "indexes", "encodings"});
   columns.AddRule();
+  Shortfalls lacking;
   std::vector<ColumnCost> sizes(groups.size());
   for (size_t leaf = 0; leaf < file.file_schema().leaves.size(); ++leaf) {
     const ColumnSummary column(file, leaf);
     columns.AddRow(column.Cells());
+    column.AddTo(lacking);
     for (size_t group = 0; group < groups.size(); ++group)
       sizes[group] += {column.chunks()[group].pages.length, column.chunks()[group].decoded_size};
   }
@@ -114,7 +170,8 @@ std::string DescribeFile(const ParquetFile& file) {
     row_groups.AddRow({std::to_string(group), FormatCount(groups[group].rows),
                        FormatBytes(sizes[group].stored), FormatBytes(sizes[group].decoded)});
   }
-  return summary.Flush() + "\n" + columns.Flush() + "\n" + row_groups.Flush();
+  return summary.Flush() + "\n" + columns.Flush() + "\n" + row_groups.Flush() + "\n" +
+         Advise(file, lacking);
 }
 
 }  // namespace lakesift::parquet

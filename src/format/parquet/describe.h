@@ -6,7 +6,7 @@
 
 namespace lakesift::parquet {
 
-// The file's writer, columns and row groups, as `lakesift inspect` shows them.
+// The file's writer, columns and row groups, and advice, as `lakesift inspect` shows them.
 std::string DescribeFile(const ParquetFile& file);
 
 }  // namespace lakesift::parquet
