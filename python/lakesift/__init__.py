@@ -6,6 +6,9 @@ scan = lakesift.scan("logs/", ["ts", "url"], "status >= ?", params=[500])
 table = scan.to_arrow()
 """
 
+from importlib import import_module
+from types import ModuleType
+
 from lakesift import _core
 from lakesift._corrupt import CorruptRecord
 from lakesift._metrics import Metrics, Statistics
@@ -48,3 +51,10 @@ __all__ = [
     "open",
     "scan",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """Adapters import their engines, so each is loaded only when it is named."""
+    if name in ("duckdb", "polars", "ray", "spark"):
+        return import_module(f"lakesift.{name}")
+    raise AttributeError(f"module 'lakesift' has no attribute {name!r}")

@@ -14,6 +14,7 @@ from lakesift.errors import TypeMismatchError
 
 _EPOCH = dt.datetime(1970, 1, 1)
 _NANOS_PER_SECOND = 10**9
+_NANOS_PER_TICK = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 
 
 def to_params(params: Iterable[object] | Mapping[str, object]) -> Params:
@@ -40,7 +41,7 @@ def to_value(value: Any) -> Value:
     if isinstance(value, numbers.Integral | Decimal | float):
         return _number(value)
     if hasattr(value, "as_py"):
-        return to_value(value.as_py())
+        return _arrow_scalar(value)
     if isinstance(value, Iterable) and not isinstance(value, Mapping):
         return Value.members([to_value(member) for member in value])
     raise TypeMismatchError(f"a {type(value).__name__} cannot be a filter's parameter")
@@ -73,6 +74,20 @@ def _temporal(value: dt.date | dt.time | dt.timedelta) -> Value:
 
 def _split(span: dt.timedelta) -> tuple[int, int]:
     return span.days * 86_400 + span.seconds, span.microseconds * 1000
+
+
+def _arrow_scalar(value: Any) -> Value:
+    # Times go by their ticks: as_py() has no nanoseconds, and no years past 9999.
+    kind = str(getattr(value, "type", "")).partition("[")[0]
+    if kind == "date32" and value.is_valid:
+        return Value.date(value.value)
+    if kind in ("timestamp", "duration", "time32", "time64") and value.is_valid:
+        nanos = value.value * _NANOS_PER_TICK[value.type.unit]
+        if kind in ("time32", "time64"):
+            return Value.time(nanos)
+        make = Value.timestamp if kind == "timestamp" else Value.duration
+        return make(*divmod(nanos, _NANOS_PER_SECOND))
+    return to_value(value.as_py())
 
 
 def _numpy_scalar(value: Any) -> Value:

@@ -1,12 +1,22 @@
+import re
+import shlex
 import subprocess
 import sys
-from pathlib import Path
 
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
-ROOT = Path(__file__).parents[2]
+from sample_logs import (
+    ROOT,
+    failures_by_country,
+    make_logs,
+    run_snippets,
+    slowest,
+    slowest_failures_at_the_cart,
+    snippets,
+)
+
 BUILT = ROOT / "build/dev/examples"
 
 
@@ -21,16 +31,8 @@ def logs(tmp_path_factory):
     return folder
 
 
-def slowest(table):
-    return table.sort_by([("latency_ms", "descending")])[:5].to_pylist()
-
-
 def test_scan(logs):
-    failed = (pc.field("status") >= 500) & pc.match_substring(pc.field("url"), "cart")
-    expected = slowest(pq.read_table(logs).filter(failed))
-    assert lines(BUILT / "example_scan", logs) == [
-        f"{r['latency_ms']} {r['url']}" for r in expected
-    ]
+    assert lines(BUILT / "example_scan", logs) == slowest_failures_at_the_cart(logs)
 
 
 def test_deferred_columns(logs):
@@ -52,3 +54,37 @@ def test_hybrid_scan(logs, program):
 def test_own_source():
     # The longest sequence below 100,000 is well known.
     assert lines(BUILT / "example_own_source") == ["10 rows", "n,steps", "77031,350"]
+
+
+# test_ray.py and test_spark.py run the examples and the snippets that need their clusters.
+@pytest.mark.parametrize("name", ["polars_frame.py", "duckdb_query.py"])
+def test_engines(logs, name):
+    assert lines(sys.executable, ROOT / "examples" / name, logs) == failures_by_country(logs)
+
+
+def test_the_python_of_the_readme(tmp_path):
+    names = run_snippets("README.md", tmp_path)
+    failed = pq.read_table(tmp_path / "build/demo/logs").filter(pc.field("status") >= 500)
+    assert names["table"].to_pydict() == failed.select(["ts", "url"]).to_pydict()
+
+
+def test_the_commands_of_the_readme(tmp_path):
+    make_logs(tmp_path / "build/demo/logs")
+    commands = [line for code in snippets("README.md", "sh") for line in code.splitlines()]
+    ours = [
+        shlex.split(command, comments=True)
+        for command in commands
+        if command.startswith("lakesift ")
+    ]
+    assert ours
+    for _, *words in ours:
+        shown = subprocess.check_output([sys.executable, "-m", "lakesift", *words], cwd=tmp_path)
+        assert len(shown.splitlines()) > 2, words
+
+
+@pytest.mark.parametrize("page", ["python.md", "splits.md", "engines.md"])
+def test_the_python_of_the_docs(page, tmp_path, capsys):
+    run_snippets(
+        f"docs/{page}", tmp_path, lambda code: not re.search(r"lakesift\.(ray|spark)", code)
+    )
+    assert capsys.readouterr().out

@@ -1,0 +1,71 @@
+"""The filters that Spark offers a data source, as lakesift's conditions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+from pyspark.sql import datasource as spark
+
+from lakesift import _conditions as conditions
+from lakesift._conditions import Column, Condition, Untranslatable
+from lakesift._spark_types import is_nanosecond_timestamp
+
+_COMPARISONS = {
+    spark.EqualTo: "=",
+    spark.LessThan: "<",
+    spark.LessThanOrEqual: "<=",
+    spark.GreaterThan: ">",
+    spark.GreaterThanOrEqual: ">=",
+}
+_TEXT_TESTS = {
+    spark.StringStartsWith: "starts_with",
+    spark.StringEndsWith: "ends_with",
+    spark.StringContains: "contains",
+}
+
+
+def _column(schema: pa.Schema, path: Sequence[str]) -> Column:
+    """The column with the values that Spark sees, which have no nanoseconds."""
+    column = Column.find(schema, path)
+    if getattr(column.type, "unit", None) != "ns":
+        return column
+    if len(path) > 1 or not is_nanosecond_timestamp(column.type):
+        raise Untranslatable
+    name = "TIMESTAMPTZ" if column.type.tz else "TIMESTAMP"
+    return Column(f"CAST({column.text} AS {name})", column.type)
+
+
+def _array(values: Sequence[object]) -> pa.Array:
+    try:
+        return pa.array(values)
+    except (pa.ArrowException, OverflowError):
+        raise Untranslatable from None
+
+
+def _scalar(value: object) -> pa.Scalar:
+    return _array([value])[0]
+
+
+def translate(test: spark.Filter, schema: pa.Schema) -> Condition:
+    kind = type(test)
+    if kind is spark.Not:
+        return ~translate(test.child, schema)
+    if not hasattr(test, "attribute"):
+        raise Untranslatable
+    column = _column(schema, test.attribute)
+    if kind in _COMPARISONS:
+        return conditions.compare(column, _COMPARISONS[kind], _scalar(test.value))
+    if kind in _TEXT_TESTS:
+        return conditions.text_test(_TEXT_TESTS[kind], column, _scalar(test.value))
+    if kind is spark.EqualNullSafe:
+        return conditions.null_safe_equals(column, _scalar(test.value))
+    if kind is spark.IsNull:
+        return conditions.is_null(column)
+    if kind is spark.IsNotNull:
+        return ~conditions.is_null(column)
+    # Whether Spark's IN tells the two zeros apart depends on the length of the list.
+    if kind is spark.In and not (pa.types.is_floating(column.type) and 0 in test.value):
+        found = conditions.is_in(column, _array(test.value).drop_null())
+        return conditions.any_of([found, Condition("NULL")]) if None in test.value else found
+    raise Untranslatable

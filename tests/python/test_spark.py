@@ -1,0 +1,240 @@
+import datetime as dt
+import operator
+import pickle
+import random
+import re
+from decimal import Decimal
+
+import pyarrow as pa
+import pytest
+from pyspark.sql import SparkSession
+from pyspark.sql import datasource as filters
+from pyspark.sql import functions as F
+
+import lakesift.spark
+from clusters import LOOPBACK, SPARK_ENVIRONMENT, listening_addresses
+from engine_data import COLUMNS, INSTANTS, NAN, ODD_NAME, ROWS, awkward_table, write_awkward
+from lakesift.spark import LakesiftDataSource
+from sample_logs import failures_by_country, make_logs, run_example, run_snippets
+
+
+@pytest.fixture(scope="module")
+def spark(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name, value in SPARK_ENVIRONMENT.items():
+            patch.setenv(name, value)
+        settings = {
+            "spark.driver.bindAddress": "127.0.0.1",
+            "spark.driver.host": "127.0.0.1",
+            "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",
+            "spark.ui.enabled": "false",
+            "spark.ui.showConsoleProgress": "false",
+            "spark.sql.python.filterPushdown.enabled": "true",
+            "spark.sql.session.timeZone": "America/Lima",
+            "spark.sql.shuffle.partitions": "1",
+            "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
+        }
+        session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+        yield session
+        jvm = session.sparkContext._gateway.proc
+        session.stop()
+        jvm.stdin.close()  # That ends it.
+        jvm.wait(60)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return str(write_awkward(tmp_path_factory.mktemp("awkward")))
+
+
+def load(spark, path, **options):
+    return spark.read.format("lakesift").options(**options).load(path)
+
+
+def ids(frame):
+    return [row.id for row in frame.select("id").collect()]
+
+
+def test_a_frame_is_queried_again_with_other_filters(spark, folder):
+    """This is what pushed filters would break. The format is found without being registered."""
+    frame = load(spark, folder, columns="id")
+    assert ids(frame.where("id < 3")) == [0, 1, 2]
+    assert frame.count() == ROWS
+    assert ids(frame.where("id < 2").union(frame.where("id > 597"))) == [0, 1, 598, 599]
+
+
+def test_types(spark, write):
+    moment = dt.datetime(1969, 12, 31, 23, 59, 59, 999_998)
+    cases = {
+        "uint8": (pa.array([255], pa.uint8()), "smallint", 255),
+        "uint64": (pa.array([2**64 - 1], pa.uint64()), "decimal(20,0)", Decimal(2**64 - 1)),
+        "half": (pa.array([1.5]).cast(pa.float16()), "float", 1.5),
+        "wide": (pa.array([Decimal(10**40)], pa.decimal256(50, 0)), "string", str(10**40)),
+        "view": (pa.array(["é"], pa.string_view()), "string", "é"),
+        "coded": (pa.array(["a"]).dictionary_encode(), "string", "a"),
+        "uuid": (pa.array([b"0" * 16], pa.uuid()), "binary", b"0" * 16),
+        "nanos": (pa.array([-1001], pa.timestamp("ns")), "timestamp_ntz", moment),
+        "zoned": (
+            pa.array([0], pa.timestamp("ms", "Asia/Tokyo")),
+            "timestamp",
+            dt.datetime(1970, 1, 1, tzinfo=dt.timezone.utc),
+        ),
+        "time": (pa.array([dt.time(1, 2, 3)]), "string", "01:02:03.000000"),
+        "span": (
+            pa.array([2], pa.duration("s")),
+            "interval day to second",
+            dt.timedelta(seconds=2),
+        ),
+        "pair": (pa.array([[1, 2]], pa.list_(pa.uint16(), 2)), "array<int>", [1, 2]),
+        "map": (
+            pa.array([[("k", 1)]], pa.map_(pa.large_string(), pa.uint8())),
+            "map<string,smallint>",
+            [("k", 1)],
+        ),
+        "struct": (
+            pa.array([{"a": ["x"]}], pa.struct({"a": pa.large_list(pa.string())})),
+            "struct<a:array<string>>",
+            {"a": ["x"]},
+        ),
+        "nothing": (pa.nulls(1), "void", None),
+    }
+    frame = load(spark, str(write({name: case[0] for name, case in cases.items()})))
+    assert dict(frame.dtypes) == {name: case[1] for name, case in cases.items()}
+    assert frame.toArrow().to_pylist() == [{name: case[2] for name, case in cases.items()}]
+
+
+def plan(folder, tests, **options):
+    """Does what Spark does with a source: gives the filters that it keeps, and the rows."""
+    source = LakesiftDataSource({"path": str(folder), "push_filters": "true", **options})
+    reader = source.reader(source.schema())
+    left = reader.pushFilters(tests)
+    reader, partitions = pickle.loads(pickle.dumps((reader, reader.partitions())))
+    return left, [
+        i for part in partitions for batch in reader.read(part) for i in batch["id"].to_pylist()
+    ]
+
+
+COMPARISONS = {
+    filters.EqualTo: operator.eq,
+    filters.LessThan: operator.lt,
+    filters.LessThanOrEqual: operator.le,
+    filters.GreaterThan: operator.gt,
+    filters.GreaterThanOrEqual: operator.ge,
+    filters.EqualNullSafe: lambda column, value: column.eqNullSafe(value),
+}
+
+
+def test_each_kind_of_filter_means_what_it_does_in_spark(spark, folder):
+    """Spark works out every answer in one query, since each query takes it seconds."""
+    frame, rng = load(spark, folder), random.Random(0)
+    pools = {name: awkward_table()[name].drop_null().to_pylist() for name in COLUMNS}
+    pools["unsigned"] = list(map(Decimal, pools["unsigned"]))
+    pools["nanos"] = [dt.datetime(1970, 1, 1) + dt.timedelta(microseconds=n) for n in (-1, 0, 1)]
+    cases = []
+    for name, pool in pools.items():
+        column, kind = frame[f"`{name}`"], frame.schema[name].dataType
+
+        def constant(value, kind=kind):
+            return F.lit(str(value) if isinstance(value, dt.datetime) else value).cast(kind)
+
+        for test, compare in COMPARISONS.items():
+            for value in [rng.choice(pool), *[NAN, 0.0] * (name == "real")]:
+                cases.append((test((name,), value), compare(column, constant(value))))
+        members = (rng.choice([value for value in pool if value != 0] or pool), None)[
+            : rng.randint(1, 2)
+        ]
+        cases.append((filters.In((name,), members), column.isin(*map(constant, members))))
+    cases += [
+        (filters.IsNull(("place", "x")), frame.place.x.isNull()),
+        (filters.IsNotNull(("place",)), frame.place.isNotNull()),
+        (filters.StringStartsWith(("text",), "a"), frame.text.startswith("a")),
+        (filters.StringEndsWith(("text",), "%"), frame.text.endswith("%")),
+        (filters.StringContains(("colour",), "R"), frame.colour.contains("R")),
+    ]
+    answers = frame.select(F.array(*(answer for _, answer in cases))).collect()
+    for index, (test, _) in enumerate(cases):
+        for pushed, truth in ((test, True), (filters.Not(test), False)):
+            expected = [i for i, row in enumerate(answers) if row[0][index] is truth]
+            assert plan(folder, [pushed]) == ([], expected), pushed
+
+
+def test_filters_without_an_exact_translation_are_handed_back(folder):
+    tests = [
+        filters.In(("real",), (0.0,)),
+        filters.EqualTo(("wall",), INSTANTS[0]),
+        filters.EqualTo(("ID",), 1),
+    ]
+    assert plan(folder, [*tests, filters.LessThan(("id",), 2)]) == (tests, [0, 1])
+
+
+def test_pushed_filters(spark, folder):
+    own = spark.createDataFrame(awkward_table().select(["id", "real", "zoned", "text", ODD_NAME]))
+    where = (
+        f"REAL > 1 AND zoned > '2024-10-26 19:00' AND `{ODD_NAME}` IN (1, 3) AND lower(text) <> 'a'"
+    )
+    frame = load(spark, folder, push_filters=True).where(where)
+    assert ids(frame) == ids(own.where(where)) != []
+    kept = re.search(r"Filter (.*)", frame._jdf.queryExecution().optimizedPlan().toString())[1]
+    assert set(re.findall(r"(\w*)#", kept)) == {"text"}
+    assert ids(load(spark, folder, push_filters=True).where("id < 0")) == []
+
+
+def test_partitions_are_the_splits_that_the_options_leave(spark, events):
+    frame = load(
+        spark,
+        str(events),
+        columns="id, place.x",
+        where="id BETWEEN ? AND ?",
+        params="[3999, 5000]",
+        split_bytes=1,
+    )
+    assert frame.columns == ["id", "place.x"]
+    counts = frame.groupBy(F.spark_partition_id().alias("part")).count().collect()
+    assert sorted(counts) == [(0, 1), (1, 1000), (2, 1)]
+
+
+def test_a_declared_schema_several_paths_and_a_formats_options(spark, save):
+    paths = [str(save("1;x\n", "a.csv")), str(save("2;y\n", "b.csv"))]
+    reader = spark.read.format("lakesift").schema("n double, s string")
+    assert reader.options(delimiter=";", header=False).load(paths).collect() == [
+        (1.0, "x"),
+        (2.0, "y"),
+    ]
+
+
+def test_storage_options_reach_the_executors(server, write):
+    write({"id": [1, 2]})
+    assert plan(f"{server.url}/data.parquet", [], **{"storage.retries": "0"}) == ([], [1, 2])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "give a path"),
+        ({"path": "x", "limit": "1"}, "use Spark's own"),
+        ({"path": "x", "threads": "many"}, "whole number"),
+        ({"path": "x", "params": "[1"}, "params takes JSON"),
+        ({"path": "x", "push_filters": "1"}, "true or false"),
+        ({"path": "x", "delimitter": ";"}, "did you mean 'delimiter'"),
+    ],
+)
+def test_bad_options(options, message):
+    with pytest.raises(lakesift.Error, match=message):
+        LakesiftDataSource(options).schema()
+
+
+def test_the_example(spark, tmp_path, capsys):
+    run_example("spark_source.py", str(make_logs(tmp_path)))
+    assert capsys.readouterr().out.splitlines() == failures_by_country(tmp_path)
+
+
+def test_the_docs(spark, tmp_path, capsys):
+    run_snippets("docs/engines.md", tmp_path, lambda code: "lakesift.spark" in code)
+    counts = [int(line.split()[1]) for line in failures_by_country(tmp_path / "build/demo/logs")]
+    assert int(capsys.readouterr().out) == sum(counts)
+
+
+def test_the_session_listens_on_loopback_only(spark):
+    addresses = listening_addresses()
+    assert addresses
+    assert addresses <= LOOPBACK
