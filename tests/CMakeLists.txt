@@ -1,6 +1,3 @@
-find_package(GTest CONFIG REQUIRED)
-find_package(Snappy CONFIG REQUIRED)  # The oracle for our own decoder.
-
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cc)
 add_executable(lakesift_tests ${test_sources})
 target_include_directories(lakesift_tests PRIVATE .)
