@@ -9,6 +9,7 @@ from __future__ import annotations
 import operator
 import os
 import re
+import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +25,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+import paimon_peer
 from workloads import Workload
 
 THREADS = int(os.environ.get("BENCH_THREADS", "2"))
@@ -315,6 +317,23 @@ PEERS: dict[str, tuple[Runner, tuple[str, ...]]] = {
     "datafusion": (run_datafusion, ("plain", "pushdown", "pushdown+2pass")),
 }
 ENGINES = {**PEERS, "lakesift": (run_lakesift, ("default", "view"))}
+# pypaimon's own reader, the same with its native one, and pypaimon-rust by itself and through SQL.
+MODES = {name: modes for name, (_, modes) in PEERS.items()} | {
+    "pypaimon": ("python", "native", "rust", "sql"),
+    "lakesift": ENGINES["lakesift"][1],
+}
+
+
+def timed(engine: str, root: Path, w: Workload, mode: str) -> tuple[float, pa.Table | None]:
+    """Milliseconds and the result. pypaimon times itself, before its result is sent here."""
+    if engine != "lakesift" and (engine == "pypaimon") != (w.kind == "paimon"):
+        return 0, None
+    if engine == "pypaimon":
+        ms, table = paimon_peer.call("read", (root / w.path).resolve(), terms(w), mode, THREADS)
+        return ms, table
+    start = time.perf_counter()
+    table = run(engine, root, w, mode)
+    return (time.perf_counter() - start) * 1000, table
 
 
 def run(engine: str, root: Path, w: Workload, mode: str) -> pa.Table | None:

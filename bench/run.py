@@ -12,7 +12,6 @@ import re
 import statistics
 import subprocess
 import sys
-import time
 import urllib.request
 from collections import defaultdict
 from collections.abc import Iterator
@@ -24,6 +23,7 @@ from pathlib import Path
 import pyarrow as pa
 
 import engines
+import paimon_peer
 from answers import same_rows
 from datasets import generate
 from workloads import Workload, remote_twins, workloads
@@ -76,9 +76,7 @@ def take_usage(endpoint: str) -> list[int]:
 
 
 def timed(root: Path, w: Workload, mode: Mode) -> tuple[float, pa.Table | None]:
-    start = time.perf_counter()
-    table = engines.run(mode[0], root, w, mode[1])
-    return (time.perf_counter() - start) * 1000, table
+    return engines.timed(mode[0], root, w, mode[1])
 
 
 def measure(root: Path, w: Workload, names: list[str], repeats: int) -> Result:
@@ -86,7 +84,7 @@ def measure(root: Path, w: Workload, names: list[str], repeats: int) -> Result:
     samples: dict[Mode, list[float]] = {}
     for engine in names:
         trial = {}
-        for mode in engines.ENGINES[engine][1]:
+        for mode in engines.MODES[engine]:
             ms, table = timed(root, w, (engine, mode))
             if w.endpoint:
                 take_usage(w.endpoint)
@@ -139,16 +137,15 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--only", default="", help="a regular expression on names and classes")
-    parser.add_argument("--engines", default=",".join(engines.ENGINES))
+    parser.add_argument("--engines", default=",".join(engines.MODES))
     args = parser.parse_args()
-    root = args.data / f"scale-{args.scale:g}-seed-{args.seed}"
+    root = args.data.resolve() / f"scale-{args.scale:g}-seed-{args.seed}"
     generate(root, args.scale, args.seed)
 
     names = args.engines.split(",")
-    print(
-        ", ".join(f"{name} {version(name)}" for name in names if name in engines.PEERS)
-        + f"; {engines.THREADS} threads"
-    )
+    versions = [f"{name} {version(name)}" for name in names if name in engines.PEERS]
+    versions += [paimon_peer.call("versions")] if "pypaimon" in names else []
+    print(f"{', '.join(versions)}; {engines.THREADS} threads")
     print(f"{'median ms':18}{'rows':>8}  " + "".join(f"{n:24}" for n in names) + "ratio (default)")
     by_class = defaultdict(list)
     failed = False

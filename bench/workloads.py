@@ -10,12 +10,14 @@ from pathlib import Path
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from datasets import ACCOUNTS
+
 
 @dataclass(frozen=True)
 class Workload:
     name: str
-    kind: str  # The class: selective, topn, take, footer, full, orc or csv.
-    path: str  # Relative to DIR: a file, or a directory of Parquet files.
+    kind: str  # The class: selective, topn, take, footer, full, orc, csv or paimon.
+    path: str  # Relative to DIR: a file, a directory of Parquet files, or a Paimon table.
     columns: tuple[str, ...] | None = None  # None is every column.
     where: str | None = None  # SQL: `column operator literal` terms joined by AND.
     order_by: str | None = None  # SQL; the keys are unique together and never null.
@@ -25,7 +27,8 @@ class Workload:
 
     def files(self, root: Path) -> list[str]:
         path = root / self.path
-        return sorted(map(str, path.glob("*.parquet"))) if path.is_dir() else [str(path)]
+        is_folder = path.is_dir() and self.kind != "paimon"
+        return sorted(map(str, path.glob("*.parquet"))) if is_folder else [str(path)]
 
     def sources(self, root: Path) -> list[str]:
         """The files as an engine is to read them."""
@@ -36,7 +39,7 @@ class Workload:
 
     @property
     def format(self) -> str:
-        return Path(self.path).suffix[1:] or "parquet"
+        return "paimon" if self.kind == "paimon" else Path(self.path).suffix[1:] or "parquet"
 
 
 def remote_twins(local: list[Workload], endpoint: str) -> list[Workload]:
@@ -93,4 +96,7 @@ def workloads(root: Path) -> list[Workload]:
         Workload("orc_full", "orc", "orders.orc"),
         Workload("orc_q6", "orc", "orders.orc", revenue, q6),
         Workload("csv_full", "csv", "orders.csv"),
+        Workload("paimon_full", "paimon", ACCOUNTS),
+        Workload("paimon_key", "paimon", ACCOUNTS, where=f"id = {order_rows // 3}"),
+        Workload("paimon_value", "paimon", ACCOUNTS, where="balance < 10000"),
     ]

@@ -10,6 +10,7 @@
 
 #include "lakesift/storage.h"
 #include "lakesift/types.h"
+#include "lakesift/value.h"
 
 namespace lakesift {
 
@@ -46,6 +47,20 @@ struct TextOptions {
   std::optional<std::vector<std::string>> null_values{};
 };
 
+// What to read of a Paimon table. By default it is the latest snapshot of the main branch.
+struct PaimonOptions {
+  // At most one of these three.
+  std::optional<uint64_t> snapshot{};
+  std::optional<std::string> tag{};
+  std::optional<Timestamp> as_of{};  // The last snapshot at or before this.
+  std::optional<std::string> branch{};
+  // In place of the table's own options of the same names. An empty value removes one.
+  std::map<std::string, std::string> options{};
+  // What Paimon takes from its process's zone: casts of timestamps, and old ORC files. Default:
+  // UTC.
+  std::optional<std::string> time_zone{};
+};
+
 struct OpenOptions {
   // Such as "parquet" or "csv". By default it is told from each file's content, then its name.
   std::string format{};
@@ -64,6 +79,10 @@ struct OpenOptions {
   bool verify_checksums = false;
   TextOptions text{};
   StorageOptions storage{};
+  PaimonOptions paimon{};
+  // Whether days before 1582 in ORC files are taken from the Julian calendar where the file says
+  // so.
+  bool julian_dates = true;
 };
 
 // A member of OpenOptions or of its TextOptions as text, for command lines and configuration.
@@ -77,7 +96,8 @@ struct NamedOption {
   std::optional<std::string> (*get)(const OpenOptions& options);
 };
 
-// All but `schema`, `types` and `storage`.
+// All but `schema`, `types`, `storage` and `julian_dates`. Setting "options" adds one, as
+// NAME=VALUE.
 std::span<const NamedOption> NamedOptions();
 
 // Throws an Error for an unknown name or a bad value.

@@ -19,8 +19,9 @@ class FileTable;
 // when that is first read. Thread-safe; copies are the same table.
 class Table {
  public:
-  // A source is a file, a folder or a glob, here or in S3; a URL; a pipe; or "-" for standard
-  // input. This lists them. It opens a file only to learn that an S3 name is one.
+  // A source is a file, a folder, a glob or a Paimon table, here or in S3; a URL; a pipe; or "-"
+  // for standard input. This lists them, which for Paimon is to read the manifests of one snapshot.
+  // It opens a data file only to learn that an S3 name is one.
   static Table Open(const std::vector<std::string>& sources, const OpenOptions& options = {});
   static Table Open(const std::string& source, const OpenOptions& options = {}) {
     return Open(std::vector{source}, options);
@@ -72,7 +73,7 @@ class Table {
   std::shared_ptr<const FileTable> table_;
 };
 
-// How one file is laid out, as text for people.
+// How one file or Paimon table is laid out, as text for people.
 std::string Inspect(const std::string& path, const OpenOptions& options = {});
 
 // Such as "0.1.0".

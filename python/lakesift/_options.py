@@ -67,6 +67,19 @@ def to_arrow_schema(schema: Any) -> object:
         ) from None
 
 
+def table_options(overrides: object) -> list[str]:
+    """Paimon's options as NAME=VALUE. None removes one, as an empty value does."""
+    if overrides is None:
+        return []
+    if not isinstance(overrides, Mapping):
+        raise TypeMismatchError(f"options must be a dict, not {type(overrides).__name__}")
+    spelt = {True: "true", False: "false", None: ""}
+    return [
+        f"{name}={spelt[value] if value is None or isinstance(value, bool) else value}"
+        for name, value in overrides.items()
+    ]
+
+
 def open_options(
     format: str | None = None,
     schema: object = None,
@@ -77,6 +90,8 @@ def open_options(
     **named: object,
 ) -> _core.OpenOptions:
     options = _core.OpenOptions()
+    for setting in table_options(named.pop("options", None)):
+        options.set("options", setting)
     options.storage = to_storage(storage_options, filesystem)
     if format is not None:
         options.set("format", text("format", format))

@@ -4,26 +4,28 @@
 #include "base/terminal_text.h"
 #include "base/text.h"
 #include "read/drive.h"
+#include "table/paimon/describe.h"
 
 namespace lakesift {
 namespace {
 
 Rows FetchByIdentity(std::shared_ptr<const FileTable> table, std::vector<RowId> ids,
                      const ExtractOptions& options) {
+  CheckRowsHaveIdentity(*table, "rows to extract by id");
   ScanPlan plan = MakePlan(std::move(table), options);
   plan.chosen_rows = std::move(ids);
   return Scan(std::move(plan)).Collect();
 }
 
-std::string DescribeText(const TableFile& file) {
-  const SniffedText& sniffed = file.text()->sniffed();
+// Of a file that is read forward. `facts` are those of its format.
+std::string DescribeForward(const TableFile& file, const Metadata& facts, bool is_compressed) {
+  const Statistics size = file.statistics();
   TextTable summary("ll");
-  for (const auto& [name, value] : DescribeLayout(sniffed)) summary.AddRow({name, value});
+  for (const auto& [name, value] : facts) summary.AddRow({name, value});
   if (file.version.size > 0)
     summary.AddRow(
-        {"size", FormatBytes(file.version.size) + (sniffed.is_compressed ? ", compressed" : "")});
-  if (sniffed.rows)
-    summary.AddRow({"rows", (sniffed.rows_are_exact ? "" : "about ") + FormatCount(*sniffed.rows)});
+        {"size", FormatBytes(file.version.size) + (is_compressed ? ", compressed" : "")});
+  if (size.rows) summary.AddRow({"rows", (size.exact ? "" : "about ") + FormatCount(*size.rows)});
   TextTable columns("ll");
   columns.AddRow({"column", "type"});
   columns.AddRule();
@@ -63,6 +65,7 @@ Statistics Table::statistics() const { return table_->statistics(); }
 bool Table::is_repeatable() const { return table_->is_repeatable(); }
 
 Metadata Table::text_options() const {
+  if (table_->list().paimon) return {};
   Counters uncounted;
   const std::optional<TableFile>& first = table_->columns().first;
   const TableFile file = first ? *first : table_->Open(0, uncounted);
@@ -71,7 +74,7 @@ Metadata Table::text_options() const {
 
 const Schema& Table::schema() const { return table_->schema(); }
 
-std::span<const std::string> Table::files() const { return table_->paths(); }
+std::span<const std::string> Table::files() const { return table_->list().data_files(); }
 
 lakesift::Scan Table::Scan(const ScanOptions& options) const {
   return lakesift::Scan(MakePlan(table_, options));
@@ -110,13 +113,19 @@ Rows Table::Extract(std::span<const uint64_t> files, std::span<const uint64_t> r
 
 std::string Inspect(const std::string& path, const OpenOptions& options) {
   const FileTable table(FileList::Of({path}, options), options);
+  if (table.list().paimon) return paimon::Describe(*table.list().storage, *table.list().paimon);
   if (table.paths().size() > 1) {
     Fail(ErrorKind::kInvalidArgument, "{} names {}; inspect one of them, such as {}", path,
          Plural(table.paths().size(), "file"), table.paths()[0]);
   }
   Counters uncounted;
   const TableFile file = table.Open(0, uncounted);
-  if (file.text() != nullptr) return DescribeText(file);
+  if (const TextFile* text = file.text())
+    return DescribeForward(file, DescribeLayout(text->sniffed()), text->sniffed().is_compressed);
+  if (const AvroFile* avro = file.avro())
+    return DescribeForward(
+        file, {{"format", "avro"}, {"codec", std::string(NameOf(avro->start().header->codec))}},
+        false);
   return WithPlace([&] { return file.path; },
                    [&] { return Drive(file.reader->Describe(), *file.connect(), uncounted); });
 }

@@ -20,6 +20,20 @@ std::string_view Trim(std::string_view text) {
   return text;
 }
 
+bool IsBlank(std::string_view text) {
+  // Unicode's separators, but for those that forbid a break.
+  constexpr std::string_view kWide =
+      "\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2008\u2009\u200A\u2028\u2029\u205F\u3000";
+  while (!text.empty()) {
+    const bool is_narrow = IsSpace(text[0]) || (text[0] >= '\x1C' && text[0] <= '\x1F');
+    if (!is_narrow && (text.size() < 3 || IsUtf8Continuation(text[0]) ||
+                       kWide.find(text.substr(0, 3)) == std::string_view::npos))
+      return false;
+    text.remove_prefix(is_narrow ? 1 : 3);
+  }
+  return true;
+}
+
 std::string Join(std::span<const std::string> parts, std::string_view separator) {
   std::string joined;
   for (size_t i = 0; i < parts.size(); ++i) {

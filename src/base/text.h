@@ -19,6 +19,8 @@ constexpr bool IsUtf8Continuation(char c) { return (static_cast<uint8_t>(c) & 0x
 
 bool EqualsIgnoringCase(std::string_view a, std::string_view b);
 std::string_view Trim(std::string_view text);
+// Whether UTF-8 text has only what Java counts as white space.
+bool IsBlank(std::string_view text);
 std::string Join(std::span<const std::string> parts, std::string_view separator);
 
 // `text` between two `quote` characters, those inside it doubled.

@@ -181,6 +181,8 @@ constexpr CodecEntry kCodecs[] = {
     {"lz4 (Hadoop)", Lz4Hadoop},
     {"deflate", Deflate},
     {"LZO", LzoDecompress},
+    {"bzip2", nullptr},
+    {"xz", nullptr},
 };
 
 const CodecEntry& EntryOf(Codec codec) { return kCodecs[static_cast<size_t>(codec)]; }

@@ -1,6 +1,7 @@
 #include "column/gather.h"
 
 #include "column/type_traits.h"
+#include "simd/kernels.h"
 
 namespace lakesift {
 namespace {
@@ -125,7 +126,8 @@ class Gatherer {
   Column Run(const DataType& type) const {
     if (type.id == TypeId::kSparseUnion) return GatherUnions(type);
     Column out{type, rows_.size()};
-    out.SetValidity(Bitmap::Where(rows_.size(), [&](size_t i) { return IsValid(i); }));
+    if (MayHaveNulls())
+      out.SetValidity(Bitmap::Where(rows_.size(), [&](size_t i) { return IsValid(i); }));
     if (out.null_count == out.length) return NullColumn(type, out.length);
     const Family family = FamilyOf(type);
     if (family == Family::kStruct) {
@@ -143,6 +145,29 @@ class Gatherer {
   }
 
  private:
+  // A flat source, laid out for a tight loop.
+  struct Flat {
+    explicit Flat(const Column& column) : codes(column.dictionary ? column.codes() : nullptr) {
+      const Column& entries = column.dictionary ? *column.dictionary : column;
+      values = entries.values.data();
+      text = entries.data.as<char>();
+    }
+
+    size_t EntryOf(uint32_t row) const { return codes != nullptr ? codes[row] : row; }
+
+    const uint32_t* codes;
+    const uint8_t* values;
+    const char* text;
+  };
+
+  bool MayHaveNulls() const {
+    uint32_t all_sources = 0;
+    for (const RowRef& row : rows_) all_sources |= row.source;
+    return all_sources == RowRef::kNull || std::ranges::any_of(sources_, [](const Column* source) {
+             return source->null_count > 0;
+           });
+  }
+
   bool IsValid(size_t i) const {
     return rows_[i].source != RowRef::kNull && sources_[rows_[i].source]->IsValid(rows_[i].row);
   }
@@ -166,15 +191,9 @@ class Gatherer {
   void GatherCodes(Column& out) const {
     Buffer codes(out.length * sizeof(uint32_t));
     for (size_t i = 0; i < out.length; ++i)
-      codes.as<uint32_t>()[i] = out.IsValid(i) ? Locate(i).second : 0;
+      codes.as<uint32_t>()[i] =
+          out.IsValid(i) ? sources_[rows_[i].source]->codes()[rows_[i].row] : 0;
     out.values = std::move(codes);
-  }
-
-  // Where a valid row's value is stored.
-  std::pair<const Column*, size_t> Locate(size_t i) const {
-    const Column* source = sources_[rows_[i].source];
-    if (source->dictionary) return {source->dictionary.get(), source->codes()[rows_[i].row]};
-    return {source, rows_[i].row};
   }
 
   Column Child(const DataType& type, size_t index, std::span<const RowRef> rows) const {
@@ -214,23 +233,37 @@ class Gatherer {
 
   void GatherFlat(Column& out) const {
     const Column null = NullColumn(out.type, 1);
-    const auto locate = [&](size_t i) {
-      return out.IsValid(i) ? Locate(i) : std::pair(&null, size_t{0});
-    };
+    std::vector<Flat> flats;
+    for (const Column* source : sources_) flats.emplace_back(*source);
+    flats.emplace_back(null);
+    if (out.null_count == 0)
+      return CopyFlat(out, flats.data(), [rows = rows_.data()](size_t i) { return rows[i]; });
+    CopyFlat(out, flats.data(),
+             [rows = rows_.data(), valid = out.validity.data(),
+              none = RowRef{static_cast<uint32_t>(sources_.size()), 0}](size_t i) {
+               return GetBit(valid, i) ? rows[i] : none;
+             });
+  }
+
+  template <typename RowAt>
+  static void CopyFlat(Column& out, const Flat* flats, const RowAt row_at) {
     if (out.type.id == TypeId::kBool) {
-      out.values = Bitmap::Where(out.length, [&](size_t i) {
-                     const auto [column, row] = locate(i);
-                     return GetBit(column->values.data(), row);
+      out.values = Bitmap::Where(out.length, [=](size_t i) {
+                     const auto [source, row] = row_at(i);
+                     return GetBit(flats[source].values, flats[source].EntryOf(row));
                    }).Freeze();
     } else if (HasOffsetsAndData(out.type)) {
-      CopyStrings(out, [&](size_t i) {
-        const auto [column, row] = locate(i);
-        return column->BytesAt(row);
+      CopyStrings(out, [=](size_t i) {
+        const auto [source, row] = row_at(i);
+        const Flat& flat = flats[source];
+        const int32_t* const ends =
+            reinterpret_cast<const int32_t*>(flat.values) + flat.EntryOf(row);
+        return std::string_view(flat.text + ends[0], ends[1] - ends[0]);
       });
     } else {
-      CopyFixed(out, [&](size_t i, size_t width) {
-        const auto [column, row] = locate(i);
-        return column->values.data() + row * width;
+      CopyFixed(out, [=](size_t i, auto width) {
+        const auto [source, row] = row_at(i);
+        return flats[source].values + flats[source].EntryOf(row) * width;
       });
     }
   }
@@ -274,10 +307,38 @@ Column Gather(const DataType& type, std::span<const Column* const> sources,
 
 Column Filtered(const Column& column, const Selection& rows) {
   if (rows.count() == column.length) return column;
+  const size_t width = column.dictionary                 ? sizeof(uint32_t)
+                       : IsNested(FamilyOf(column.type)) ? 0
+                                                         : WidthOf(column.type);
+  if (width > 0 && !rows.all() && !rows.sparse()) {
+    Buffer values(rows.count() * width);
+    simd::Compress(column.values.data(), width, rows.size(), rows.mask().words(), values.data());
+    Column out{.type = column.type,
+               .length = rows.count(),
+               .values = std::move(values),
+               .dictionary = column.dictionary};
+    if (column.null_count > 0)
+      out.SetValidity(column.ValidRows().Slice(0, rows.size()).Gather(rows.mask()));
+    return out;
+  }
   std::vector<RowRef> refs;
   refs.reserve(rows.count());
   rows.ForEachOffset([&](size_t row) { refs.push_back({0, static_cast<uint32_t>(row)}); });
   return GatherFromOne(column, refs);
+}
+
+Column FieldOf(Column column, std::span<const size_t> path) {
+  for (const size_t index : path) {
+    Column field = std::move(column.children[index]);
+    if (column.null_count > 0) {
+      std::vector<RowRef> rows(column.length);
+      for (uint32_t row = 0; row < rows.size(); ++row)
+        rows[row] = {column.IsValid(row) ? 0 : RowRef::kNull, row};
+      field = GatherFromOne(field, rows);
+    }
+    column = std::move(field);
+  }
+  return column;
 }
 
 Column Repeated(const Column& single, size_t length) {

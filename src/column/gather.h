@@ -31,6 +31,9 @@ Column Gather(const DataType& type, std::span<const Column* const> sources,
 // The wanted rows of `column`, whose first row is the first of the window.
 Column Filtered(const Column& column, const Selection& rows);
 
+// The struct field at `path` beneath `column`. It is null wherever a struct on the way is.
+Column FieldOf(Column column, std::span<const size_t> path);
+
 // The only row of `single`, `length` times; coded where it is flat.
 Column Repeated(const Column& single, size_t length);
 

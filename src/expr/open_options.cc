@@ -5,6 +5,8 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "expr/literal.h"
+#include "expr/parse_value.h"
 #include "expr/token_cursor.h"
 
 namespace lakesift {
@@ -26,6 +28,18 @@ struct Count {
                                                                     : std::nullopt;
   }
   static std::string Print(uint64_t count) { return std::to_string(count); }
+};
+
+// ISO 8601, or milliseconds since 1970 as Paimon writes them.
+struct Instant {
+  static std::optional<Timestamp> Parse(std::string_view text) {
+    const std::optional<uint64_t> millis = Count::Parse(text);
+    const std::optional<Int128> nanos = millis ? Int128{*millis} * 1'000'000 : ParseInstant(text);
+    return nanos ? std::optional(FromNanos<Timestamp>(*nanos)) : std::nullopt;
+  }
+  static std::string Print(Timestamp time) {
+    return std::to_string(time.seconds * 1000 + time.nanos / 1'000'000);
+  }
 };
 
 struct Separator {
@@ -117,6 +131,24 @@ auto& MemberOf(Options& options, T TextOptions::*member) {
   return options.text.*member;
 }
 
+template <typename Options, typename T>
+auto& MemberOf(Options& options, T PaimonOptions::*member) {
+  return options.paimon.*member;
+}
+
+void AddOverride(OpenOptions& options, std::string_view setting) {
+  const size_t equals = setting.find('=');
+  if (equals == 0 || equals == std::string_view::npos)
+    Fail(ErrorKind::kInvalidArgument, "'{}' is not of that form", setting);
+  options.paimon.options[std::string(setting.substr(0, equals))] = setting.substr(equals + 1);
+}
+
+std::optional<std::string> PrintOverrides(const OpenOptions& options) {
+  std::vector<std::string> settings;
+  for (const auto& [name, value] : options.paimon.options) settings.push_back(name + "=" + value);
+  return settings.empty() ? std::nullopt : std::optional(Join(settings, " "));
+}
+
 template <auto Member, typename Form>
 constexpr NamedOption Option(std::string_view name, std::string_view values,
                              std::string_view help) {
@@ -146,6 +178,16 @@ constexpr NamedOption kOptions[] = {
                                                      "The unit of INT96 and ORC timestamps"),
     Option<&OpenOptions::verify_checksums, Truth>("verify_checksums", kTruth,
                                                   "Check the CRC of each page that is decoded"),
+    Option<&PaimonOptions::snapshot, Count>("snapshot", "ID",
+                                            "The snapshot to read (default: the latest)"),
+    Option<&PaimonOptions::tag, Word>("tag", "NAME", "The tag to read"),
+    Option<&PaimonOptions::as_of, Instant>("as_of", "TIME",
+                                           "Read the last snapshot at or before this"),
+    Option<&PaimonOptions::branch, Word>("branch", "NAME", "The branch to read (default: main)"),
+    {"options", "NAME=VALUE", "Override one of the table's options; may be repeated", AddOverride,
+     PrintOverrides},
+    Option<&PaimonOptions::time_zone, Word>("time_zone", "ZONE",
+                                            "For casts of timestamps (default: UTC)"),
     Option<&TextOptions::encoding, Choice<kEncodings>>(
         "encoding", "utf-8|utf-16le|utf-16be|windows-1252", "Of CSV and JSON"),
     Option<&TextOptions::newline, Choice<kNewlines>>("newline", "lf|cr",

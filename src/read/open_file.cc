@@ -38,6 +38,13 @@ const Format* TellSegmentedFormat(const FileTail& tail, std::string_view path,
       [&](const Format& format) { return path.ends_with(format.extension); });
 }
 
+bool IsAvro(std::unique_ptr<ByteStream>& stream, std::string_view path,
+            const OpenOptions& options) {
+  if (!options.format.empty()) return EqualsIgnoringCase(options.format, avro::kName);
+  return Peek(stream, avro::kMagic.size()).text().starts_with(avro::kMagic) ||
+         path.ends_with(".avro");
+}
+
 // Small binary files can look like text. They start with a mark, and soon have a control byte.
 bool StartsAsBinary(std::unique_ptr<ByteStream>& stream) {
   const Bytes bytes = Peek(stream, 8);
@@ -55,11 +62,13 @@ bool StartsAsBinary(std::unique_ptr<ByteStream>& stream) {
 }  // namespace
 
 void CheckFormatName(std::string_view name) {
-  if (name.empty() || SegmentedFormatNamed(name) != nullptr || ForwardFormatNamed(name) != nullptr)
-    return;
   std::vector<std::string> names;
   for (const Format* format : SegmentedFormats()) names.emplace_back(format->name);
   for (const ForwardFormat* format : ForwardFormats()) names.emplace_back(format->name);
+  names.insert(names.end(), {std::string(avro::kName), "paimon"});
+  const auto is_named = [&](const std::string& known) { return EqualsIgnoringCase(known, name); };
+  if (name.empty() || std::ranges::any_of(names, is_named) || ForwardFormatNamed(name) != nullptr)
+    return;
   Fail(ErrorKind::kInvalidArgument, "there is no format '{}'; the choices are {}", name,
        Join(names, ", "));
 }
@@ -68,11 +77,14 @@ FileMetadata ReadMetadata(const std::shared_ptr<const InputFile>& file, std::str
                           const OpenOptions& options, const Expected& expected,
                           Counters& counters) {
   FileTail tail{file->version().size, {}};
-  const uint64_t size =
-      ForwardFormatNamed(options.format) != nullptr ? 0 : std::min(tail.file_size, kTailSize);
+  const bool may_be_segmented =
+      options.format.empty() || SegmentedFormatNamed(options.format) != nullptr;
+  const uint64_t size = may_be_segmented ? std::min(tail.file_size, kTailSize) : 0;
   if (size > 0) Drive(FetchInto({tail.file_size - size, size}, tail.bytes), *file, counters);
   const Format* format = TellSegmentedFormat(tail, path, options);
   auto stream = StreamOf(file, {0, tail.file_size}, counters);
+  if (format == nullptr && IsAvro(stream, path, options))
+    return AvroStart::Read(*stream, tail.file_size);
   if (format == nullptr && (!options.format.empty() || !StartsAsBinary(stream))) {
     if (auto text = SniffText(std::move(stream), tail.file_size, path, options, expected))
       return std::move(*text);
@@ -85,6 +97,7 @@ FileMetadata ReadMetadata(const std::shared_ptr<const InputFile>& file, std::str
 FileMetadata ReadMetadata(Pipe& pipe, std::string_view path, const OpenOptions& options,
                           const Expected& expected, Counters& counters) {
   auto stream = pipe.Peek();
+  if (IsAvro(stream, path, options)) return AvroStart::Read(*stream, std::nullopt);
   const bool may_be_text = options.format.empty() ? !StartsAsBinary(stream)
                                                   : SegmentedFormatNamed(options.format) == nullptr;
   if (may_be_text) {

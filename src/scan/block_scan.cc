@@ -51,17 +51,20 @@ BlockScan::BlockScan(const ScanPlan& plan, Run& run, MappingPtr mapping,
                       std::back_inserter(payload_slots_));
 }
 
-std::unique_ptr<BlockStream> BlockScan::Open() const {
+std::unique_ptr<BlockStream> BlockScan::Open(const RowRanges* wanted) const {
   std::vector<size_t> slots = filter_slots_;
   slots.insert(slots.end(), payload_slots_.begin(), payload_slots_.end());
+  if (wanted != nullptr && wanted->empty()) slots.clear();
   // Values can take several times the room of their text.
   const size_t block_bytes = std::clamp(run_.budget().limit() / 32 / run_.allowances().threads,
                                         kLeastBlockBytes, kMostBlockBytes);
+  const RunShare share{run_.pool(), run_.context(), run_.allowances().read};
   return WithPlace([&] { return mapping_->file().path; },
                    [&] {
                      return mapping_->file().forward->Open(
                          {mapping_->StoredPaths(slots), block_bytes, run_.counters(),
-                          [&pool = run_.pool()] { pool.CheckRunning(); }});
+                          [&pool = run_.pool()] { pool.CheckRunning(); }, &share,
+                          mapping_->PushDown(plan_.filter, plan_.options.pruning), wanted});
                    });
 }
 

@@ -23,8 +23,8 @@ class BlockScan {
   // `plan` and `run` must outlive this. Without `finish`, columns get their final layout.
   BlockScan(const ScanPlan& plan, Run& run, MappingPtr mapping, SegmentColumns::Finisher finish);
 
-  // The result must not outlive this.
-  std::unique_ptr<BlockStream> Open() const;
+  // The result must not outlive this, nor `wanted`. With that, only its rows may then be read.
+  std::unique_ptr<BlockStream> Open(const RowRanges* wanted = nullptr) const;
   std::unique_ptr<Block> Next(BlockStream& blocks) const;
   // Of all rows; or of those that `wanted`, which counts from the start of the file, has.
   BlockResult Read(const Block& block, const RowRanges* wanted = nullptr) const;

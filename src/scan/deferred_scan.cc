@@ -32,7 +32,10 @@ class DeferredScan final : public BatchSource {
   std::optional<std::vector<RowId>> FindRows() {
     if (const auto* positions = std::get_if<std::vector<uint64_t>>(&plan_.chosen_rows))
       return Locate(files_, *positions);
-    if (const auto* ids = std::get_if<std::vector<RowId>>(&plan_.chosen_rows)) return *ids;
+    if (const auto* ids = std::get_if<std::vector<RowId>>(&plan_.chosen_rows)) {
+      CheckNotDeleted(files_, *ids);
+      return *ids;
+    }
     return FindTopRows(files_);
   }
 

@@ -64,17 +64,13 @@ std::vector<SegmentRequest> PlanRequests(MappingCache& files, std::span<const Ro
 
 using KeepPiece = std::function<void(RowBatch)>;
 
-[[noreturn]] void FailNoSuchRow(uint64_t row, const std::string& path, uint64_t rows) {
-  Fail(ErrorKind::kOutOfRange, "row {} is out of range: {} has {}", row, path, Plural(rows, "row"));
-}
-
 // Cuts the file as far as the last wanted row, and converts only the wanted ones.
 void ReadForward(MappingCache& files, const SegmentRequest& request, const KeepPiece& keep) {
   Run& run = files.run();
   const MappingPtr mapping = files.Get(request.file);
   const BlockScan scan(files.plan(), run, mapping,
                        [](size_t, const Column& values) { return values; });
-  const std::unique_ptr<BlockStream> blocks = scan.Open();
+  const std::unique_ptr<BlockStream> blocks = scan.Open(&request.rows);
   const uint64_t end = request.rows.ranges().back().end;
   for (uint64_t rows_seen = 0; rows_seen < end;) {
     std::vector<std::unique_ptr<Block>> wave;
@@ -192,64 +188,6 @@ std::optional<RowBatch> TakeFirst(std::deque<RowBatch>& batches) {
   RowBatch first = std::move(batches.front());
   batches.pop_front();
   return first;
-}
-
-void CheckInRange(MappingCache& files, RowId id) {
-  const std::span<const std::string> paths = files.plan().table->paths();
-  if (id.file >= paths.size())
-    Fail(ErrorKind::kOutOfRange, "file {} is out of range: the table has {}", id.file,
-         Plural(paths.size(), "file"));
-  const Statistics size = files.Get(id.file)->file().statistics();
-  const uint64_t rows = size.exact ? size.rows.value_or(0) : kMaxFileRows;
-  if (id.row >= rows && !size.exact)
-    Fail(ErrorKind::kOutOfRange, "row {} is out of range: no file has so many", id.row);
-  if (id.row >= rows) FailNoSuchRow(id.row, paths[id.file], rows);
-}
-
-uint64_t CountRows(MappingCache& files, size_t file) {
-  const FileTable& table = *files.plan().table;
-  if (const auto known = table.RowsOf(file)) return *known;
-  const MappingPtr mapping = files.Get(file);
-  if (const auto known = table.RowsOf(file)) return *known;
-  const BlockScan scan(files.plan(), files.run(), mapping, nullptr);
-  const std::unique_ptr<BlockStream> blocks = scan.Open();
-  uint64_t rows = 0;
-  while (const std::unique_ptr<Block> block = scan.Next(*blocks)) rows = block->rows().end;
-  table.NoteRows(file, rows);
-  return rows;
-}
-
-std::vector<RowId> Locate(MappingCache& files, std::span<const uint64_t> positions) {
-  if (positions.empty()) return {};
-  const FileTable& table = *files.plan().table;
-  const uint64_t last = *std::max_element(positions.begin(), positions.end());
-  // Files past the last position are not opened, so they are counted in waves.
-  std::vector<uint64_t> starts = {0};
-  for (size_t wave = table.list().is_remote ? kRemoteJobs : 1; starts.back() <= last; wave *= 2) {
-    const size_t first = starts.size() - 1;
-    const size_t count = std::min(wave, table.paths().size() - first);
-    if (count == 0)
-      Fail(ErrorKind::kOutOfRange, "row {} is out of range: the table has {}", last,
-           Plural(starts.back(), "row"));
-    std::vector<uint64_t> rows(count);
-    files.run().pool().ParallelFor(count, [&](size_t i) {
-      const size_t file = first + i;
-      // Nothing follows the last file, so it need not be read just to count it.
-      const bool is_open_ended = file + 1 == table.paths().size() && !table.RowsOf(file) &&
-                                 !files.Get(file)->file().statistics().exact;
-      rows[i] = is_open_ended ? UINT64_MAX : CountRows(files, file);
-    });
-    for (const uint64_t more : rows)
-      starts.push_back(starts.back() + std::min(more, UINT64_MAX - starts.back()));
-  }
-  std::vector<RowId> ids;
-  ids.reserve(positions.size());
-  for (const uint64_t position : positions) {
-    const size_t file =
-        std::upper_bound(starts.begin(), starts.end(), position) - starts.begin() - 1;
-    ids.push_back({static_cast<uint32_t>(file), position - starts[file]});
-  }
-  return ids;
 }
 
 }  // namespace lakesift

@@ -6,8 +6,7 @@
 #include <deque>
 
 #include "column/gather.h"
-#include "scan/mapping_cache.h"
-#include "scan/row_id.h"
+#include "scan/locate.h"
 
 // Rows by identity. Call these on a worker.
 namespace lakesift {
@@ -31,14 +30,5 @@ std::vector<RowBatch> Arrange(const FetchedRows& rows, const Projection& output,
 
 // Nothing if there is none.
 std::optional<RowBatch> TakeFirst(std::deque<RowBatch>& batches);
-
-// Throws an out-of-range Error if metadata shows that the table does not have this row.
-void CheckInRange(MappingCache& files, RowId id);
-
-// The rows of a file. One without metadata is read through to count them, once.
-uint64_t CountRows(MappingCache& files, size_t file);
-
-// The identities of rows given by their number in the table.
-std::vector<RowId> Locate(MappingCache& files, std::span<const uint64_t> positions);
 
 }  // namespace lakesift

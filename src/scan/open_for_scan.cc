@@ -1,21 +1,41 @@
 #include "scan/open_for_scan.h"
 
+#include "table/paimon/catalog.h"
+
 #include <algorithm>
 
 namespace lakesift {
 namespace {
+
+bool HasRowIds(const ScanPlan& plan) {
+  return std::ranges::any_of(plan.columns, [&](const ColumnRef& column) {
+    return plan.table->VirtualColumnAt(column.path) == VirtualColumn::kRowId;
+  });
+}
+
+ScanPlan PlanOver(FileList list, const OpenOptions& open, const ScanOptions& scan) {
+  return MakePlan(std::make_shared<const FileTable>(std::move(list), open), scan);
+}
+
+ScanPlan PlanPaimon(const std::shared_ptr<Storage>& storage, const std::string& root,
+                    const OpenOptions& open, const ScanOptions& scan) {
+  const paimon::Catalog catalog(*storage, root, open);
+  const ScanPlan bound = PlanOver(FileList::Of(storage, catalog.outline()), open, scan);
+  const paimon::Pruner pruner = PrunerFor(bound);
+  const bool may_prune = scan.pruning.statistics && !HasRowIds(bound);
+  const auto is_wanted = [&](const paimon::Branch& branch, const paimon::Ranges& partitions) {
+    return !may_prune || pruner.ByPartitions(branch, partitions);
+  };
+  return PlanOver(FileList::Of(storage, catalog.List(is_wanted)), open, scan);
+}
 
 // Nothing where only the whole listing can give the schema or the row ids.
 std::optional<ScanPlan> PlanFromOutline(FileList outline, const OpenOptions& open,
                                         const ScanOptions& scan) {
   const auto table = std::make_shared<const FileTable>(std::move(outline), open);
   const ScanPlan plan = MakePlan(table, scan);
-  const bool has_row_ids =
-      std::any_of(plan.columns.begin(), plan.columns.end(), [&](const ColumnRef& column) {
-        return table->VirtualColumnAt(column.path) == VirtualColumn::kRowId;
-      });
   const std::optional<TableFile>& first = table->columns().first;
-  if (has_row_ids || (first && first->text() != nullptr && first->statistics().rows == 0))
+  if (HasRowIds(plan) || (first && first->text() != nullptr && first->statistics().rows == 0))
     return std::nullopt;
   FileList list = table->list().Expanded(plan.files);
   if (list.keys.size() > table->list().keys.size()) return std::nullopt;
@@ -26,8 +46,12 @@ std::optional<ScanPlan> PlanFromOutline(FileList outline, const OpenOptions& ope
 
 ScanPlan OpenForScan(const std::vector<std::string>& sources, const OpenOptions& open,
                      const ScanOptions& scan) {
+  const auto storage = std::make_shared<Storage>(open.storage);
+  if (const auto root = PaimonRootOf(*storage, sources, open))
+    return PlanPaimon(storage, *root, open, scan);
   const bool may_prune = scan.where.filter.index() != 0 && (open.schema || !open.union_by_name);
-  FileList list = may_prune ? FileList::Outline(sources, open) : FileList::Of(sources, open);
+  FileList list =
+      may_prune ? FileList::Outline(storage, sources, open) : FileList::Of(storage, sources, open);
   if (list.is_outline) {
     try {
       if (auto plan = PlanFromOutline(std::move(list), open, scan)) return std::move(*plan);
@@ -36,7 +60,7 @@ ScanPlan OpenForScan(const std::vector<std::string>& sources, const OpenOptions&
     }
     list = FileList::Of(sources, open);
   }
-  return MakePlan(std::make_shared<const FileTable>(std::move(list), open), scan);
+  return PlanOver(std::move(list), open, scan);
 }
 
 }  // namespace lakesift

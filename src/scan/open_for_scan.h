@@ -4,8 +4,9 @@
 
 namespace lakesift {
 
-// Plans a scan of a table that nothing else will use, so that the folders which its filter rules
-// out need not even be listed. Schema and rows are those that the whole table would give.
+// Plans a scan of a table that nothing else will use, so that the folders and manifests which its
+// filter rules out need not even be read. Schema and rows are those that the whole table would
+// give.
 ScanPlan OpenForScan(const std::vector<std::string>& sources, const OpenOptions& open,
                      const ScanOptions& scan);
 

@@ -68,6 +68,46 @@ bool MayHaveRows(const ScanPlan& plan, size_t file) {
   });
 }
 
+void ChooseFiles(ScanPlan& plan) {
+  const FileList& list = plan.table->list();
+  paimon::Pruner pruner = PrunerFor(plan);
+  const bool uses_manifests =
+      list.paimon && plan.options.pruning.statistics && !plan.filter.empty();
+  for (size_t file = 0; file < list.paths.size(); ++file) {
+    const paimon::Part* part = list.paimon ? &list.paimon->parts[file] : nullptr;
+    const uint64_t count = part != nullptr ? part->file_count() : 1;
+    // A bucket is a partition by hash.
+    if (!MayHaveRows(plan, file) || (uses_manifests && !pruner.ByBucket(*part))) {
+      plan.skipped.files_skipped_by_partition += count;
+    } else if (uses_manifests && !pruner.ByStatistics(*part)) {
+      plan.skipped.files_skipped_by_statistics += count;
+      plan.files_out_of_bounds.push_back(file);
+    } else {
+      plan.files.push_back(file);
+    }
+  }
+  plan.skipped.folders_skipped_by_partition = list.folders_skipped;
+}
+
+void AddLiveSlot(ScanPlan& plan) {
+  const FileTable& table = *plan.table;
+  for (size_t file = 0; file < table.paths().size() && !plan.live_slot; ++file) {
+    if (!table.list().HidesRows(file)) continue;
+    plan.live_slot = plan.columns.size();
+    plan.columns.push_back(
+        {{table.schema().fields.size() + static_cast<size_t>(VirtualColumn::kIsLive)},
+         {"_VALUE_KIND", {TypeId::kBool}}});
+  }
+}
+
+Conjunct IsLive(size_t slot) {
+  const DataType type{TypeId::kBool};
+  return {MakeLeaf({.kind = Predicate::Kind::kTest,
+                    .left = std::make_shared<const Term>(Term{.type = type, .slot = slot}),
+                    .test = ComparisonTest(type, CompareOp::kEqual, {Int256(1)})}),
+          "the row is not deleted"};
+}
+
 ScanPlan Start(std::shared_ptr<const FileTable> table, ScanOptions options) {
   return {std::move(table), std::move(options), {}, {}, {}, {}};
 }
@@ -115,6 +155,8 @@ ScanPlan MakePlan(std::shared_ptr<const FileTable> table, ScanOptions options) {
   if (!plan.options.order_by.empty()) plan.order = BindOrder(plan.options.order_by, slots);
   plan.columns = slots.columns();
   for (const ColumnRef& column : plan.columns) {
+    if (plan.table->VirtualColumnAt(column.path))
+      CheckRowsHaveIdentity(*plan.table, column.field.name);
     if (plan.table->paths().size() <= kMostFilesWithRowIds ||
         plan.table->VirtualColumnAt(column.path) != VirtualColumn::kRowId)
       continue;
@@ -124,10 +166,25 @@ ScanPlan MakePlan(std::shared_ptr<const FileTable> table, ScanOptions options) {
   }
   plan.output = MakeProjection(std::move(projected), plan.columns, schema, plan.options.strings);
   plan.wants_whole_records = !plan.options.rows_only && plan.options.columns.empty();
-  for (size_t file = 0; file < plan.table->paths().size(); ++file) {
-    if (MayHaveRows(plan, file)) plan.files.push_back(file);
-  }
+  ChooseFiles(plan);
+  AddLiveSlot(plan);
+  if (plan.live_slot) plan.filter.push_back(IsLive(*plan.live_slot));
   return plan;
+}
+
+paimon::Pruner PrunerFor(const ScanPlan& plan) {
+  std::vector<std::optional<size_t>> columns;
+  for (const ColumnRef& column : plan.columns)
+    columns.push_back(plan.table->PaimonColumnOf(column));
+  return {plan.filter, std::move(columns)};
+}
+
+void CheckRowsHaveIdentity(const FileTable& table, std::string_view what) {
+  if (!table.list().merges_rows()) return;
+  Fail(ErrorKind::kUnsupported,
+       "{}: its rows are merged from several files, so it does not have {}; filter by the primary "
+       "key, or use take",
+       table.list().paimon->root, what);
 }
 
 ScanPlan MakePlan(std::shared_ptr<const FileTable> table, const ExtractOptions& options) {
@@ -153,6 +210,7 @@ ScanPlan MakePlan(std::shared_ptr<const FileTable> table, const ExtractOptions& 
   }
   plan.output = MakeProjection(std::move(projected), plan.columns, schema, options.strings);
   plan.wants_whole_records = options.columns.empty();
+  AddLiveSlot(plan);
   return plan;
 }
 

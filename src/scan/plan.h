@@ -11,6 +11,7 @@
 #include "lakesift/options.h"
 #include "scan/row_id.h"
 #include "table/file_table.h"
+#include "table/paimon/pruning.h"
 
 namespace lakesift {
 
@@ -45,7 +46,12 @@ struct ScanPlan {
   Projection output;
   Filter filter;
   std::vector<SortKey> order;
-  std::vector<uint32_t> files{};  // Those that the filter does not rule out by their paths.
+  std::vector<uint32_t> files{};  // Those that the filter does not rule out unopened.
+  Metrics skipped{};              // The others, counted.
+  std::vector<uint32_t>
+      files_out_of_bounds{};  // Those of them that a manifest's statistics rule out.
+  // Where files have deleted rows: the column that is false for those. The filter tests it.
+  std::optional<size_t> live_slot{};
   // Columns that are converted only to find corrupt records.
   std::vector<size_t> checked_slots{};
   // Whether every column was asked for, so that none may be lost.
@@ -57,6 +63,12 @@ struct ScanPlan {
 };
 
 ScanPlan MakePlan(std::shared_ptr<const FileTable> table, ScanOptions options);
+
+// Judges the plan's filter by a Paimon table's manifests. `plan` must outlive it.
+paimon::Pruner PrunerFor(const ScanPlan& plan);
+
+// Throws for a table whose rows may be merged, and so cannot give `what`.
+void CheckRowsHaveIdentity(const FileTable& table, std::string_view what);
 
 // For fetching rows by id. Virtual columns are refused.
 ScanPlan MakePlan(std::shared_ptr<const FileTable> table, const ExtractOptions& options);

@@ -5,7 +5,7 @@
 
 #include "base/fail.h"
 #include "expr/syntax.h"
-#include "scan/json_tree.h"
+#include "format/json_tree.h"
 
 // Schemas and filters as a serialised split stores them. Reading checks all that later code relies
 // on, and throws an invalid-argument Error.
@@ -31,6 +31,12 @@ JsonTree ArrayOf(const Range& range) {
 }
 
 std::vector<std::string> TextsOf(const JsonTree& array);
+
+JsonTree OrNull(const auto& optional) { return optional ? JsonTree(*optional) : JsonTree(); }
+
+inline std::optional<uint64_t> CountOrNothing(const JsonTree& json) {
+  return json.is_null() ? std::nullopt : std::optional(json.count());
+}
 
 // Enumerations are stored by name. `names` are in the order of the values.
 template <typename Enum>

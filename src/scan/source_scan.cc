@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "scan/block_scan.h"
+#include "scan/extract.h"
 
 namespace lakesift {
 namespace {
@@ -26,10 +27,9 @@ class SourceScan final : public BatchSource {
         for (RowBatch& batch : scan_.Read(*block).batches) ready_.push_back(std::move(batch));
       });
     }
-    RowBatch batch = std::move(ready_.front());
-    ready_.pop_front();
-    if (batch.rows > rows_left_) batch.Truncate(rows_left_);
-    rows_left_ -= batch.rows;
+    std::optional<RowBatch> batch = TakeFirst(ready_);
+    if (batch && batch->rows > rows_left_) batch->Truncate(rows_left_);
+    rows_left_ -= batch ? batch->rows : 0;
     return batch;
   }
 

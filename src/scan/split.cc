@@ -14,7 +14,7 @@ struct Cut {
   uint64_t begin = 0;
   uint64_t end = 0;
   Statistics size{};
-  Position start{};  // Of text.
+  Position start{};  // Of text and Avro.
 };
 
 // Segments that statistics rule out end a split, and belong to none.
@@ -73,12 +73,64 @@ std::vector<Cut> CutText(Run& run, const TextFile& file, uint64_t end, uint64_t 
   return cuts;
 }
 
+// At sync markers. Only the counts of all earlier blocks tell a split's first row.
+std::vector<Cut> CutAvro(Run& run, const AvroFile& file, uint64_t target_bytes) {
+  const ByteRange all = file.bytes();
+  uint64_t row = file.first_row();
+  if (all.length == 0) return {};
+  if (all.length <= target_bytes && all.offset == file.start().header->size &&
+      file.start().rows_are_exact)
+    return {{all.offset, all.end(), {file.start().rows, all.length, true}, {.row = row}}};
+  std::vector<Cut> cuts;
+  AvroCutter cutter = file.OpenCutter({{}, 0, run.counters(), nullptr});
+  while (const std::optional<StoredBlock> block = cutter.Next()) {
+    run.pool().CheckRunning();
+    if (cuts.empty() || block->bytes.end() - cuts.back().begin > target_bytes)
+      cuts.push_back({.begin = block->bytes.offset, .start = {.row = row}});
+    Cut& cut = cuts.back();
+    cut.end = block->bytes.end();
+    cut.size = {(row += block->rows) - cut.start.row, cut.end - cut.begin, true};
+  }
+  return cuts;
+}
+
+std::vector<Cut> CutsOf(const ScanPlan& plan, Run& run, const ReadMapping& mapping, uint64_t end,
+                        uint64_t target_bytes) {
+  const TableFile& file = mapping.file();
+  if (file.reader) return CutSegments(plan, run, mapping, target_bytes);
+  return WithPlace([&] { return file.path; },
+                   [&]() -> std::vector<Cut> {
+                     if (file.text() != nullptr)
+                       return CutText(run, *file.text(), end, target_bytes);
+                     if (file.avro() != nullptr) return CutAvro(run, *file.avro(), target_bytes);
+                     return {{.size = plan.table->list().paimon->parts[file.number].statistics()}};
+                   });
+}
+
+// A path that holds whatever the working folder.
+std::string Absolute(const Storage& storage, const std::string& path) {
+  std::error_code ignored;
+  return storage.IsRemote(path) ? path : std::filesystem::absolute(path, ignored).string();
+}
+
+paimon::Listing ListingOfPart(const FileList& list, size_t number) {
+  paimon::Part part = list.paimon->parts[number];
+  for (paimon::SortedRun& run : part.runs) {
+    for (paimon::DataFile& file : run) {
+      file.path = Absolute(*list.storage, file.path);
+      if (file.deletions) file.deletions->path = Absolute(*list.storage, file.deletions->path);
+    }
+  }
+  return {list.paimon->root, part.branch->schema, list.paimon->merges, {part.branch}, {part}};
+}
+
 std::shared_ptr<const SplitQuery> QueryOf(const ScanPlan& plan) {
   const FileTable& table = *plan.table;
   SplitQuery query{table.schema(), table.columns().declared, table.options(),
                    table.options().storage.file_system != nullptr, plan.options};
   query.open.schema.reset();
   query.open.types.clear();
+  query.open.paimon = {};
   const SyntaxPtr where = plan.options.where.Resolve(plan.options.params);
   query.scan.where = where ? Where(Expr(where)) : Where();
   query.scan.params = {};
@@ -92,27 +144,22 @@ std::vector<SplitPlan> CutFile(const ScanPlan& plan, Run& run, SplitPlan common,
   const std::optional<FilePart>& whole = plan.table->list().part;
   common.path = file.path;
   common.partition = plan.table->list().partitions[number];
-  std::error_code ignored;
-  const std::string location = plan.table->list().storage->IsRemote(file.path)
-                                   ? file.path
-                                   : std::filesystem::absolute(file.path, ignored).string();
-  common.part =
-      whole ? *whole : FilePart{file.number, location, file.version, 0, file.version.size};
+  if (plan.table->list().paimon) common.paimon = ListingOfPart(plan.table->list(), number);
+  common.part = whole ? *whole
+                      : FilePart{file.number, Absolute(*plan.table->list().storage, file.path),
+                                 file.version, 0, file.version.size};
   if (const auto secret = plan.table->list().secret_paths.find(number);
       secret != plan.table->list().secret_paths.end())
     common.part.secret_location = secret->second;
-  const std::vector<Cut> cuts =
-      file.reader
-          ? CutSegments(plan, run, *mapping, target_bytes)
-          : WithPlace([&] { return file.path; },
-                      [&] { return CutText(run, *file.text(), common.part.end, target_bytes); });
   std::vector<SplitPlan> splits;
-  for (const Cut& cut : cuts) {
+  for (const Cut& cut : CutsOf(plan, run, *mapping, common.part.end, target_bytes)) {
     SplitPlan& split = splits.emplace_back(common);
     split.part.begin = cut.begin;
     split.part.end = cut.end;
     split.size = cut.size;
-    if (file.reader) continue;
+    split.size.exact &= !plan.table->list().HidesRows(number);
+    if (file.avro() != nullptr) split.part.first_row = cut.start.row;
+    if (file.text() == nullptr) continue;
     split.part.text
         .emplace(SniffedText{file.text()->sniffed().layout, file.text()->sniffed().is_compressed})
         .layout.start = cut.start;
@@ -160,11 +207,13 @@ ScanPlan MakePlan(const SplitPlan& split, ScanOptions options,
   if (split.query->needs_file_system && !open.storage.file_system)
     Fail(ErrorKind::kInvalidArgument,
          "{}: the split was cut from a file system, so it must be read with one", split.path);
-  FileList list{.storage = std::make_shared<Storage>(open.storage),
-                .paths = {split.path},
-                .partitions = {split.partition},
-                .sizes = {split.part.version.size},
-                .part = split.part};
+  const auto files = std::make_shared<Storage>(open.storage);
+  FileList list = split.paimon ? FileList::Of(files, *split.paimon)
+                               : FileList{.storage = files,
+                                          .partitions = {split.partition},
+                                          .sizes = {split.part.version.size}};
+  list.paths = {split.path};
+  list.part = split.part;
   list.is_remote = list.storage->IsRemote(split.part.location);
   for (const std::string& key : split.keys) list.keys.push_back({key});
   TableSchema schema = TableSchema::Of(list, split.query->schema, split.query->declared);

@@ -21,9 +21,11 @@ struct SplitPlan {
   std::vector<std::string> keys;  // Of the whole table.
   FilePart part;
   Statistics size;
+  std::optional<paimon::Listing> paimon{};  // Of one part.
 };
 
-// In source order. Each is of about `target_bytes`, or of one segment, record or compressed text.
+// In source order. Each is of about `target_bytes`; or of one segment, record, Avro block or
+// compressed text, or of the files that are merged.
 std::vector<SplitPlan> CutSplits(const ScanPlan& plan, uint64_t target_bytes);
 
 // `options` and `storage` stand in for those of the split's own query.

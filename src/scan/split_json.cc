@@ -2,19 +2,17 @@
 
 #include "column/type_traits.h"
 #include "io/http/url.h"
+#include "scan/paimon_json.h"
 #include "scan/query_json.h"
 
 namespace lakesift {
 namespace {
 
-constexpr uint64_t kVersion = 1;
+// Version 2 adds Avro and Paimon, whose members an earlier release would pass over. Other splits
+// are still written as version 1, which it can read.
+constexpr uint64_t kNewestVersion = 2;
 // In the order of StringLayout.
 constexpr std::string_view kStringLayouts[] = {"stored", "string", "large", "view", "dictionary"};
-
-JsonTree OrNull(const auto& optional) { return optional ? JsonTree(*optional) : JsonTree(); }
-std::optional<uint64_t> CountOrNothing(const JsonTree& json) {
-  return json.is_null() ? std::nullopt : std::optional(json.count());
-}
 
 std::vector<bool> DeclaredFromJson(const JsonTree& json, const Schema& schema) {
   std::vector<bool> declared;
@@ -159,6 +157,9 @@ SplitPlan SplitFromTree(const JsonTree& json) {
                                                         : std::optional(entry["value"].text())});
   }
   if (!json["text"].is_null()) split.part.text = TextFromJson(json["text"], split.part.begin);
+  if (!json["first_row"].is_null()) split.part.first_row = json["first_row"].count(kMaxFileRows);
+  if (!json["paimon"].is_null())
+    split.paimon = ListingFromJson(json["paimon"], split.query->open.int96_unit);
   return split;
 }
 
@@ -176,7 +177,7 @@ std::string ToJson(const SplitPlan& split) {
                                           {"version", part.version.tag},
                                           {"partition", ArrayOf(split.partition, entry)}});
   return JsonTree::Object(
-             {{"version", kVersion},
+             {{"version", split.paimon || part.first_row ? 2 : 1},
               {"file", file},
               {"begin", part.begin},
               {"end", part.end},
@@ -184,6 +185,8 @@ std::string ToJson(const SplitPlan& split) {
               {"bytes", OrNull(split.size.bytes)},
               {"rows_are_exact", split.size.exact},
               {"text", part.text ? ToJson(*part.text) : JsonTree()},
+              {"first_row", OrNull(part.first_row)},
+              {"paimon", split.paimon ? ToJson(*split.paimon) : JsonTree()},
               {"schema", ToJson(split.query->schema)},
               {"declared", ArrayOf(split.query->declared)},
               {"keys", ArrayOf(split.keys)},
@@ -198,10 +201,10 @@ SplitPlan SplitFromJson(std::string_view text) {
   const auto place = [] { return "this is not a lakesift split"; };
   const JsonTree json = WithPlace(place, [&] { return JsonTree::Parse(text); });
   const uint64_t version = WithPlace(place, [&] { return json["version"].count(); });
-  if (version != kVersion) {
+  if (version < 1 || version > kNewestVersion) {
     Fail(ErrorKind::kUnsupported,
-         "the split has version {}, and this release reads version {}; upgrade lakesift", version,
-         kVersion);
+         "the split has version {}, and this release reads 1 to {}; upgrade lakesift", version,
+         kNewestVersion);
   }
   return WithPlace(place, [&] { return SplitFromTree(json); });
 }

@@ -48,30 +48,75 @@ class CountingReader final : public ColumnReader {
   uint64_t first_;
 };
 
-// Bounds pass through where the cast keeps their meaning. Bloom filters and dictionaries do not.
-class CastReader final : public ColumnReader {
+// Changes the values and the bounds of another reader, and leaves the rest to it.
+class WrappingReader : public ColumnReader {
+ public:
+  explicit WrappingReader(std::unique_ptr<ColumnReader> stored) : stored_(std::move(stored)) {}
+
+  ColumnCost cost() const final { return stored_->cost(); }
+
+  Resumable<std::vector<Zone>> LoadZones() final {
+    std::vector<Zone> zones = co_await stored_->LoadZones();
+    for (Zone& zone : zones) zone.bounds = BoundsOf(zone);
+    co_return zones;
+  }
+
+  Resumable<> Load(const Selection& rows) final { return stored_->Load(rows); }
+  Column Read(const Selection& rows, bool will_reread) final {
+    return Change(stored_->Read(rows, will_reread), rows, will_reread);
+  }
+  void Release(uint64_t end, const Selection& still_wanted) final {
+    stored_->Release(end, still_wanted);
+  }
+  void ReleaseAll() final { stored_->ReleaseAll(); }
+  void CountSkippedPages(const RowRanges& candidates) final {
+    stored_->CountSkippedPages(candidates);
+  }
+
+ private:
+  virtual Bounds BoundsOf(const Zone& stored) const = 0;
+  virtual Column Change(const Column& stored, const Selection& rows, bool will_reread) const = 0;
+
+  std::unique_ptr<ColumnReader> stored_;
+};
+
+class AdaptedReader final : public WrappingReader {
+ public:
+  AdaptedReader(std::unique_ptr<ColumnReader> stored, std::shared_ptr<const ColumnAdapter> adapter,
+                uint64_t first_row)
+      : WrappingReader(std::move(stored)), adapter_(std::move(adapter)), first_row_(first_row) {}
+
+ private:
+  Bounds BoundsOf(const Zone& stored) const override {
+    return adapter_->Adapt(stored.bounds,
+                           {first_row_ + stored.rows.begin, first_row_ + stored.rows.end});
+  }
+  Column Change(const Column& stored, const Selection& rows, bool /*will_reread*/) const override {
+    return adapter_->Adapt(stored, rows, first_row_);
+  }
+
+  std::shared_ptr<const ColumnAdapter> adapter_;
+  uint64_t first_row_;
+};
+
+class CastReader final : public WrappingReader {
  public:
   CastReader(std::unique_ptr<ColumnReader> stored, DataType from, const Field& field,
              WarningLog& warnings)
-      : stored_(std::move(stored)),
+      : WrappingReader(std::move(stored)),
         from_(std::move(from)),
         to_(PlainType(field.type)),
         name_(field.name),
         warnings_(warnings) {}
 
-  ColumnCost cost() const override { return stored_->cost(); }
-
-  Resumable<std::vector<Zone>> LoadZones() override {
-    std::vector<Zone> zones = co_await stored_->LoadZones();
-    for (Zone& zone : zones) zone.bounds = CastBounds(zone.bounds, from_, to_, CastMode::kExact);
-    co_return zones;
+ private:
+  Bounds BoundsOf(const Zone& stored) const override {
+    return CastBounds(stored.bounds, from_, to_, CastMode::kExact);
   }
 
-  Resumable<> Load(const Selection& rows) override { return stored_->Load(rows); }
-
-  Column Read(const Selection& rows, bool will_reread) override {
+  Column Change(const Column& stored, const Selection& /*rows*/, bool will_reread) const override {
     uint64_t failures = 0;
-    Column cast = Cast(stored_->Read(rows, will_reread), to_, CastMode::kExact, failures);
+    Column cast = Cast(stored, to_, CastMode::kExact, failures);
     if (failures > 0 && !will_reread) {
       warnings_.Add("column " + name_,
                     fmt::format("could not be cast to {} and became null", to_.ToString()),
@@ -80,16 +125,6 @@ class CastReader final : public ColumnReader {
     return cast;
   }
 
-  void Release(uint64_t end, const Selection& still_wanted) override {
-    stored_->Release(end, still_wanted);
-  }
-  void ReleaseAll() override { stored_->ReleaseAll(); }
-  void CountSkippedPages(const RowRanges& candidates) override {
-    stored_->CountSkippedPages(candidates);
-  }
-
- private:
-  std::unique_ptr<ColumnReader> stored_;
   DataType from_;
   DataType to_;
   std::string name_;
@@ -108,6 +143,12 @@ std::unique_ptr<ColumnReader> ReadyColumn(Column values) {
 
 std::unique_ptr<ColumnReader> CountingColumn(DataType type, uint64_t first) {
   return std::make_unique<CountingReader>(std::move(type), first);
+}
+
+std::unique_ptr<ColumnReader> AdaptedColumn(std::unique_ptr<ColumnReader> stored,
+                                            std::shared_ptr<const ColumnAdapter> adapter,
+                                            uint64_t first_row) {
+  return std::make_unique<AdaptedReader>(std::move(stored), std::move(adapter), first_row);
 }
 
 std::unique_ptr<ColumnReader> CastColumn(std::unique_ptr<ColumnReader> stored, DataType from,

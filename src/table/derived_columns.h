@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "format/reader.h"
+#include "table/file_view.h"
 #include "table/warning_log.h"
 
 // Columns that a table has but a file does not store as such. They read like any other.
@@ -16,6 +17,12 @@ std::unique_ptr<ColumnReader> ReadyColumn(Column values);
 
 // `first`, `first + 1` and so on, as a 64-bit `type`.
 std::unique_ptr<ColumnReader> CountingColumn(DataType type, uint64_t first);
+
+// `stored`, whose first row is `first_row` of the file, through an adapter. Bounds pass through it
+// too; bloom filters and dictionaries do not.
+std::unique_ptr<ColumnReader> AdaptedColumn(std::unique_ptr<ColumnReader> stored,
+                                            std::shared_ptr<const ColumnAdapter> adapter,
+                                            uint64_t first_row);
 
 // `stored`, of the plain type `from`, cast to that of `field`. `warnings` must outlive the result.
 std::unique_ptr<ColumnReader> CastColumn(std::unique_ptr<ColumnReader> stored, DataType from,

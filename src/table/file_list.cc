@@ -2,8 +2,27 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+#include "table/paimon/catalog.h"
+
 namespace lakesift {
 namespace {
+
+// Its data files hold old and deleted rows too, and only its manifests say which.
+void RefuseToEnterPaimon(std::span<const std::string> paths) {
+  for (const std::string& path : paths) {
+    const size_t end = path.rfind("/snapshot/snapshot-");
+    if (end == std::string::npos) continue;
+    const std::string root = path.substr(0, end);
+    if (std::ranges::any_of(paths,
+                            [&, schema = root + "/schema/schema-"](const std::string& other) {
+                              return other.starts_with(schema);
+                            }))
+      Fail(ErrorKind::kInvalidArgument,
+           "{} is a Paimon table, which must be opened by itself, in the format paimon", root);
+    return;
+  }
+}
 
 void Add(FileList& list, const Entry& entry, size_t partition_start) {
   const std::string& shown = list.paths.emplace_back(list.storage->Shown(entry.path));
@@ -55,8 +74,28 @@ size_t PartitionStart(Storage& storage, const std::vector<std::string>& sources)
   return common.size();
 }
 
-FileList ListWhole(std::shared_ptr<Storage> storage, const std::vector<std::string>& sources,
-                   const OpenOptions& options) {
+}  // namespace
+
+std::optional<std::string> PaimonRootOf(Storage& storage, const std::vector<std::string>& sources,
+                                        const OpenOptions& options) {
+  const bool is_named = EqualsIgnoringCase(options.format, "paimon");
+  if (sources.size() == 1 && (is_named || options.format.empty())) {
+    if (auto root = paimon::RootOf(storage, sources[0])) return root;
+  }
+  const PaimonOptions& asked = options.paimon;
+  if (sources.empty() || !(is_named || asked.snapshot || asked.tag || asked.as_of || asked.branch ||
+                           !asked.options.empty()))
+    return std::nullopt;
+  if (sources.size() == 1)
+    storage.ListFiles(sources[0], false);  // A missing source explains itself.
+  Fail(ErrorKind::kInvalidArgument,
+       "{}: {} for a Paimon table, which is one folder that has schema/schema-0",
+       storage.Shown(sources[0]),
+       is_named ? "the format asks" : "snapshot, tag, as_of, branch and options are");
+}
+
+FileList FileList::Of(std::shared_ptr<Storage> storage, const std::vector<std::string>& sources,
+                      const OpenOptions& options) {
   if (sources.empty()) Fail(ErrorKind::kInvalidArgument, "the list of sources is empty");
   FileList list{std::move(storage)};
   const auto is_pipe = [&](const std::string& source) {
@@ -79,20 +118,37 @@ FileList ListWhole(std::shared_ptr<Storage> storage, const std::vector<std::stri
     if (is_pipe(sources[i])) list.pipes[list.paths.size()] = std::make_shared<Pipe>(sources[i]);
     for (const Entry& file : files[i]) Add(list, file, start);
   }
+  RefuseToEnterPaimon(list.paths);
   list.keys = PartitionKeys(list.partitions);
   list.storage->EndListing();
   return list;
 }
 
-}  // namespace
-
-FileList FileList::Of(const std::vector<std::string>& sources, const OpenOptions& options) {
-  return ListWhole(std::make_shared<Storage>(options.storage), sources, options);
+FileList FileList::Of(std::shared_ptr<Storage> storage, paimon::Listing listing) {
+  FileList list{std::move(storage)};
+  list.is_remote = list.storage->IsRemote(listing.root);
+  for (const paimon::Part& part : listing.parts) {
+    Add(list, {part.path(), part.statistics().bytes}, SIZE_MAX);
+    for (size_t run = 0; run < part.runs.size() && listing.merges; ++run) {
+      for (const paimon::DataFile& file : part.runs[run]) list.merged_paths.push_back(file.path);
+    }
+  }
+  list.paimon = std::make_shared<const paimon::Listing>(std::move(listing));
+  list.storage->EndListing();
+  return list;
 }
 
-FileList FileList::Outline(const std::vector<std::string>& sources, const OpenOptions& options) {
+FileList FileList::Of(const std::vector<std::string>& sources, const OpenOptions& options) {
+  const auto storage = std::make_shared<Storage>(options.storage);
+  const std::optional<std::string> root = PaimonRootOf(*storage, sources, options);
+  return root ? Of(storage, paimon::Catalog(*storage, *root, options).List(nullptr))
+              : Of(storage, sources, options);
+}
+
+FileList FileList::Outline(std::shared_ptr<Storage> shared, const std::vector<std::string>& sources,
+                           const OpenOptions& options) {
   constexpr size_t kMostLevels = 16;
-  FileList list{std::make_shared<Storage>(options.storage)};
+  FileList list{std::move(shared)};
   Storage& storage = *list.storage;
   const bool is_one_folder = sources.size() == 1 && !options.hive_partitioning &&
                              storage.IsFolder(sources[0], false) &&
@@ -101,7 +157,7 @@ FileList FileList::Outline(const std::vector<std::string>& sources, const OpenOp
       is_one_folder ? FirstFileIn(storage, sources[0], kMostLevels) : std::nullopt;
   list.partition_start = first ? PartitionStart(storage, sources) : 0;
   if (!first || ParsePartition(*first, list.partition_start).empty())
-    return ListWhole(list.storage, sources, options);
+    return Of(list.storage, sources, options);
 
   list.is_outline = true;
   const std::string first_folder = first->substr(0, first->rfind('/') + 1);

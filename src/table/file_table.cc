@@ -3,14 +3,25 @@
 #include <algorithm>
 #include <cmath>
 
+#include "column/type_traits.h"
 #include "read/open_file.h"
 
 namespace lakesift {
+namespace {
+
+std::vector<Statistics> ListedSizes(const FileList& list) {
+  std::vector<Statistics> sizes(list.paths.size());
+  for (size_t file = 0; file < sizes.size() && list.paimon; ++file)
+    sizes[file] = list.paimon->parts[file].statistics();
+  return sizes;
+}
+
+}  // namespace
 
 FileTable::FileTable(FileList list, OpenOptions options)
     : shared_(std::make_shared<Shared>(std::move(list))),
       options_(std::move(options)),
-      sizes_(paths().size()) {
+      sizes_(ListedSizes(shared_->list)) {
   CheckFormatName(options_.format);
 }
 
@@ -26,15 +37,15 @@ FileTable::FileTable(FileList list, OpenOptions options, TableSchema schema)
 std::shared_ptr<const FileTable> FileTable::WithSchema(Schema schema) const {
   const auto table = std::make_shared<FileTable>(FileList(), options_);
   table->shared_ = shared_;
-  table->sizes_.resize(paths().size());
+  table->sizes_ = ListedSizes(list());
   table->options_.schema = std::move(schema);
   table->options_.types.clear();
   return table;
 }
 
 void FileTable::ExpectFullScan() const {
-  if (!list().is_remote || ready_columns_ != nullptr || options_.schema || options_.union_by_name ||
-      paths().size() < 2)
+  if (!list().is_remote || list().paimon || ready_columns_ != nullptr || options_.schema ||
+      options_.union_by_name || paths().size() < 2)
     return;
   std::vector<std::string> locations;
   for (size_t file = 0; file < std::min(paths().size(), kRemoteJobs); ++file)
@@ -69,6 +80,13 @@ const KeyValue* FileTable::PartitionValue(size_t file, const FieldPath& path) co
     return entry.key == list().keys[*key].name;
   });
   return found == partition.rend() ? nullptr : &*found;
+}
+
+std::optional<size_t> FileTable::PaimonColumnOf(const ColumnRef& column) const {
+  if (!list().paimon || column.path.size() > 1 || VirtualColumnAt(column.path)) return std::nullopt;
+  const std::vector<Field>& own = list().paimon->schema.fields;
+  const std::optional<size_t> match = MatchField(own, schema().fields, column.path[0]);
+  return match && own[*match].type == PlainType(column.field.type) ? match : std::nullopt;
 }
 
 Statistics FileTable::statistics() const {
@@ -125,7 +143,7 @@ TableFile FileTable::OpenPinned(size_t number, const Expected& expected, Counter
   std::optional<FileVersion>& pinned = shared_->versions[number];
   if (!pinned) pinned = file.version;
   WithPlace([&] { return file.path; }, [&] { CheckSameVersion(*pinned, file.version); });
-  if (!sizes_[number].exact) sizes_[number] = file.statistics();
+  if (!sizes_[number].exact && !list().paimon) sizes_[number] = file.statistics();
   return file;
 }
 

@@ -8,7 +8,8 @@
 namespace lakesift {
 
 // The columns that every table has besides its own, in the order of FileTable::fields().
-enum class VirtualColumn : uint8_t { kFile, kRow, kRowId };
+// The last, which is false for deleted rows, has no name and no field.
+enum class VirtualColumn : uint8_t { kFile, kRow, kRowId, kIsLive };
 
 // A row id is the file's number above this many bits of row number.
 inline constexpr int kRowIdShift = 48;
@@ -41,6 +42,9 @@ class FileTable {
   // What a file's folders say of a column; null if they do not name it.
   const KeyValue* PartitionValue(size_t file, const FieldPath& path) const;
 
+  // Of a Paimon table: the one of its own columns that this is, with nothing declared to change it.
+  std::optional<size_t> PaimonColumnOf(const ColumnRef& column) const;
+
   // From the files that have been opened, and the sizes of the rest.
   Statistics statistics() const;
   bool is_repeatable() const;
@@ -49,7 +53,7 @@ class FileTable {
 
   // Errors name the file.
   TableFile Open(size_t number, Counters& counters) const;
-  // Known once the file has been opened, or, if it has no metadata, counted.
+  // Without deleted ones. Known from a manifest, or once the file has been opened or counted.
   std::optional<uint64_t> RowsOf(size_t number) const;
   void NoteRows(size_t number, uint64_t rows) const;
 

@@ -5,13 +5,15 @@
 
 #include "base/counters.h"
 #include "format/forward.h"
+#include "io/input_file.h"
 #include "lakesift/options.h"
+#include "read/segment_cursor.h"
 
-// Rows without random access, whether they are text or Arrow: they come in blocks, from the start.
+// Rows without random access, such as text, Avro and Arrow: they come in blocks, from the start.
 
 namespace lakesift {
 
-// Some rows that follow each other, counted from the first. Immutable.
+// Some rows that follow each other, counted from the first. Use from one thread at a time.
 class Block {
  public:
   virtual ~Block() = default;
@@ -36,11 +38,33 @@ class BlockStream {
   virtual double progress() const { return 0; }
 };
 
+// Opens the file anew.
+using Connect = std::function<std::shared_ptr<const InputFile>()>;
+
+// What a run lends to a stream that reads other files.
+struct RunShare {
+  WorkerPool& pool;
+  const ReadContext& context;
+  ReadLimits limits;
+};
+
+// Conjuncts on a file's own columns. A stream may leave out rows that fail them, and then numbers
+// the rest without gaps.
+struct Pushdown {
+  Filter filter{};
+  std::map<size_t, FieldPath> paths{};  // By slot.
+  Pruning pruning{};
+};
+
 struct BlockRequest {
   std::span<const FieldPath> paths;  // All that will be converted.
   size_t block_bytes;
   Counters& counters;           // It must outlive the stream.
   std::function<void()> check;  // Called during a wait; it throws to end that.
+  const RunShare* run = nullptr;
+  Pushdown pushdown{};
+  // If set, no other rows will be converted. It must outlive the stream.
+  const RowRanges* wanted = nullptr;
 };
 
 // Thread-safe.

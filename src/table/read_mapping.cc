@@ -13,6 +13,10 @@ std::optional<Column> ValueFromPath(const FileTable& table, size_t file, const C
   const std::string& path = table.paths()[file];
   if (table.VirtualColumnAt(column.path) == VirtualColumn::kFile && !table.list().IsUnlisted(file))
     return SingleValue({TypeId::kString}, path);
+  if (const auto own = table.PaimonColumnOf(column)) {
+    const paimon::Part& part = table.list().paimon->parts[file];
+    return part.branch->PartitionValue(part.partition, *own);
+  }
   const KeyValue* entry = table.PartitionValue(file, column.path);
   if (entry == nullptr) return std::nullopt;
   const DataType type = PlainType(column.field.type);
@@ -30,6 +34,25 @@ ReadMapping::ReadMapping(const FileTable& table, TableFile file, std::span<const
   for (const ColumnRef& column : columns) origins_.push_back(Resolve(table, column));
 }
 
+ReadMapping::ReadMapping(TableFile file, std::span<const ColumnRef> columns)
+    : file_(std::move(file)), columns_(columns) {
+  for (const ColumnRef& column : columns) origins_.push_back(Locate(column.path, column));
+}
+
+ReadMapping::Origin ReadMapping::OriginOf(ColumnSource source) {
+  const auto kind = source.path.empty() ? Origin::Kind::kConstant : Origin::Kind::kStored;
+  return {.kind = kind,
+          .path = std::move(source.path),
+          .constant = std::move(source.constant),
+          .adapter = std::move(source.adapter)};
+}
+
+ReadMapping::Origin ReadMapping::Locate(const FieldPath& path, const ColumnRef& column) const {
+  if (!file_.view) return {.path = path};
+  return WithPlace([&] { return file_.path + ": column " + column.field.name; },
+                   [&] { return OriginOf(file_.view->Locate(path)); });
+}
+
 ReadMapping::Origin ReadMapping::Resolve(const FileTable& table, const ColumnRef& column) const {
   using Kind = Origin::Kind;
   if (auto value = ValueFromPath(table, file_.number, column))
@@ -39,7 +62,8 @@ ReadMapping::Origin ReadMapping::Resolve(const FileTable& table, const ColumnRef
   if (const KeyValue* entry = table.PartitionValue(file_.number, column.path)) {
     return {.kind = Kind::kConstant,
             .needs_cast = true,
-            .constant = SingleValue({TypeId::kString}, entry->value.value_or(""))};
+            .constant = SingleValue({TypeId::kString}, entry->value.value_or("")),
+            .cast_from = {TypeId::kString}};
   }
 
   const DataType wanted = PlainType(column.field.type);
@@ -84,7 +108,11 @@ ReadMapping::Origin ReadMapping::Resolve(const FileTable& table, const ColumnRef
     stored_fields = stored.children;
     table_fields = listed.type.children;
   }
-  return origin;
+  Origin located = Locate(origin.path, column);
+  located.needs_cast = origin.needs_cast;
+  if (origin.needs_cast)
+    located.cast_from = PlainType(FieldAt(file_.schema().fields, origin.path).type);
+  return located;
 }
 
 std::optional<size_t> ReadMapping::MatchColumn(const FileTable& table, size_t column) const {
@@ -101,21 +129,20 @@ std::optional<size_t> ReadMapping::MatchColumn(const FileTable& table, size_t co
 
 ReadMapping::Origin ReadMapping::ResolveVirtual(const FileTable& table,
                                                 VirtualColumn column) const {
+  if (column == VirtualColumn::kIsLive) {
+    return OriginOf(file_.view ? WithPlace([&] { return file_.path; },
+                                           [&] { return file_.view->LocateLiveness(); })
+                               : ColumnSource{.constant = SingleValue({TypeId::kBool}, Int256(1))});
+  }
   const uint64_t number = table.list().part ? table.list().part->number : file_.number;
   return {.kind = Origin::Kind::kCounting,
           .first = column == VirtualColumn::kRowId ? number << kRowIdShift : 0};
 }
 
-DataType ReadMapping::TypeOf(const Origin& origin) const {
-  return origin.kind == Origin::Kind::kConstant
-             ? origin.constant.type
-             : PlainType(FieldAt(file_.schema().fields, origin.path).type);
-}
-
 Bounds ReadMapping::BoundsOf(size_t segment, size_t slot) const {
   const Origin& origin = origins_[slot];
+  const SegmentInfo rows = file_.reader->segments()[segment];
   if (origin.kind == Origin::Kind::kCounting) {
-    const SegmentInfo rows = file_.reader->segments()[segment];
     const Int256 first = origin.first + rows.first_row;
     return {first, first + rows.rows - 1, false};
   }
@@ -123,8 +150,11 @@ Bounds ReadMapping::BoundsOf(size_t segment, size_t slot) const {
                       ? Bounds::OfConstant(origin.constant)
                       : WithPlace([&] { return file_.path; },
                                   [&] { return file_.reader->BoundsOf(segment, origin.path); });
+  if (origin.adapter)
+    bounds = origin.adapter->Adapt(bounds, {rows.first_row, rows.first_row + rows.rows});
   if (!origin.needs_cast) return bounds;
-  return CastBounds(bounds, TypeOf(origin), PlainType(columns_[slot].field.type), CastMode::kExact);
+  return CastBounds(bounds, origin.cast_from, PlainType(columns_[slot].field.type),
+                    CastMode::kExact);
 }
 
 std::unique_ptr<ColumnReader> ReadMapping::Present(std::unique_ptr<ColumnReader> stored,
@@ -135,7 +165,8 @@ std::unique_ptr<ColumnReader> ReadMapping::Present(std::unique_ptr<ColumnReader>
   if (origin.kind == Origin::Kind::kCounting)
     return CountingColumn(field.type, origin.first + first_row);
   if (origin.kind == Origin::Kind::kConstant) stored = ConstantColumn(origin.constant);
-  return origin.needs_cast ? CastColumn(std::move(stored), TypeOf(origin), field, warnings)
+  if (origin.adapter) stored = AdaptedColumn(std::move(stored), origin.adapter, first_row);
+  return origin.needs_cast ? CastColumn(std::move(stored), origin.cast_from, field, warnings)
                            : std::move(stored);
 }
 
@@ -144,6 +175,20 @@ std::unique_ptr<ColumnReader> ReadMapping::OpenColumn(SegmentReader& stored, siz
   const Origin& origin = origins_[slot];
   return Present(origin.kind == Origin::Kind::kStored ? stored.OpenColumn(origin.path) : nullptr,
                  file_.reader->segments()[segment].first_row, slot, warnings);
+}
+
+Pushdown ReadMapping::PushDown(const Filter& filter, Pruning pruning) const {
+  Pushdown pushdown{.pruning = pruning};
+  const auto is_as_stored = [&](size_t slot) {
+    const Origin& origin = origins_[slot];
+    return origin.kind == Origin::Kind::kStored && !origin.needs_cast && !origin.adapter;
+  };
+  for (const Conjunct& conjunct : filter) {
+    if (!std::ranges::all_of(conjunct.predicate->slots, is_as_stored)) continue;
+    pushdown.filter.push_back(conjunct);
+    for (const size_t slot : conjunct.predicate->slots) pushdown.paths[slot] = origins_[slot].path;
+  }
+  return pushdown;
 }
 
 std::vector<FieldPath> ReadMapping::StoredPaths(std::span<const size_t> slots) const {

@@ -15,7 +15,11 @@ class ReadMapping {
   // this.
   ReadMapping(const FileTable& table, TableFile file, std::span<const ColumnRef> columns);
 
+  // For columns of the file's own schema.
+  ReadMapping(TableFile file, std::span<const ColumnRef> columns);
+
   const TableFile& file() const { return file_; }
+  std::span<const ColumnRef> columns() const { return columns_; }
 
   // These two are for a file of segments.
   Bounds BoundsOf(size_t segment, size_t slot) const;
@@ -23,7 +27,8 @@ class ReadMapping {
   std::unique_ptr<ColumnReader> OpenColumn(SegmentReader& stored, size_t segment, size_t slot,
                                            WarningLog& warnings) const;
 
-  // These two are for a file of blocks.
+  // These three are for a file of blocks.
+  Pushdown PushDown(const Filter& filter, Pruning pruning) const;
   std::vector<FieldPath> StoredPaths(std::span<const size_t> slots) const;
   // As Block::Convert, for the columns in `slots`.
   std::vector<Column> Convert(const Block& block, std::span<const size_t> slots,
@@ -39,12 +44,17 @@ class ReadMapping {
     FieldPath path{};    // kStored.
     Column constant{};   // kConstant.
     uint64_t first = 0;  // kCounting: its value in the file's first row.
+    std::shared_ptr<const ColumnAdapter>
+        adapter{};  // Of the file's view. It comes before the cast.
+    DataType cast_from{};
   };
 
   Origin Resolve(const FileTable& table, const ColumnRef& column) const;
   Origin ResolveVirtual(const FileTable& table, VirtualColumn column) const;
   std::optional<size_t> MatchColumn(const FileTable& table, size_t column) const;
-  DataType TypeOf(const Origin& origin) const;
+  // Of the column at `path` of the file's schema, which is its view's if it has one.
+  Origin Locate(const FieldPath& path, const ColumnRef& column) const;
+  static Origin OriginOf(ColumnSource source);
   // `stored` reads the column if the file has it. Rows count from `first_row`.
   std::unique_ptr<ColumnReader> Present(std::unique_ptr<ColumnReader> stored, uint64_t first_row,
                                         size_t slot, WarningLog& warnings) const;

@@ -106,9 +106,11 @@ TableSchema TableSchema::Of(const FileList& list, const OpenOptions& options, co
   overrides.declared.assign(overrides.fields.size(), true);
 
   std::optional<TableFile> first;
-  if (!options.schema && !options.union_by_name) first = FirstWithRows(list, overrides, open);
-  bool has_text = options.schema || (first && first->text() != nullptr);
+  if (!options.schema && !options.union_by_name && !list.paimon)
+    first = FirstWithRows(list, overrides, open);
+  bool has_text = (options.schema && !list.paimon) || (first && first->text() != nullptr);
   Schema schema = options.schema ? *options.schema
+                  : list.paimon  ? list.paimon->schema
                   : first        ? first->schema()
                                  : UnionOfAll(list, overrides, open, has_text);
   if (!options.schema) AddKeys(list.keys, schema.fields);

@@ -10,8 +10,6 @@ namespace lakesift {
 // A CSV or JSON file, or a range of one.
 class TextFile final : public ForwardFile {
  public:
-  using Connect = std::function<std::shared_ptr<const InputFile>()>;
-
   // Up to byte `end`, unless the file is compressed.
   TextFile(SniffedText sniffed, Connect connect, uint64_t end)
       : sniffed_(std::move(sniffed)), connect_(std::move(connect)), end_(end) {}

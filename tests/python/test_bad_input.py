@@ -4,6 +4,7 @@ import random
 import pytest
 
 import lakesift
+from altered import count_refusals, read_all_and_some
 from random_data import random_table, write_randomly
 
 
@@ -63,17 +64,4 @@ def test_a_file_that_changes_under_a_table_is_an_error(write):
 def test_altered_bytes_give_valid_arrow_or_an_error(seed, tmp_path):
     rng, path = random.Random(seed), tmp_path / "altered.parquet"
     write_randomly(rng, random_table(rng, 150), path)
-    good, refused = path.read_bytes(), 0
-    for _ in range(60):
-        data = bytearray(good)
-        for _ in range(rng.choice([1, 2, 30])):
-            data[rng.randrange(len(data))] = rng.choice([0, 1, 127, 128, 255, rng.randrange(256)])
-        path.write_bytes(data)
-        try:
-            table = lakesift.open(path)
-            for where in (None, "_row IN (3, 77, 140) AND c0 IS NOT NULL"):
-                result = table.scan(where=where, memory_limit="256MB", limit=10**5).to_arrow()
-                result.validate(full=True)
-        except lakesift.Error:
-            refused += 1
-    assert refused > 0
+    assert count_refusals(rng, path, lambda: read_all_and_some(path)) > 0

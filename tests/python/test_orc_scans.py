@@ -13,6 +13,7 @@ import pyarrow.orc
 import pytest
 
 import lakesift
+from altered import count_refusals, read_all_and_some
 from oracle import assert_same
 from random_data import random_orc_table, write_orc_randomly
 from test_skipping import LAYERS, metrics
@@ -189,19 +190,4 @@ def test_seeks_in_streams_of_many_chunks(seed, tmp_path):
 def test_altered_bytes_give_valid_arrow_or_an_error(seed, tmp_path):
     rng, path = random.Random(seed), tmp_path / "altered.orc"
     write_orc_randomly(rng, random_orc_table(rng, 150), path)
-    good, refused = path.read_bytes(), 0
-    for _ in range(60):
-        data = bytearray(good)
-        for _ in range(rng.choice([1, 2, 30])):
-            data[rng.randrange(len(data))] = rng.choice([0, 1, 127, 128, 255, rng.randrange(256)])
-        path.write_bytes(data)
-        try:
-            table = lakesift.open(path)
-            for where in (None, "_row IN (3, 77, 140) AND c0 IS NOT NULL"):
-                result = table.scan(where=where, memory_limit="256MB", limit=10**5).to_arrow()
-                result.validate(full=True)
-        except lakesift.OutOfMemoryError:
-            raise
-        except lakesift.Error:
-            refused += 1
-    assert refused > 0
+    assert count_refusals(rng, path, lambda: read_all_and_some(path)) > 0

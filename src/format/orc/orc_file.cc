@@ -90,6 +90,7 @@ OrcFile::OrcFile(PostScript postscript, const Bytes& stored, uint64_t data_end,
       statistics_(postscript_.compression.DecompressMetadata(
           stored.Slice(0, postscript_.statistics_length), kStatistics)),
       first_key_(Handover::NewKeys(footer_.stripes.size())) {
+  footer_.is_julian &= options.julian_dates;
   for (size_t stripe = 0; stripe < footer_.stripes.size(); ++stripe) CutIntoSegments(stripe);
   const std::vector<std::string_view> lists = EntriesOf(statistics_.text(), kStatistics);
   if (lists.size() != footer_.stripes.size()) return;

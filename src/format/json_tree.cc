@@ -1,4 +1,4 @@
-#include "scan/json_tree.h"
+#include "format/json_tree.h"
 
 #include <simdjson.h>
 
@@ -8,37 +8,37 @@
 #include "expr/parse_value.h"
 
 namespace lakesift {
-namespace {
-
-JsonTree FromElement(simdjson::dom::element element) {
-  using Type = simdjson::dom::element_type;
-  switch (element.type()) {
-    case Type::NULL_VALUE: return {};
-    case Type::BOOL: return element.get_bool().value_unsafe();
-    case Type::INT64: return element.get_int64().value_unsafe();
-    case Type::UINT64: return element.get_uint64().value_unsafe();
-    case Type::STRING: return element.get_string().value_unsafe();
-    case Type::ARRAY: {
-      const simdjson::dom::array array = element.get_array().value_unsafe();
-      JsonTree::Items items;
-      for (const simdjson::dom::element item : array) items.push_back(FromElement(item));
-      return JsonTree::Array(std::move(items));
-    }
-    case Type::OBJECT: {
-      const simdjson::dom::object object = element.get_object().value_unsafe();
-      JsonTree::Members members;
-      for (const auto [name, member] : object) members.emplace_back(name, FromElement(member));
-      if (members.size() != 1 || members[0].first != "hex")
+struct JsonImport {
+  static JsonTree FromElement(simdjson::dom::element element) {
+    using Type = simdjson::dom::element_type;
+    switch (element.type()) {
+      case Type::NULL_VALUE: return {};
+      case Type::BOOL: return element.get_bool().value_unsafe();
+      case Type::INT64: return element.get_int64().value_unsafe();
+      case Type::UINT64: return element.get_uint64().value_unsafe();
+      case Type::STRING: return element.get_string().value_unsafe();
+      case Type::ARRAY: {
+        const simdjson::dom::array array = element.get_array().value_unsafe();
+        JsonTree::Items items;
+        for (const simdjson::dom::element item : array) items.push_back(FromElement(item));
+        return JsonTree::Array(std::move(items));
+      }
+      case Type::OBJECT: {
+        const simdjson::dom::object object = element.get_object().value_unsafe();
+        JsonTree::Members members;
+        for (const auto [name, member] : object) members.emplace_back(name, FromElement(member));
+        if (members.size() == 1 && members[0].first == "hex" && members[0].second.is_text()) {
+          if (auto bytes = ParseHex(members[0].second.text())) return std::move(*bytes);
+        }
         return JsonTree::Object(std::move(members));
-      if (auto bytes = ParseHex(members[0].second.text())) return std::move(*bytes);
-      break;
+      }
+      case Type::DOUBLE: break;
     }
-    case Type::DOUBLE: break;
+    JsonTree real;
+    real.value_ = element.get_double().value_unsafe();
+    return real;
   }
-  Fail(ErrorKind::kInvalidArgument, "{} is not expected", simdjson::minify(element));
-}
-
-}  // namespace
+};
 
 JsonTree JsonTree::Array(Items items) {
   JsonTree array;
@@ -58,7 +58,7 @@ JsonTree JsonTree::Parse(std::string_view json) {
   simdjson::dom::element root;
   if (parser.parse(json.data(), json.size()).get(root) != simdjson::SUCCESS)
     Fail(ErrorKind::kInvalidArgument, "it is not valid JSON");
-  return FromElement(root);
+  return JsonImport::FromElement(root);
 }
 
 std::string JsonTree::ToJson() const {
@@ -86,6 +86,8 @@ void JsonTree::AppendTo(std::string& out) const {
     out += '}';
   } else if (const auto* number = std::get_if<int64_t>(&value_)) {
     out += std::to_string(*number);
+  } else if (const auto* real = std::get_if<double>(&value_)) {
+    out += fmt::format("{}", *real);
   } else {
     out += is_null()                              ? "null"
            : std::holds_alternative<bool>(value_) ? (truth() ? "true" : "false")
@@ -128,6 +130,12 @@ const JsonTree& JsonTree::operator[](std::string_view name) const {
     if (member.first == name) return member.second;
   }
   return kNull;
+}
+
+const JsonTree& JsonTree::Required(std::string_view name) const {
+  const JsonTree& member = (*this)[name];
+  if (member.is_null()) Fail(ErrorKind::kInvalidArgument, "'{}' is missing", name);
+  return member;
 }
 
 }  // namespace lakesift

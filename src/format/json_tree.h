@@ -6,6 +6,8 @@
 #include <variant>
 #include <vector>
 
+#include "lakesift/error.h"
+
 namespace lakesift {
 
 // A small JSON document. Its strings hold any bytes: those that are not UTF-8 are written as
@@ -39,6 +41,9 @@ class JsonTree {
   std::string ToJson() const;
 
   bool is_null() const { return value_.index() == 0; }
+  bool is_integer() const { return std::holds_alternative<int64_t>(value_); }
+  bool is_text() const { return std::holds_alternative<std::string>(value_); }
+  bool is_array() const { return std::holds_alternative<Items>(value_); }
   bool truth() const;
   int64_t integer() const;
   uint64_t count(uint64_t most = UINT64_MAX) const;
@@ -48,13 +53,29 @@ class JsonTree {
   const Members& members() const;
   // Null if there is no such member.
   const JsonTree& operator[](std::string_view name) const;
+  // The same, but then it throws.
+  const JsonTree& Required(std::string_view name) const;
 
  private:
+  friend struct JsonImport;
   template <typename T>
   const T& As(const char* noun) const;
   void AppendTo(std::string& out) const;
 
-  std::variant<std::monostate, bool, int64_t, uint64_t, std::string, Items, Members> value_;
+  std::variant<std::monostate, bool, int64_t, uint64_t, double, std::string, Items, Members> value_;
 };
+
+// Gives `read` a document that a file holds, where anything unexpected is bad data. Errors are led
+// by `place`.
+template <typename Read>
+auto ReadDocument(std::string_view place, std::string_view json, const Read& read) {
+  try {
+    return read(JsonTree::Parse(json));
+  } catch (const Error& error) {
+    throw Error(error.kind() == ErrorKind::kInvalidArgument ? ErrorKind::kBadData : error.kind(),
+                error.what())
+        .In(place);
+  }
+}
 
 }  // namespace lakesift

@@ -1,0 +1,30 @@
+#include "expr/renumber.h"
+
+#include <algorithm>
+
+namespace lakesift {
+namespace {
+
+TermPtr Renumbered(Term term, const std::function<size_t(size_t)>& new_slot) {
+  if (term.kind == Term::Kind::kColumn) term.slot = new_slot(term.slot);
+  if (term.input) term.input = Renumbered(*term.input, new_slot);
+  for (PredicatePtr* part : {&term.when_true, &term.when_false}) {
+    if (*part) *part = lakesift::Renumbered(**part, new_slot);
+  }
+  return std::make_shared<const Term>(std::move(term));
+}
+
+}  // namespace
+
+PredicatePtr Renumbered(const Predicate& predicate, const std::function<size_t(size_t)>& new_slot) {
+  Predicate copy = predicate;
+  for (PredicatePtr& child : copy.children) child = Renumbered(*child, new_slot);
+  for (TermPtr* term : {&copy.left, &copy.right}) {
+    if (*term) *term = Renumbered(**term, new_slot);
+  }
+  std::ranges::transform(copy.slots, copy.slots.begin(), new_slot);
+  std::ranges::sort(copy.slots);
+  return std::make_shared<const Predicate>(std::move(copy));
+}
+
+}  // namespace lakesift

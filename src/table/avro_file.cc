@@ -1,0 +1,116 @@
+#include "table/avro_file.h"
+
+#include "format/avro/records.h"
+#include "read/text_input.h"
+
+namespace lakesift {
+namespace {
+
+// A guess, so that a block's records fit the size that was asked for.
+constexpr size_t kUsualCompression = 4;
+
+// Several blocks of the file, which are mostly small. Each is decompressed when a row of it is
+// first wanted.
+class AvroBlock final : public Block {
+ public:
+  AvroBlock(const avro::Header& header, std::vector<StoredBlock> stored, RowRange rows,
+            Counters& counters)
+      : header_(header),
+        stored_(std::move(stored)),
+        rows_(rows),
+        counters_(counters),
+        records_(stored_.size()) {}
+
+  RowRange rows() const override { return rows_; }
+
+  std::vector<Column> Convert(const ConvertRequest& request,
+                              std::vector<Fault>& /*faults*/) const override {
+    if (request.paths.empty()) return {};
+    avro::RecordDecoder decoder(header_.root, request.paths);
+    RowRange rows;
+    for (size_t i = 0; i < stored_.size(); ++i) {
+      rows = {rows.end, rows.end + stored_[i].rows};
+      const RowRange wanted = request.rows.Extent(rows);
+      if (wanted.empty()) continue;
+      WithPlace([&] { return AvroBlockAt(stored_[i].bytes.offset); },
+                [&] {
+                  avro::Records& records = RecordsOf(i);
+                  request.rows.Slice(wanted).ForEachOffset([&](size_t offset) {
+                    decoder.Read(records, wanted.begin - rows.begin + offset);
+                  });
+                });
+    }
+    return std::move(decoder).Finish();
+  }
+
+ private:
+  avro::Records& RecordsOf(size_t index) const {
+    std::optional<avro::Records>& records = records_[index];
+    if (records) return *records;
+    Bytes bytes = avro::DecompressBlock(header_.codec, stored_[index].data);
+    if (header_.codec != Codec::kNone) counters_.Add(&Metrics::bytes_decompressed, bytes.size());
+    return records.emplace(avro::Records{std::move(bytes), stored_[index].rows});
+  }
+
+  const avro::Header& header_;
+  std::vector<StoredBlock> stored_;
+  RowRange rows_;
+  Counters& counters_;
+  mutable std::vector<std::optional<avro::Records>> records_;
+};
+
+class AvroStream final : public BlockStream {
+ public:
+  AvroStream(const AvroFile& file, const BlockRequest& request)
+      : header_(*file.start().header),
+        bytes_(file.bytes()),
+        cutter_(file.OpenCutter(request)),
+        row_(file.first_row()),
+        block_bytes_(request.block_bytes / (header_.codec == Codec::kNone ? 1 : kUsualCompression)),
+        counters_(request.counters) {}
+
+  std::unique_ptr<Block> Next() override {
+    std::vector<StoredBlock> stored;
+    const uint64_t first_row = row_;
+    for (size_t bytes = 0; bytes < block_bytes_;) {
+      std::optional<StoredBlock> block = cutter_.Next();
+      if (!block) break;
+      if (block->rows == 0) continue;
+      bytes += block->bytes.length;
+      row_ += block->rows;
+      stored.push_back(std::move(*block));
+    }
+    if (stored.empty()) return nullptr;
+    return std::make_unique<AvroBlock>(header_, std::move(stored), RowRange{first_row, row_},
+                                       counters_);
+  }
+
+  double progress() const override {
+    return bytes_.length == 0 ? 0
+                              : static_cast<double>(cutter_.offset() - bytes_.offset) /
+                                    static_cast<double>(bytes_.length);
+  }
+
+ private:
+  const avro::Header& header_;
+  ByteRange bytes_;
+  AvroCutter cutter_;
+  uint64_t row_;
+  size_t block_bytes_;
+  Counters& counters_;
+};
+
+}  // namespace
+
+AvroCutter AvroFile::OpenCutter(const BlockRequest& request) const {
+  return {*start_.header,
+          pipe_ ? Skipping(pipe_->Take(request.counters, request.check), bytes_.offset)
+                : StreamOf(connect_(), bytes_, request.counters),
+          bytes_.offset};
+}
+
+std::unique_ptr<BlockStream> AvroFile::Open(const BlockRequest& request) const {
+  return std::make_unique<AvroStream>(*this, request);
+}
+
+}  // namespace lakesift

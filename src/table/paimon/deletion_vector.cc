@@ -1,0 +1,60 @@
+#include "table/paimon/deletion_vector.h"
+
+#include <libdeflate.h>
+
+#include "base/fail.h"
+#include "codec/roaring.h"
+#include "read/drive.h"
+
+namespace lakesift::paimon {
+namespace {
+
+// As little-endian words.
+constexpr uint32_t kMagic32 = 0xD0F2435E;
+constexpr uint32_t kMagic64 = 0x6439D3D1;
+
+uint32_t ReadBigEndian(ByteReader& in) { return __builtin_bswap32(in.Read<uint32_t>()); }
+
+}  // namespace
+
+DeletionVector DeletionVector::Read(const InputFile& index, ByteRange place, uint64_t rows,
+                                    Counters& counters) {
+  // The length of a 32-bit vector leaves out its size and its checksum.
+  const uint64_t size = index.version().size;
+  place.length = std::min(place.length + 8, size - std::min(place.offset, size));
+  const Bytes bytes = ReadCoalesced(index, {&place, 1}, counters, nullptr)[0];
+  ByteReader frame(bytes.span(), "the deletion vector");
+  const std::span<const uint8_t> payload = frame.Take(ReadBigEndian(frame));
+  if (ReadBigEndian(frame) != libdeflate_crc32(0, payload.data(), payload.size()))
+    FailBadData("the deletion vector at byte {} does not match its checksum", place.offset);
+
+  ByteReader in(payload, "the deletion vector");
+  const auto magic = in.Read<uint32_t>();
+  if (magic != kMagic32 && magic != kMagic64)
+    Fail(ErrorKind::kUnsupported, "the deletion vector at byte {} is of an unknown kind",
+         place.offset);
+  DeletionVector vector;
+  if (magic == kMagic32) AppendRoaring(in, 0, rows, vector.deleted_);
+  for (uint64_t left = magic == kMagic64 ? in.Read<uint64_t>() : 0; left > 0; --left) {
+    const uint64_t high = in.Read<uint32_t>();
+    AppendRoaring(in, high << 32, rows, vector.deleted_);
+  }
+  return vector;
+}
+
+uint64_t DeletionVector::CountIn(RowRange rows) const {
+  rows = rows.Intersect({0, deleted_.size()});
+  return rows.empty() ? 0 : deleted_.Count(rows.begin, rows.end);
+}
+
+Bitmap DeletionVector::Survivors(const Selection& rows, uint64_t first_row) const {
+  const RowRange known =
+      RowRange{first_row + rows.window().begin, first_row + rows.window().end}.Intersect(
+          {0, deleted_.size()});
+  Bitmap survivors = known.empty() ? Bitmap() : deleted_.Slice(known.begin, known.end);
+  survivors.Append(false, rows.size() - survivors.size());
+  survivors.Flip();
+  return rows.all() ? std::move(survivors) : survivors.Gather(rows.mask());
+}
+
+}  // namespace lakesift::paimon

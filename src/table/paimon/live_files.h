@@ -1,0 +1,30 @@
+#pragma once
+
+#include <set>
+
+#include "base/worker_pool.h"
+#include "table/paimon/catalog.h"
+
+namespace lakesift::paimon {
+
+struct TablePlace {
+  Storage& storage;
+  const std::string& root;
+  bool has_own_file_system;
+  WorkerPool& pool;
+};
+
+struct LiveFiles {
+  // By partition and bucket, in the order of their first files.
+  std::vector<Part> parts;
+  std::set<std::string> partitions;  // That have a file, even one that a read skips.
+  std::set<int64_t> schemas;         // Of the parts' files.
+  uint64_t manifests_read = 0;
+  uint64_t manifests_skipped = 0;
+};
+
+// Replays the manifests of a snapshot, and keeps the files that a batch read sees.
+LiveFiles FindLiveFiles(const TablePlace& table, const std::shared_ptr<const Branch>& branch,
+                        const Snapshot& snapshot, const Catalog::PartitionTest& is_wanted);
+
+}  // namespace lakesift::paimon

@@ -1,0 +1,64 @@
+#include "table/paimon/sections.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "table/paimon/binary_row.h"
+
+namespace lakesift::paimon {
+namespace {
+
+using Key = std::vector<std::optional<Scalar>>;
+
+struct Span {
+  Key least;
+  Key most;
+  DataFile* file;
+};
+
+Key KeyOf(const std::string& stored, const Definition& definition) {
+  const BinaryRow row(stored);
+  Key key;
+  for (const size_t column : definition.trimmed_key) {
+    const std::optional<Scalar> value = row.Value(key.size(), definition.columns[column].type);
+    const double* real = value ? std::get_if<double>(&*value) : nullptr;
+    // NaN sorts last, as any string does among the alternatives of a Scalar.
+    key.push_back(real != nullptr && std::isnan(*real) ? Scalar(std::string()) : value);
+  }
+  return key;
+}
+
+}  // namespace
+
+std::vector<std::vector<SortedRun>> CutSections(std::vector<DataFile> files,
+                                                const Definition& definition) {
+  std::vector<Span> spans;
+  for (DataFile& file : files) {
+    WithPlace([&] { return file.path + ": its key range"; },
+              [&] {
+                spans.push_back(
+                    {KeyOf(file.least_key, definition), KeyOf(file.most_key, definition), &file});
+                if (spans.back().most < spans.back().least) FailBadData("it ends before it starts");
+              });
+  }
+  std::stable_sort(spans.begin(), spans.end(),
+                   [](const Span& a, const Span& b) { return a.least < b.least; });
+
+  std::vector<std::vector<SortedRun>> sections;
+  std::multimap<Key, size_t> run_ends;
+  for (Span& span : spans) {
+    if (run_ends.empty() || run_ends.rbegin()->first < span.least) {
+      sections.emplace_back();
+      run_ends.clear();
+    }
+    std::vector<SortedRun>& runs = sections.back();
+    const bool fits_a_run = !run_ends.empty() && run_ends.begin()->first < span.least;
+    const size_t run = fits_a_run ? run_ends.extract(run_ends.begin()).mapped() : runs.size();
+    if (!fits_a_run) runs.emplace_back();
+    runs[run].push_back(std::move(*span.file));
+    run_ends.emplace(std::move(span.most), run);
+  }
+  return sections;
+}
+
+}  // namespace lakesift::paimon

@@ -1,0 +1,41 @@
+"""Holds every kind of query on a table to its full read."""
+
+import pickle
+
+import pyarrow as pa
+
+from oracle import assert_rows, assert_same, columns_of, sorted_rows
+from random_filters import RandomFilter
+
+
+def check_queries(rng, table, filters=8):
+    whole = table.scan().to_arrow()
+    full, count = columns_of(whole), len(whole)
+    flat = [field.name for field in whole.schema if not pa.types.is_nested(field.type)]
+    assert table.scan().count() == count
+    if (size := table.statistics()).exact:
+        assert size.rows == count
+    for _ in range(filters):
+        where = RandomFilter(rng, whole.schema, full)
+        rows, context = where.rows(count), f"{where.sql} {where.params}"
+        columns = rng.sample(list(full), rng.randint(1, len(full)))
+        options = {
+            "params": where.params,
+            "threads": rng.choice([1, 4]),
+            "pruning": rng.choice([True, True, False]),
+            "batch_rows": rng.choice([None, 7]),
+            # The least gives pieces of a few rows, and so many rounds.
+            "memory_limit": rng.choice([None, "4MB", "300KB"]),
+        }
+        scan = table.scan(columns, where.sql, **options)
+        assert_rows(result := scan.to_arrow(), full, rows, context)
+        assert scan.count() == len(rows), context
+        parts = [s.read().to_arrow() for s in pickle.loads(pickle.dumps(scan.splits(rng.choice([1, 10**9]))))]
+        assert_same(pa.concat_tables([result.schema.empty_table(), *parts]), result, context)
+        if flat:
+            key = (rng.choice(flat), rng.random() < 0.5, False)
+            top = table.scan(columns, where.sql, f"{key[0]} {'DESC' if key[1] else ''}", 4, params=where.params)
+            assert_rows(top.to_arrow(), full, sorted_rows(full, rows, [key])[:4], context)
+    if count:
+        positions = [count - 1, *rng.choices(range(count), k=8)]
+        assert_rows(table.take(positions), full, positions)
