@@ -8,6 +8,8 @@ from pyarrow import types
 from pyspark.sql.pandas.types import from_arrow_schema
 from pyspark.sql.types import StructType
 
+from lakesift.errors import UnsupportedError
+
 _MOST_DIGITS = 38
 _WIDER = {
     pa.uint8(): pa.int16(),
@@ -32,6 +34,8 @@ def _nearest(kind: pa.DataType) -> pa.DataType:
         return pa.struct((field.name, _nearest(field.type)) for field in kind)
     if types.is_map(kind):
         return pa.map_(_nearest(kind.key_type), _nearest(kind.item_type))
+    if types.is_union(kind) or types.is_interval(kind):
+        raise UnsupportedError(f"Spark has no type for {kind}")
     if types.is_nested(kind):
         return pa.list_(_nearest(kind.value_type))
     if types.is_timestamp(kind):
@@ -46,8 +50,15 @@ def _nearest(kind: pa.DataType) -> pa.DataType:
 
 
 def to_spark_schema(schema: pa.Schema) -> StructType:
-    nearest = pa.schema((field.name, _nearest(field.type)) for field in schema)
-    return from_arrow_schema(nearest, prefer_timestamp_ntz=True)
+    fields = []
+    for field in schema:
+        try:
+            fields.append((field.name, _nearest(field.type)))
+        except UnsupportedError as error:
+            raise UnsupportedError(
+                f"column {field.name}: {error}; leave it out with the option columns"
+            ) from None
+    return from_arrow_schema(pa.schema(fields), prefer_timestamp_ntz=True)
 
 
 def is_nanosecond_timestamp(kind: pa.DataType) -> bool:

@@ -8,6 +8,8 @@ duckdb.sql("SELECT url FROM logs WHERE status >= 500")
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
@@ -26,6 +28,17 @@ with needs_extra("duckdb"):
 __all__ = ["read_lakesift"]
 
 
+@dataclass(frozen=True)
+class _Scanner:
+    """In place of pyarrow's, which would read ahead on threads of its own after a LIMIT."""
+
+    schema: pa.Schema
+    batches: Iterator[pa.RecordBatch]
+
+    def to_reader(self) -> pa.RecordBatchReader:
+        return pa.RecordBatchReader.from_batches(self.schema, self.batches)
+
+
 class _Dataset(ds.Dataset):  # type: ignore[misc]
     """DuckDB pushes its query only into pyarrow's datasets, and uses just these two members.
 
@@ -42,16 +55,17 @@ class _Dataset(ds.Dataset):  # type: ignore[misc]
 
     def scanner(
         self, columns: list[str] | None = None, filter: pc.Expression | None = None
-    ) -> ds.Scanner:
+    ) -> _Scanner:
         condition, tested = (None, []) if filter is None else translate(filter, self._schema)
         wanted = self._schema.names if columns is None else columns
-        needed = list(dict.fromkeys([*wanted, *tested]))
-        return ds.Scanner.from_batches(
-            narrowed_batches(self._scan, needed, condition),
-            schema=pa.schema(self._schema.field(name) for name in needed),
-            columns={name: pc.field(name) for name in wanted},
-            filter=filter if tested else None,
-        )
+        batches = narrowed_batches(self._scan, list(dict.fromkeys([*wanted, *tested])), condition)
+        if tested:
+            # DuckDB does not apply again what it has pushed.
+            batches = (
+                kept for batch in batches for kept in pa.table(batch).filter(filter).to_batches()
+            )
+        schema = pa.schema(self._schema.field(name) for name in wanted)
+        return _Scanner(schema, (batch.select(wanted) for batch in batches))
 
 
 def read_lakesift(

@@ -147,7 +147,7 @@ def test_an_unknown_function_is_left_to_pyarrow(folder):
     scanner = lakesift.duckdb._Dataset(lakesift.scan(folder)).scanner(
         ["big"], (pc.field("id") < 5) & odd
     )
-    assert scanner.to_table() == awkward_table().take([1, 3]).select(["big"])
+    assert scanner.to_reader().read_all() == awkward_table().take([1, 3]).select(["big"])
 
 
 @pytest.mark.parametrize("make", [lakesift.open, lakesift.scan])

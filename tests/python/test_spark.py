@@ -14,6 +14,7 @@ from pyspark.sql import functions as F
 import lakesift.spark
 from clusters import LOOPBACK, SPARK_ENVIRONMENT, listening_addresses
 from engine_data import COLUMNS, INSTANTS, NAN, ODD_NAME, ROWS, awkward_table, write_awkward
+from lakesift._spark_types import to_spark_schema
 from lakesift.spark import LakesiftDataSource
 from sample_logs import failures_by_country, make_logs, run_example, run_snippets
 
@@ -221,6 +222,12 @@ def test_storage_options_reach_the_executors(server, write):
 def test_bad_options(options, message):
     with pytest.raises(lakesift.Error, match=message):
         LakesiftDataSource(options).schema()
+
+
+def test_a_type_that_spark_lacks():
+    union = pa.sparse_union([pa.field("a", pa.int8())])
+    with pytest.raises(lakesift.UnsupportedError, match="column u: Spark has no type"):
+        to_spark_schema(pa.schema({"u": pa.list_(union)}))
 
 
 def test_the_example(spark, tmp_path, capsys):
