@@ -7,13 +7,8 @@ table = scan.to_arrow()
 """
 
 from importlib import import_module
-from types import ModuleType
 
 from lakesift import _core
-from lakesift._corrupt import CorruptRecord
-from lakesift._metrics import Metrics, Statistics
-from lakesift._scan import Scan, Split
-from lakesift._table import Table, open, scan
 from lakesift.errors import (
     BadDataError,
     CancelledError,
@@ -27,6 +22,17 @@ from lakesift.errors import (
     TypeMismatchError,
     UnsupportedError,
 )
+
+TYPE_CHECKING = False  # As typing's, which takes milliseconds to import.
+if TYPE_CHECKING:
+    from lakesift import duckdb as duckdb
+    from lakesift import polars as polars
+    from lakesift import ray as ray
+    from lakesift import spark as spark
+    from lakesift._corrupt import CorruptRecord
+    from lakesift._metrics import Metrics, Statistics
+    from lakesift._scan import Scan, Split
+    from lakesift._table import Table, open, scan
 
 __version__: str = _core.version()
 
@@ -52,9 +58,29 @@ __all__ = [
     "scan",
 ]
 
+# Each is loaded when it is first named: the command needs none, and adapters import their engines.
+_ADAPTERS = ("duckdb", "polars", "ray", "spark")
+_HOMES = {
+    "CorruptRecord": "_corrupt",
+    "Metrics": "_metrics",
+    "Scan": "_scan",
+    "Split": "_scan",
+    "Statistics": "_metrics",
+    "Table": "_table",
+    "open": "_table",
+    "scan": "_table",
+}
 
-def __getattr__(name: str) -> ModuleType:
-    """Adapters import their engines, so each is loaded only when it is named."""
-    if name in ("duckdb", "polars", "ray", "spark"):
-        return import_module(f"lakesift.{name}")
-    raise AttributeError(f"module 'lakesift' has no attribute {name!r}")
+# Hidden from type checkers, which would otherwise accept any name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in _ADAPTERS:
+            return import_module(f"lakesift.{name}")
+        if name not in _HOMES:
+            raise AttributeError(f"module 'lakesift' has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"lakesift.{_HOMES[name]}"), name)
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_HOMES})

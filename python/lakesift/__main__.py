@@ -4,14 +4,20 @@ import signal
 import sys
 
 from lakesift import _core
-from lakesift._writers import write_binary
+
+
+def _write_binary(stream: _core.BatchStream, format: str, path: str) -> None:
+    # Most commands write no such file, and start sooner without the import.
+    from lakesift._writers import write_binary
+
+    write_binary(stream, format, path)
 
 
 def main() -> int:
     # Ctrl-C ends the command as it does any other, and not with a traceback.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    return _core.run_command(sys.argv[1:], write_binary)
+    return _core.run_command(sys.argv[1:], _write_binary)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
 import re
+import shutil
 import sys
 import zipfile
 from pathlib import Path
 
+import nanobind
 import pytest
 
 MAIN_JOB = """
@@ -84,13 +86,18 @@ def test_the_wheel_has_a_notice_for_all_that_it_holds(wheel):
 
 
 def test_pip_installs_the_repository(run, root, venv, tmp_path, check_installed):
-    """The last commit, that is. It builds where the checkout would, for the compiler cache."""
+    """The last commit, that is."""
+    # The compiler cache goes by relative paths. So pip builds where the checkout would, and with a
+    # nanobind whose place, unlike that of pip's own copy, is the same on every run.
+    shutil.copytree(Path(nanobind.__file__).parent, tmp_path / "nanobind")
+    own_nanobind = f"--config-settings=cmake.define.nanobind_DIR={tmp_path}/nanobind/cmake"
     build_dir = "--config-settings=build-dir=build/wheel"
     run(
         venv / "bin/pip",
         "install",
         "--no-compile",
         build_dir,
+        own_nanobind,
         f"git+file://{root}",
         TMPDIR=tmp_path,
         CCACHE_BASEDIR=tmp_path,

@@ -241,3 +241,14 @@ def test_pyarrow_is_imported_only_when_needed(events):
 
 def test_many_threads_give_source_order(events):
     assert_same(lakesift.scan(events, threads=16, batch_rows=77).to_arrow(), pq.read_table(events))
+
+
+def test_names_are_loaded_only_when_they_are_used():
+    code = "import sys, lakesift.__main__; print(*sys.modules); print(*dir(lakesift))"
+    modules, names = map(
+        str.split, subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()
+    )
+    assert {"lakesift._table", "pyarrow", "polars", "duckdb", "ray", "pyspark"}.isdisjoint(modules)
+    assert set(lakesift.__all__) <= set(names)
+    assert all(getattr(lakesift, name).__name__ == name for name in lakesift.__all__)
+    assert not hasattr(lakesift, "tabel")
