@@ -2,6 +2,7 @@
 
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -27,20 +28,21 @@ SPARK_ENVIRONMENT = {
 }
 
 
-def _descendants(pid):
-    for task in Path(f"/proc/{pid}/task").iterdir():
-        for child in (task / "children").read_text().split():
-            yield child
-            yield from _descendants(child)
+def _open_files(pid):
+    """Those of a process and of all its descendants, which may end while they are looked at."""
+    with suppress(OSError):
+        for descriptor in Path(f"/proc/{pid}/fd").iterdir():
+            with suppress(OSError):
+                yield os.readlink(descriptor)
+        for task in Path(f"/proc/{pid}/task").iterdir():
+            with suppress(OSError):
+                for child in (task / "children").read_text().split():
+                    yield from _open_files(child)
 
 
 def listening_addresses():
-    """The addresses, as /proc spells them, on which the processes started by this one listen."""
-    sockets = set()
-    for pid in [os.getpid(), *_descendants(os.getpid())]:
-        sockets |= {
-            os.path.realpath(fd).rpartition("/")[2] for fd in Path(f"/proc/{pid}/fd").iterdir()
-        }
+    """The addresses, as /proc spells them, on which this process and its descendants listen."""
+    sockets = set(_open_files(os.getpid()))
     tables = [path for name in ("tcp", "tcp6") if (path := Path("/proc/net", name)).exists()]
     rows = (line.split() for table in tables for line in table.read_text().splitlines()[1:])
     return {

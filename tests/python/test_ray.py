@@ -1,5 +1,6 @@
 import os
 import signal
+import sys
 import tempfile
 
 import pyarrow as pa
@@ -20,7 +21,8 @@ def ray(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as scratch:
         for name, value in ray_environment(tmp_path_factory.mktemp("home")).items():
             patch.setenv(name, value)
-        import ray  # It reads its environment when it is imported.
+        assert "ray" not in sys.modules, "Ray reads its environment when it is imported"
+        import ray
 
         ray.init(
             num_cpus=2, include_dashboard=False, object_store_memory=200 << 20, _temp_dir=scratch
