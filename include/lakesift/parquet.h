@@ -109,11 +109,14 @@ class HybridScan {
   BatchStream AllChunks(const Groups& groups, Buffers buffers,
                         const ChunkOptions& options = {}) const;
 
+ protected:
+  const HybridPlan& plan() const { return *plan_; }
+  const Groups& Checked(const Groups& groups) const;
+  HybridRead Begin(const Groups& groups, const ChunkOptions& options) const;
+
  private:
   struct PendingMask;
 
-  const Groups& Checked(const Groups& groups) const;
-  HybridRead Begin(const Groups& groups, const ChunkOptions& options) const;
   HybridRead FilterRead(const Groups& groups, Buffers buffers, const ChunkOptions& options);
   HybridRead PayloadRead(const Groups& groups, Buffers buffers, const RowMask& mask,
                          const ChunkOptions& options) const;

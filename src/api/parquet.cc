@@ -17,14 +17,6 @@ BatchStream Stream(HybridRead read) {
   return {schema, StartHybridRead(std::move(read))};
 }
 
-Bitmap CheckedMask(const RowMask& mask, uint64_t rows) {
-  if (mask.rows != rows || mask.bits.size() < CeilDiv(rows, 8)) {
-    Fail(ErrorKind::kInvalidArgument, "the mask covers {}, but the row groups have {}",
-         Plural(std::min<uint64_t>(mask.rows, 8 * mask.bits.size()), "row"), FormatCount(rows));
-  }
-  return Bitmap::CopyOf(Bytes::CopyOf(mask.bits).data(), 0, rows);
-}
-
 }  // namespace
 
 struct HybridScan::PendingMask {
@@ -101,7 +93,7 @@ uint64_t HybridScan::TotalRows(const Groups& groups) const {
 
 std::vector<HybridScan::Groups> HybridScan::RowGroupPasses(const Groups& groups,
                                                            uint64_t pass_limit) const {
-  return lakesift::RowGroupPasses(*plan_, Checked(groups), pass_limit);
+  return lakesift::RowGroupPasses(*plan_, plan_->AllSlots(), Checked(groups), pass_limit);
 }
 
 HybridScan::Groups HybridScan::PruneWithStatistics(const Groups& groups) const {
@@ -168,12 +160,9 @@ BatchStream HybridScan::FilterChunks(const Groups& groups, Buffers buffers,
 
 RowMask HybridScan::TakeRowMask() {
   const std::shared_ptr<PendingMask> pending = pending_mask_;
-  if (!pending)
-    Fail(ErrorKind::kInvalidArgument, "there is no row mask to take: read the filter chunks first");
+  if (!pending) FailNoRowMask(false);
   const std::lock_guard lock(pending->mutex);
-  if (!pending->mask)
-    Fail(ErrorKind::kInvalidArgument,
-         "the row mask is not complete: drain the filter chunks first");
+  if (!pending->mask) FailNoRowMask(true);
   pending_mask_.reset();
   return std::move(*pending->mask);
 }
@@ -184,14 +173,14 @@ std::vector<ByteRange> HybridScan::PayloadColumnRanges(const Groups& groups) con
 
 std::vector<ByteRange> HybridScan::PayloadColumnRanges(const Groups& groups,
                                                        const RowMask& mask) const {
-  return MaskedPayloadRanges(*plan_, groups, CheckedMask(mask, TotalRows(groups)));
+  return MaskedPayloadRanges(*plan_, groups, CheckedMask(mask.bits, mask.rows, TotalRows(groups)));
 }
 
 HybridRead HybridScan::PayloadRead(const Groups& groups, Buffers buffers, const RowMask& mask,
                                    const ChunkOptions& options) const {
   HybridRead read = Begin(groups, options);
   read.output = &plan_->payload;
-  read.mask = CheckedMask(mask, TotalRows(groups));
+  read.mask = CheckedMask(mask.bits, mask.rows, TotalRows(groups));
   const std::vector<ByteRange> whole = PayloadColumnRanges(groups);
   const bool is_whole = SuppliedBytes::Fit(whole, buffers);
   read.bytes = {is_whole ? whole : MaskedPayloadRanges(*plan_, groups, *read.mask), buffers};

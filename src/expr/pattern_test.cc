@@ -7,12 +7,14 @@
 
 #include "base/fail.h"
 #include "column/utf8.h"
+#include "expr/test_form.h"
 #include "simd/kernels.h"
 
 namespace lakesift {
 namespace {
 
 using Matcher = std::function<bool(std::string_view)>;
+using Pieces = std::vector<std::string>;
 
 // Searches the bytes of all values at once, which is many times faster than one by one.
 Bitmap MarkContaining(const Column& values, std::string_view needle) {
@@ -37,11 +39,14 @@ Bitmap MarkContaining(const Column& values, std::string_view needle) {
 }
 
 // Values that contain `needle` and then satisfy `matcher`, if there is one. All start with
-// `prefix`.
-class Pattern final : public ValueTest {
+// `prefix`. If `pieces` is not empty, it describes the same values as a TestForm does.
+class Pattern final : public DescribedTest {
  public:
-  Pattern(std::string needle, Matcher matcher, const std::string& prefix = "")
-      : needle_(std::move(needle)), matcher_(std::move(matcher)), prefix_(PrefixTest(prefix)) {}
+  Pattern(std::string needle, Matcher matcher, Pieces pieces = {}, const std::string& prefix = "")
+      : needle_(std::move(needle)),
+        matcher_(std::move(matcher)),
+        pieces_(std::move(pieces)),
+        prefix_(PrefixTest(prefix)) {}
 
   Bitmap Mark(const Column& values) const override {
     Bitmap likely = MarkContaining(values, needle_);
@@ -58,9 +63,15 @@ class Pattern final : public ValueTest {
     return {prefix_->Judge(least, most).some_may_pass, true};
   }
 
+  std::optional<TestForm> form() const override {
+    if (pieces_.empty()) return std::nullopt;
+    return TestForm{TestForm::Kind::kPieces, {pieces_.begin(), pieces_.end()}};
+  }
+
  private:
   std::string needle_;
   Matcher matcher_;
+  Pieces pieces_;
   ValueTestPtr prefix_;
 };
 
@@ -142,16 +153,18 @@ ValueTestPtr LikeTest(std::string_view pattern, std::string_view escape, bool fo
   const auto longest =
       std::max_element(pieces.begin(), pieces.end(),
                        [](const auto& a, const auto& b) { return a.size() < b.size(); });
-  return std::make_shared<Pattern>(*longest, LikeMatcher(like), pieces[0]);
+  const bool has_single_wildcards = like.wildcards.find('_') != std::string::npos;
+  return std::make_shared<Pattern>(*longest, LikeMatcher(like),
+                                   has_single_wildcards ? Pieces() : pieces, pieces[0]);
 }
 
 ValueTestPtr ContainsTest(const std::string& part) {
-  return std::make_shared<Pattern>(part, nullptr);
+  return std::make_shared<Pattern>(part, nullptr, Pieces{"", part, ""});
 }
 
 ValueTestPtr SuffixTest(const std::string& suffix) {
   return std::make_shared<Pattern>(
-      "", [suffix](std::string_view value) { return value.ends_with(suffix); });
+      "", [suffix](std::string_view value) { return value.ends_with(suffix); }, Pieces{"", suffix});
 }
 
 ValueTestPtr RegexTest(const std::string& pattern) {

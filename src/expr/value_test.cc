@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "column/type_traits.h"
+#include "expr/test_form.h"
 #include "simd/kernels.h"
 
 namespace lakesift {
@@ -66,7 +67,7 @@ Bitmap MarkReals(const Column& column, double low, double high) {
 }
 
 // Numbers from `low` to `high`, both of which the type can store.
-class NumberRange final : public ValueTest {
+class NumberRange final : public DescribedTest {
  public:
   NumberRange(Scalar low, Scalar high) : low_(std::move(low)), high_(std::move(high)) {}
 
@@ -81,13 +82,17 @@ class NumberRange final : public ValueTest {
             !(least && most && *least >= low_ && *most <= high_)};
   }
 
+  std::optional<TestForm> form() const override {
+    return TestForm{TestForm::Kind::kClosedRange, {low_, high_}};
+  }
+
  private:
   Scalar low_;
   Scalar high_;
 };
 
 // Bytes from `low` up to, but not including, `limit`.
-class BytesRange final : public ValueTest {
+class BytesRange final : public DescribedTest {
  public:
   BytesRange(std::string low, std::optional<std::string> limit)
       : low_(std::move(low)), limit_(std::move(limit)) {}
@@ -105,6 +110,12 @@ class BytesRange final : public ValueTest {
     return {!Above(first) && !Below(last), Below(first) || Above(last)};
   }
 
+  std::optional<TestForm> form() const override {
+    TestForm range{TestForm::Kind::kOpenRange, {low_}};
+    if (limit_) range.constants.emplace_back(*limit_);
+    return range;
+  }
+
  private:
   bool Below(std::string_view value) const { return value < low_; }
   bool Above(std::string_view value) const { return limit_ && value >= *limit_; }
@@ -114,7 +125,7 @@ class BytesRange final : public ValueTest {
 };
 
 // One of a list of values, all of which the type can store.
-class Membership final : public ValueTest {
+class Membership final : public DescribedTest {
  public:
   Membership(const DataType& type, std::vector<Scalar> points) : points_(std::move(points)) {
     std::sort(points_.begin(), points_.end());
@@ -158,6 +169,9 @@ class Membership final : public ValueTest {
   }
 
   std::span<const Scalar> points() const override { return points_; }
+  std::optional<TestForm> form() const override {
+    return TestForm{TestForm::Kind::kMember, points_};
+  }
 
  private:
   // Up to this many, one vector pass for each beats hashing.
@@ -174,7 +188,7 @@ class Membership final : public ValueTest {
   std::unordered_set<uint64_t> words_;
 };
 
-class IsNan final : public ValueTest {
+class IsNan final : public DescribedTest {
  public:
   Bitmap Mark(const Column& values) const override {
     Bitmap numbers = MarkReals(values, -kInfinity, kInfinity);
@@ -185,6 +199,7 @@ class IsNan final : public ValueTest {
     return {false, true};
   }
   bool passes_nan() const override { return true; }
+  std::optional<TestForm> form() const override { return TestForm{TestForm::Kind::kNan}; }
 };
 
 ValueTestPtr NothingPasses(const DataType& type) { return MembershipTest(type, {}); }

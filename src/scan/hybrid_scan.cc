@@ -2,62 +2,13 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "expr/bind.h"
-#include "format/parquet/field_reader.h"
+#include "scan/hybrid_segment.h"
 #include "scan/segment_job.h"
 
 namespace lakesift {
 namespace {
-
-// One row group, read from bytes that the caller supplied.
-class HybridSegment {
- public:
-  HybridSegment(const HybridPlan& plan, Run& run, size_t group, bool use_page_index,
-                bool with_filter = true)
-      : plan_(plan),
-        group_(group),
-        context_{run.counters(), UINT64_MAX, use_page_index && plan.page_index},
-        columns_(
-            plan.file->segments()[group].rows, plan.columns,
-            [this](size_t slot) {
-              return std::make_unique<parquet::FieldReader>(*plan_.file, group_,
-                                                            plan_.columns[slot].path, context_);
-            },
-            run.pool()),
-        filter_(with_filter ? OpenConjuncts(plan.filter, run, nullptr).value()
-                            : std::vector<OpenConjunct>(),
-                columns_) {}
-
-  SegmentColumns& columns() { return columns_; }
-  SegmentFilter& filter() { return filter_; }
-
-  std::vector<parquet::LeafReader*> LeavesOf(std::span<const size_t> slots) {
-    std::vector<parquet::LeafReader*> leaves;
-    for (const size_t slot : slots) {
-      for (const auto& leaf : static_cast<parquet::FieldReader&>(columns_[slot]).leaves())
-        leaves.push_back(leaf.get());
-    }
-    return leaves;
-  }
-
-  template <typename T>
-  T Finish(Resumable<T> work, const SuppliedBytes& bytes) {
-    return WithPlace([&] { return fmt::format("row group {}", group_); },
-                     [&] {
-                       while (Fetch* fetch = work.Advance())
-                         fetch->Supply(bytes.Serve(
-                             fetch->ranges(), plan_.page_index ? &*plan_.page_index : nullptr));
-                       return work.Take();
-                     });
-  }
-
- private:
-  const HybridPlan& plan_;
-  size_t group_;
-  ReadContext context_;
-  SegmentColumns columns_;
-  SegmentFilter filter_;
-};
 
 // Calls `visit` with each row group that has rows, on the caller's thread.
 template <typename Visit>
@@ -246,7 +197,7 @@ std::vector<ByteRange> MaskedPayloadRanges(const HybridPlan& plan, RowGroups gro
     const Selection rows(0, mask.Slice(begin, end));
     const size_t first = ranges.size();
     for (parquet::LeafReader* leaf : segment.LeavesOf(plan.payload.slots)) {
-      segment.Finish(leaf->pages().LoadOffsetIndex(), {});
+      segment.Finish(leaf->pages().LoadOffsetIndex(), SuppliedBytes());
       const std::vector<ByteRange> needed = leaf->pages().RangesFor(rows);
       ranges.insert(ranges.end(), needed.begin(), needed.end());
     }
@@ -255,16 +206,36 @@ std::vector<ByteRange> MaskedPayloadRanges(const HybridPlan& plan, RowGroups gro
   return ranges;
 }
 
-std::vector<std::vector<size_t>> RowGroupPasses(const HybridPlan& plan, RowGroups groups,
-                                                uint64_t limit) {
+void RequireMaskRows(uint64_t covered, uint64_t rows) {
+  if (covered == rows) return;
+  Fail(ErrorKind::kInvalidArgument, "the mask covers {}, but the row groups have {}",
+       Plural(covered, "row"), FormatCount(rows));
+}
+
+Bitmap CheckedMask(std::span<const uint8_t> bits, uint64_t covered, uint64_t rows) {
+  RequireMaskRows(covered, rows);
+  RequireMaskRows(std::min<uint64_t>(rows, 8 * bits.size()), rows);
+  return Bitmap::CopyOf(Bytes::CopyOf(bits).data(), 0, rows);
+}
+
+void FailNoRowMask(bool has_begun) {
+  Fail(ErrorKind::kInvalidArgument, "{}",
+       has_begun ? "the row mask is not complete: drain the filter chunks first"
+                 : "there is no row mask to take: read the filter chunks first");
+}
+
+std::vector<std::vector<size_t>> RowGroupPasses(const HybridPlan& plan,
+                                                std::span<const size_t> slots, RowGroups groups,
+                                                uint64_t limit, uint64_t bytes_per_row) {
   std::unordered_map<size_t, ColumnCost> costs;
-  ForEachSegment(plan, groups, [&, slots = plan.AllSlots()](HybridSegment& segment, size_t group) {
+  ForEachSegment(plan, groups, [&](HybridSegment& segment, size_t group) {
     costs[group] = segment.columns().CostOf(slots);
   });
   std::vector<std::vector<size_t>> passes;
   uint64_t used = 0;
   for (const size_t group : groups) {
-    const uint64_t size = costs[group].stored + costs[group].decoded;
+    const uint64_t size = costs[group].stored + costs[group].decoded +
+                          plan.file->segments()[group].rows * bytes_per_row;
     if (passes.empty() || (limit > 0 && used + size > limit)) {
       passes.emplace_back();
       used = 0;

@@ -54,9 +54,18 @@ std::vector<ByteRange> ChunkRanges(const HybridPlan& plan, std::span<const size_
 std::vector<ByteRange> MaskedPayloadRanges(const HybridPlan& plan, RowGroups groups,
                                            const Bitmap& mask);
 
-// Consecutive row groups whose stored and decoded sizes add up to at most `limit`, or single ones.
-std::vector<std::vector<size_t>> RowGroupPasses(const HybridPlan& plan, RowGroups groups,
-                                                uint64_t limit);
+// Throws unless a mask covers as many rows as its row groups have.
+void RequireMaskRows(uint64_t covered, uint64_t rows);
+// The same for a caller's bits, which it copies.
+Bitmap CheckedMask(std::span<const uint8_t> bits, uint64_t covered, uint64_t rows);
+// For a caller who asks for the mask before the filter step has begun, or before it has ended.
+[[noreturn]] void FailNoRowMask(bool has_begun);
+
+// Single row groups, or consecutive ones that take at most `limit` bytes: the stored and decoded
+// sizes of `slots`, and `bytes_per_row`.
+std::vector<std::vector<size_t>> RowGroupPasses(const HybridPlan& plan,
+                                                std::span<const size_t> slots, RowGroups groups,
+                                                uint64_t limit, uint64_t bytes_per_row = 0);
 
 struct HybridRead {
   HybridPlanPtr plan;

@@ -8,6 +8,14 @@
 namespace lakesift {
 
 SuppliedBytes::SuppliedBytes(std::span<const ByteRange> ranges, Buffers buffers) {
+  RequireFit(ranges, buffers);
+  for (size_t i = 0; i < ranges.size(); ++i) {
+    Bytes& piece = pieces_[ranges[i].offset];
+    if (buffers[i].size() > piece.size()) piece = Bytes::CopyOf(buffers[i]);
+  }
+}
+
+void SuppliedBytes::RequireFit(std::span<const ByteRange> ranges, Buffers buffers) {
   if (buffers.size() != ranges.size()) {
     Fail(ErrorKind::kInvalidArgument,
          "this step needs {}, one for each range, but got {}; were the ranges made for other row "
@@ -19,8 +27,6 @@ SuppliedBytes::SuppliedBytes(std::span<const ByteRange> ranges, Buffers buffers)
       Fail(ErrorKind::kInvalidArgument, "buffer {} has {}, but its range has {}", i,
            Plural(buffers[i].size(), "byte"), ranges[i].length);
     }
-    Bytes& piece = pieces_[ranges[i].offset];
-    if (buffers[i].size() > piece.size()) piece = Bytes::CopyOf(buffers[i]);
   }
 }
 
@@ -43,13 +49,15 @@ std::vector<Bytes> SuppliedBytes::Serve(std::span<const ByteRange> ranges,
   for (const ByteRange range : ranges) {
     std::optional<Bytes> bytes = Find(range);
     if (!bytes && fallback != nullptr) bytes = fallback->Find(range);
-    if (!bytes)
-      FailBadData(
-          "bytes {} to {} are needed, but lie outside the ranges that the file's metadata gave",
-          range.offset, range.end());
+    if (!bytes) FailNotSupplied(range);
     served.push_back(std::move(*bytes));
   }
   return served;
+}
+
+void FailNotSupplied(ByteRange range) {
+  FailBadData("bytes {} to {} are needed, but lie outside the ranges that the file's metadata gave",
+              range.offset, range.end());
 }
 
 }  // namespace lakesift

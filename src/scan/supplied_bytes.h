@@ -22,6 +22,9 @@ class SuppliedBytes {
   // Whether the buffers have the number and the sizes of the ranges.
   static bool Fit(std::span<const ByteRange> ranges, Buffers buffers);
 
+  // Throws unless they do.
+  static void RequireFit(std::span<const ByteRange> ranges, Buffers buffers);
+
   // Each range must lie within one piece of this or of `fallback`, which may be null.
   std::vector<Bytes> Serve(std::span<const ByteRange> ranges, const SuppliedBytes* fallback) const;
 
@@ -30,5 +33,7 @@ class SuppliedBytes {
 
   std::map<uint64_t, Bytes> pieces_;  // By offset.
 };
+
+[[noreturn]] void FailNotSupplied(ByteRange range);
 
 }  // namespace lakesift
