@@ -16,6 +16,7 @@ LAYERS = [
     ["read"],
     ["table"],
     ["scan", "write"],
+    ["cuda"],
     ["api"],
     ["cli"],
     ["python"],
@@ -25,7 +26,9 @@ HEIGHT = {folder: height for height, layer in enumerate(LAYERS) for folder in la
 # Public headers of plain types, which every layer may use. The others are part of the API.
 VOCABULARY = {
     "arrow_abi",
+    "arrow_device_abi",
     "byte_range",
+    "device_metrics",
     "error",
     "expr",
     "metrics",
@@ -36,6 +39,9 @@ VOCABULARY = {
     "types",
     "value",
 }
+
+# nvcc compiles these, so they include only each other.
+KERNELS = Path("cuda/kernels")
 
 
 def folder_of(path: Path) -> str:
@@ -52,13 +58,15 @@ def format_of(path: Path) -> str | None:
 def may_include(source: Path, target: Path) -> bool:
     if source.parts[0] == "lakesift" and target.parts[0] != "lakesift":
         return False
+    if source.parent == KERNELS:
+        return target.parent == KERNELS
     if folder_of(source) == folder_of(target):
         return format_of(target) in (None, format_of(source))
     return HEIGHT[folder_of(target)] < HEIGHT[folder_of(source)]
 
 
 def violations(root: Path) -> Iterator[str]:
-    for path in sorted([*root.rglob("*.h"), *root.rglob("*.cc")]):
+    for path in sorted([*root.rglob("*.h"), *root.rglob("*.cc"), *root.rglob("*.cu")]):
         source, text = path.relative_to(root), path.read_text()
         for target in re.findall(r'^#include "(.+)"', text, re.MULTILINE):
             if not may_include(source, Path(target)):
