@@ -19,6 +19,8 @@ Buffer: TypeAlias = "bytes | bytearray | memoryview | pa.Buffer"
 Groups: TypeAlias = Iterable[int]
 Mask: TypeAlias = "pa.BooleanArray | Iterable[bool]"
 
+_ON_CPU = (None, "cpu")
+
 
 class ByteRange(NamedTuple):
     offset: int
@@ -33,7 +35,15 @@ class HybridScan:
         footer: Any tail of the file that holds the whole footer; see `footer_size`.
         columns: The projection; by default, every column.
         file_size: If known. Without it, a bloom filter whose length the footer omits may go unused.
+        device: "cuda" or "cuda:N" makes a `lakesift.cuda.DeviceScan`, which is experimental.
     """
+
+    def __new__(cls, *_args: Any, device: str | None = None, **_more: Any) -> HybridScan:
+        if cls is HybridScan and device not in _ON_CPU:
+            from lakesift.cuda import DeviceScan
+
+            return super().__new__(DeviceScan)
+        return super().__new__(cls)
 
     def __init__(
         self,
@@ -43,6 +53,7 @@ class HybridScan:
         file_size: int | None = None,
         threads: int | None = None,
         strings: Strings = None,
+        device: str | None = None,
         **format_options: Any,
     ) -> None:
         options = _core.ScanOptions()
@@ -50,9 +61,14 @@ class HybridScan:
         if columns is not None and not options.columns:
             raise InvalidArgumentError("columns is empty; pass None for all of them")
         size = None if file_size is None else _options.whole_number("file_size", file_size, 0)
-        self._native = _core.HybridScan(
-            footer, options, _options.open_options(**format_options), size
+        self._native = self._open(
+            device, footer, options, _options.open_options(**format_options), size
         )
+
+    def _open(self, device: str | None, *arguments: Any) -> _core.HybridScan:
+        if device not in _ON_CPU:
+            raise InvalidArgumentError("only a subclass of lakesift.cuda.DeviceScan takes a device")
+        return _core.HybridScan(*arguments)
 
     @staticmethod
     def footer_size(tail: Buffer) -> int:
@@ -135,10 +151,7 @@ class HybridScan:
 
     def take_row_mask(self) -> pa.BooleanArray:
         """The mask of the last `filter_chunks`, once, after that has been drained."""
-        import pyarrow as pa
-
-        mask = self._native.take_row_mask()
-        return pa.Array.from_buffers(pa.bool_(), mask.rows, [None, pa.py_buffer(mask.bits())])
+        return _to_array(self._native.take_row_mask())
 
     def payload_column_ranges(self, groups: Groups, mask: Mask | None = None) -> list[ByteRange]:
         """Whole chunks; or, with a mask and the page index, only the pages that it needs."""
@@ -233,6 +246,12 @@ def _mask(mask: Mask) -> _core.RowMask:
     # Concatenating gives bits that start at the buffer's first.
     bits = pa.concat_arrays(pa.chunked_array(array).fill_null(False).chunks)
     return _core.RowMask(len(bits), bits.buffers()[1])
+
+
+def _to_array(mask: _core.RowMask) -> pa.BooleanArray:
+    import pyarrow as pa
+
+    return pa.Array.from_buffers(pa.bool_(), mask.rows, [None, pa.py_buffer(mask.bits())])
 
 
 def _tables(stream: _core.BatchStream) -> Iterator[pa.Table]:

@@ -2,7 +2,7 @@
 
 #include <deque>
 
-#include "python/bindings.h"
+#include "python/cuda.h"
 
 namespace lakesift::python {
 namespace {
@@ -107,6 +107,7 @@ void BindHybridScan(nb::module_& module) {
         return WithBuffers(objects,
                            [&](auto buffers) { return self.AllChunks(groups, buffers, options); });
       });
+  BindCuda(module);
 }
 
 }  // namespace lakesift::python

@@ -1,0 +1,86 @@
+#include "cuda/context.h"
+
+#include <bit>
+#include <charconv>
+
+#include "base/bits.h"
+#include "base/fail.h"
+#include "base/text.h"
+
+namespace lakesift::cuda {
+namespace {
+
+constexpr int kEmulator = -1;
+constexpr size_t kMostSpareBytes = size_t{1} << 30;
+
+int OrdinalOf(std::string_view name) {
+  if (name == "cuda") return 0;
+  if (name == "cuda-emulator") return kEmulator;
+  if (constexpr std::string_view kLead = "cuda:"; name.starts_with(kLead)) {
+    uint16_t ordinal = 0;
+    const char* end = name.data() + name.size();
+    const auto [stop, error] = std::from_chars(name.data() + kLead.size(), end, ordinal);
+    if (error == std::errc() && stop == end) return ordinal;
+  }
+  Fail(ErrorKind::kInvalidArgument,
+       "there is no device '{}'; there are 'cuda', 'cuda:N' and 'cuda-emulator'", name);
+}
+
+}  // namespace
+
+void FailDeviceFull(const Driver& driver, uint64_t size) {
+  Fail(ErrorKind::kOutOfMemory,
+       "{} has no room for {} more; let go of earlier results, or read chunks with a lower "
+       "pass_limit",
+       driver.Describe(), FormatBytes(size));
+}
+
+std::shared_ptr<Context> Context::Open(std::string_view name) {
+  static std::mutex mutex;
+  static std::map<int, std::weak_ptr<Context>> open;
+  const int ordinal = OrdinalOf(name);
+  const std::lock_guard lock(mutex);
+  std::shared_ptr<Context> context = open[ordinal].lock();
+  if (!context)
+    context = std::make_shared<Context>(ordinal == kEmulator ? OpenEmulator() : OpenGpu(ordinal));
+  open[ordinal] = context;
+  return context;
+}
+
+Context::~Context() {
+  for (const auto& [size, bytes] : spare_) driver_->FreePinned(bytes);
+}
+
+std::shared_ptr<Stream> Context::OpenStream() {
+  return {driver_->OpenStream().release(),
+          [self = shared_from_this()](Stream* stream) { delete stream; }};
+}
+
+std::shared_ptr<uint8_t> Context::Pin(size_t size) {
+  if (size > SIZE_MAX / 4) Fail(ErrorKind::kOutOfMemory, "cannot pin {}", FormatBytes(size));
+  // Few sizes, so that blocks are reused, which waste at most a quarter.
+  size = RoundUp(std::max<size_t>(size, 1), std::max<size_t>(std::bit_floor(size) / 4, 4096));
+  uint8_t* bytes = nullptr;
+  {
+    const std::lock_guard lock(mutex_);
+    if (const auto block = spare_.extract(size)) {
+      bytes = block.mapped();
+      spare_bytes_ -= size;
+    }
+  }
+  if (bytes == nullptr) bytes = driver_->AllocatePinned(size);
+  return {bytes, [self = shared_from_this(), size](uint8_t* block) { self->Unpin(block, size); }};
+}
+
+void Context::Unpin(uint8_t* bytes, size_t size) {
+  std::unique_lock lock(mutex_);
+  if (spare_bytes_ + size <= kMostSpareBytes) {
+    spare_.emplace(size, bytes);
+    spare_bytes_ += size;
+    return;
+  }
+  lock.unlock();
+  driver_->FreePinned(bytes);
+}
+
+}  // namespace lakesift::cuda

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string_view>
+
+#include "cuda/driver.h"
+
+namespace lakesift::cuda {
+
+// An open device. All its users in a process share one, and with it the memory that it keeps for
+// reuse. Any thread may use it.
+class Context : public std::enable_shared_from_this<Context> {
+ public:
+  // By a name that Device takes.
+  static std::shared_ptr<Context> Open(std::string_view name);
+
+  explicit Context(std::unique_ptr<Driver> driver) : driver_(std::move(driver)) {}
+  ~Context();
+
+  Driver& driver() const { return *driver_; }
+
+  // Both keep this alive.
+  std::shared_ptr<Stream> OpenStream();
+  std::shared_ptr<uint8_t> Pin(size_t size);
+
+ private:
+  void Unpin(uint8_t* bytes, size_t size);
+
+  std::unique_ptr<Driver> driver_;
+  std::mutex mutex_;
+  std::multimap<size_t, uint8_t*> spare_;  // Pinning is slow, so blocks are kept, by size.
+  size_t spare_bytes_ = 0;
+};
+
+}  // namespace lakesift::cuda
