@@ -57,7 +57,7 @@ class DeviceBatch {
   size_t num_rows() const;
 
   // As a struct array that shares this batch's memory. The caller owns `*out` and must release it,
-  // but not before the device has finished the caller's work on it.
+  // which waits for all work on the device.
   void Export(ArrowDeviceArray* out) const;
   Batch ToHost() const;
 
@@ -75,7 +75,7 @@ class DeviceRows {
   const std::vector<DeviceBatch>& batches() const { return batches_; }
 
   // All rows as one batch, which takes a copy if there are several. Throws if a column then has
-  // more than 32-bit offsets can hold.
+  // more than 32-bit offsets can hold, or several ordered dictionaries.
   DeviceBatch Joined() const;
   Rows ToHost() const;
 

@@ -11,7 +11,7 @@ namespace lakesift::cuda {
 namespace {
 
 constexpr int kEmulator = -1;
-constexpr size_t kMostSpareBytes = size_t{1} << 30;
+constexpr size_t kMostSpareBytes = size_t{2} << 30;
 
 int OrdinalOf(std::string_view name) {
   if (name == "cuda") return 0;

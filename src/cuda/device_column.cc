@@ -13,7 +13,28 @@ Allocation UploadBytes(Queue& queue, const Bytes& bytes) {
   return room.Slice(0, bytes.size());
 }
 
+// Text stops at its last offset, which joining relies on.
+Bytes UsedData(const Column& column) {
+  const TypeId id = column.type.id;
+  if (id == TypeId::kString || id == TypeId::kBinary)
+    return column.data.Slice(0, column.offsets()[column.length]);
+  if (id == TypeId::kLargeString || id == TypeId::kLargeBinary)
+    return column.data.Slice(0, column.values.as<int64_t>()[column.length]);
+  return column.data;
+}
+
 struct ExportedArray : ArrowNode<ArrowArray> {
+  explicit ExportedArray(Context& device) : context(device.shared_from_this()) {}
+  // The consumer may still have work queued on the buffers, so this waits, as cudaFree does.
+  ~ExportedArray() {
+    try {
+      context->driver().WaitForAll();
+    } catch (const Error&) {
+      // A device that fails to wait has stopped, and the next call that can report that will.
+    }
+  }
+
+  std::shared_ptr<Context> context;
   std::vector<Allocation> owned;
   std::vector<const void*> buffers;
   std::shared_ptr<uint8_t> data_size;
@@ -42,7 +63,7 @@ void ListBuffers(Context& context, const ColumnOnDevice& column, ExportedArray& 
 }
 
 void ExportArray(Context& context, const ColumnOnDevice& column, ArrowArray* out) {
-  auto array = std::make_unique<ExportedArray>();
+  auto array = std::make_unique<ExportedArray>(context);
   ListBuffers(context, column, *array);
   array->MakeChildren(column.children.size());
   for (size_t i = 0; i < column.children.size(); ++i)
@@ -66,7 +87,7 @@ ColumnOnDevice Upload(Queue& queue, const Column& column) {
   ColumnOnDevice out{column.type, column.length, column.null_count};
   if (column.null_count > 0) out.validity = UploadBytes(queue, column.validity);
   out.values = UploadBytes(queue, column.values);
-  out.data = UploadBytes(queue, column.data);
+  out.data = UploadBytes(queue, UsedData(column));
   for (const Column& child : column.children) out.children.push_back(Upload(queue, child));
   if (column.dictionary)
     out.dictionary = std::make_shared<const ColumnOnDevice>(Upload(queue, *column.dictionary));

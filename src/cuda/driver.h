@@ -41,6 +41,7 @@ class Driver {
   virtual ~Driver() = default;
 
   virtual std::string Describe() const = 0;
+  virtual uint64_t memory_bytes() const = 0;
   // The device as Arrow knows it, and an address of its memory as Arrow's consumers do.
   virtual int32_t arrow_device_type() const = 0;
   virtual int64_t arrow_device_id() const = 0;

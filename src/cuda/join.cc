@@ -1,5 +1,7 @@
 #include "cuda/join.h"
 
+#include <algorithm>
+
 #include "column/arrow_export.h"
 #include "column/arrow_import.h"
 #include "column/gather.h"
@@ -34,15 +36,14 @@ Allocation JoinBits(Queue& queue, Parts parts, Allocation ColumnOnDevice::*buffe
   return joined;
 }
 
-Allocation JoinBytes(Queue& queue, Parts parts, Allocation ColumnOnDevice::*buffer) {
+Allocation JoinBytes(Queue& queue, const std::vector<ByteSpan>& parts) {
   uint64_t size = 0;
-  for (const ColumnOnDevice* part : parts) size += (part->*buffer).bytes.size;
+  for (const ByteSpan part : parts) size += part.size;
   Allocation joined = queue.Allocate(size);
   ByteSpan rest = joined.bytes;
-  for (const ColumnOnDevice* part : parts) {
-    const ByteSpan bytes = (part->*buffer).bytes;
-    queue.Copy(bytes, rest.Slice(0, bytes.size));
-    rest = rest.From(bytes.size);
+  for (const ByteSpan part : parts) {
+    queue.Copy(part, rest.Slice(0, part.size));
+    rest = rest.From(part.size);
   }
   return joined;
 }
@@ -63,20 +64,41 @@ Allocation JoinOffsets(Queue& queue, Parts parts, uint64_t rows) {
   return joined;
 }
 
-// Requires buffers that hold their part's values and nothing after them.
+// For flat columns, and those that all have the same dictionary.
 ColumnOnDevice JoinOnDevice(Queue& queue, Parts parts, uint64_t rows) {
-  ColumnOnDevice out{parts[0]->type, rows};
+  const DataType& type = parts[0]->type;
+  ColumnOnDevice out{.type = type, .length = rows, .dictionary = parts[0]->dictionary};
   for (const ColumnOnDevice* part : parts) out.null_count += part->null_count;
   if (out.null_count > 0) out.validity = JoinBits(queue, parts, &ColumnOnDevice::validity, rows);
-  if (out.type.id == TypeId::kBool) {
+  std::vector<ByteSpan> bytes;
+  if (type.id == TypeId::kBool) {
     out.values = JoinBits(queue, parts, &ColumnOnDevice::values, rows);
-  } else if (IsString(out.type.id) || IsBinary(out.type.id)) {
+  } else if (IsString(type.id) || IsBinary(type.id)) {
     out.values = JoinOffsets(queue, parts, rows);
-    out.data = JoinBytes(queue, parts, &ColumnOnDevice::data);
+    for (const ColumnOnDevice* part : parts) bytes.push_back(part->data.bytes);
+    out.data = JoinBytes(queue, bytes);
   } else {
-    out.values = JoinBytes(queue, parts, &ColumnOnDevice::values);
+    const size_t width = out.dictionary ? TraitsOf(type.index).width : WidthOf(type);
+    for (const ColumnOnDevice* part : parts)
+      bytes.push_back(part->values.bytes.Slice(0, part->length * width));
+    out.values = JoinBytes(queue, bytes);
   }
   return out;
+}
+
+bool HaveOneDictionary(Queue& queue, Parts parts) {
+  const Column first = Download(queue, *parts[0]->dictionary);
+  return std::all_of(parts.begin() + 1, parts.end(), [&](const ColumnOnDevice* part) {
+    const Column other = Download(queue, *part->dictionary);
+    return other.length == first.length && other.values.text() == first.values.text() &&
+           other.data.text() == first.data.text();
+  });
+}
+
+bool HasOrderedDictionary(const DataType& type) {
+  return (type.id == TypeId::kDictionary && type.ordered) ||
+         std::any_of(type.children.begin(), type.children.end(),
+                     [](const Field& child) { return HasOrderedDictionary(child.type); });
 }
 
 Column InPlainLayout(const Column& column, const Field& field) {
@@ -90,6 +112,10 @@ Column InPlainLayout(const Column& column, const Field& field) {
 ColumnOnDevice JoinOnHost(Queue& queue, Parts parts, const Field& field) try {
   const DataType plain = PlainType(field.type);
   if (parts.empty()) return Upload(queue, WithLayout(NullColumn(plain, 0), field));
+  if (HasOrderedDictionary(field.type)) {
+    Fail(ErrorKind::kUnsupported,
+         "joining its batches would lose the order of their dictionaries; take them one by one");
+  }
   std::vector<Column> columns;
   std::vector<RowRef> rows;
   for (const ColumnOnDevice* part : parts) {
@@ -104,7 +130,10 @@ ColumnOnDevice JoinOnHost(Queue& queue, Parts parts, const Field& field) try {
   FailTooLarge();
 }
 
-bool IsJoinedOnDevice(const DataType& type) {
+bool IsJoinedOnDevice(Queue& queue, Parts parts) {
+  if (parts.empty()) return false;
+  const DataType& type = parts[0]->type;
+  if (type.id == TypeId::kDictionary) return HaveOneDictionary(queue, parts);
   return type.children.empty() && type.id != TypeId::kNull && type.id != TypeId::kStringView &&
          type.id != TypeId::kBinaryView;
 }
@@ -123,7 +152,7 @@ BatchOnDevice JoinBatches(const std::shared_ptr<Context>& context,
     for (const BatchOnDevice* batch : batches) parts.push_back(&batch->columns[i]);
     joined.columns.push_back(WithPlace([&] { return "column " + field.name; },
                                        [&] {
-                                         return !parts.empty() && IsJoinedOnDevice(field.type)
+                                         return IsJoinedOnDevice(queue, parts)
                                                     ? JoinOnDevice(queue, parts, joined.rows)
                                                     : JoinOnHost(queue, parts, field);
                                        }));

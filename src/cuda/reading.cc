@@ -10,21 +10,30 @@
 namespace lakesift::cuda {
 namespace {
 
-constexpr size_t kPassesAtOnce = 4;
-// Together, such passes have the thousands of pages that keep a GPU's warps busy.
-constexpr uint64_t kMostPassBytes = uint64_t{512} << 20;
+// As many as a process has hardware queues by default.
+constexpr size_t kPassesAtOnce = 8;
+// A page takes one warp a long time, so it takes thousands of pages at once to keep a GPU busy.
+constexpr uint64_t kMostPassBytes = uint64_t{1} << 30;
+constexpr uint64_t kLeastSharedRows = uint64_t{1} << 20;
 
-std::vector<std::vector<size_t>> CutPasses(const HybridRead& step, std::vector<size_t> slots) {
+std::vector<std::vector<size_t>> CutPasses(const DeviceRead& read, std::vector<size_t> slots) {
+  const HybridRead& step = read.step;
   const HybridPlan& plan = *step.plan;
+  const uint64_t working_memory =
+      step.pass_limit > 0 ? step.pass_limit : read.context->driver().memory_bytes() / 8;
+  const uint64_t limit = std::clamp<uint64_t>(working_memory / kPassesAtOnce, 1, kMostPassBytes);
+
   slots = DistinctSlots(std::move(slots));
   // Never 0, which also keeps the rows of a pass within 32 bits.
   uint64_t row_bytes = 1;
   for (const size_t slot : slots) {
     if (WhyNotDecoded(plan, slot).empty()) row_bytes += CellsFor(LeafOf(plan, slot).type).width + 1;
   }
-  const uint64_t limit = step.pass_limit > 0 ? step.pass_limit / kPassesAtOnce : kMostPassBytes;
-  return RowGroupPasses(plan, slots, step.groups, std::clamp<uint64_t>(limit, 1, kMostPassBytes),
-                        row_bytes);
+  // What would fit one pass is still shared out, so that its transfers and kernels overlap.
+  uint64_t rows = 0;
+  for (const size_t group : step.groups) rows += plan.file->segments()[group].rows;
+  row_bytes = std::max(row_bytes, limit / std::max(rows / kPassesAtOnce, kLeastSharedRows));
+  return RowGroupPasses(plan, slots, step.groups, limit, row_bytes);
 }
 
 // Calls `read` with each index below `count`, a few at once, and stops early after a failure.
@@ -55,7 +64,7 @@ Reading::Reading(DeviceRead read, bool is_streamed)
   std::vector<size_t> slots = read_.step.output->slots;
   if (!read_.mask)
     slots.insert(slots.end(), plan.filtered.slots.begin(), plan.filtered.slots.end());
-  passes_ = CutPasses(read_.step, std::move(slots));
+  passes_ = CutPasses(read_, std::move(slots));
   uint64_t rows = 0;
   for (const std::vector<size_t>& groups : passes_) {
     first_rows_.push_back(rows);
@@ -109,7 +118,7 @@ std::vector<BatchOnDevice> Reading::ReadPass(Run& run, size_t index) const {
 
 std::vector<size_t> PruneWithDictionaries(const DeviceRead& read) {
   const HybridPlan& plan = *read.step.plan;
-  std::vector<std::vector<size_t>> passes = CutPasses(read.step, plan.filtered.slots);
+  std::vector<std::vector<size_t>> passes = CutPasses(read, plan.filtered.slots);
   RunPasses(plan, passes.size(), [&](Run& run, size_t index) {
     Pass pass(read, run, passes[index]);
     for (const size_t group : RefuteByDictionaries(pass)) std::erase(passes[index], group);

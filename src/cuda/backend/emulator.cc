@@ -71,6 +71,7 @@ class Heap {
 class Emulator final : public Driver {
  public:
   std::string Describe() const override { return "cuda-emulator (the kernels run on the CPU)"; }
+  uint64_t memory_bytes() const override { return kDeviceBytes; }
   int32_t arrow_device_type() const override { return ARROW_DEVICE_CPU; }
   int64_t arrow_device_id() const override { return -1; }
   const void* Exported(uint64_t address) const override { return HostPointer(address); }

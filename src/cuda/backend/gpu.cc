@@ -28,8 +28,9 @@ void* PointerTo(uint64_t address) {
 // Looked up, not linked, so that the library loads on a machine without a driver.
 template <typename Function>
 Function* DriverFunction(const char* name) {
+  constexpr unsigned kAsOfVersion = 13'000;
   void* found = nullptr;
-  Check(cudaGetDriverEntryPointByVersion(name, &found, CUDA_VERSION, cudaEnableDefault, nullptr),
+  Check(cudaGetDriverEntryPointByVersion(name, &found, kAsOfVersion, cudaEnableDefault, nullptr),
         "find a function of the driver");
   if (found == nullptr) Fail(ErrorKind::kUnsupported, "the NVIDIA driver lacks {}", name);
   return reinterpret_cast<Function*>(found);
@@ -86,6 +87,7 @@ class Gpu final : public Driver {
     return fmt::format("cuda:{} ({}, {})", ordinal_, properties_.name,
                        FormatBytes(properties_.totalGlobalMem));
   }
+  uint64_t memory_bytes() const override { return properties_.totalGlobalMem; }
   int32_t arrow_device_type() const override { return ARROW_DEVICE_CUDA; }
   int64_t arrow_device_id() const override { return ordinal_; }
   const void* Exported(uint64_t address) const override { return PointerTo(address); }

@@ -43,7 +43,9 @@ struct Span {
   // NOLINTBEGIN(performance-no-int-to-ptr): an address is no pointer until it is on the device.
   LAKESIFT_PORTABLE T& operator[](uint64_t index) const {
 #ifdef __CUDA_ARCH__
-    return reinterpret_cast<T*>(address)[index];
+    T* item = reinterpret_cast<T*>(address) + index;
+    __builtin_assume(__isGlobal(item));
+    return *item;
 #else
     if (index >= size) emulator::Trap("an access out of bounds");
     if ((address & emulator::kDeviceBit) == 0) emulator::Trap("a host address on the device");
