@@ -43,12 +43,9 @@ EncodedPage Describe(const DevicePage& page) {
 Decoder::Chunk& Decoder::ChunkOf(size_t slot, size_t group) {
   Chunk& chunk = chunks_[{slot, group}];
   if (chunk.reader != nullptr) return chunk;
-  const std::string place = pass_.PlaceOf(group, group);
-  chunk.reader = WithPlace([&] { return std::string_view(place); },
-                           [&] {
-                             return pass_.segment(group).LeavesOf({&slot, 1})[0];
-                           });
-  chunk.place = place + ": column " + pass_.plan().columns[slot].field.name;
+  const auto place = [&] { return pass_.PlaceOf(group, group); };
+  chunk.reader = WithPlace(place, [&] { return pass_.segment(group).LeavesOf({&slot, 1})[0]; });
+  chunk.place = place() + ": column " + pass_.plan().columns[slot].field.name;
   return chunk;
 }
 

@@ -14,8 +14,29 @@
 
 #include "cuda/kernels/warp.h"
 
+// AddressSanitizer, if it is there, must be told of each change of stack.
+extern "C" {
+[[gnu::weak]] void __sanitizer_start_switch_fiber(void** saved, const void* bottom, size_t size);
+[[gnu::weak]] void __sanitizer_finish_switch_fiber(void* saved, const void** bottom, size_t* size);
+}
+
 namespace lakesift::cuda::emulator {
 namespace {
+
+struct Stack {
+  const void* bottom = nullptr;
+  size_t size = 0;
+  void* saved = nullptr;  // The sanitizer's, while another stack is in use.
+
+  void LeaveFor(const Stack& next) {
+    if (__sanitizer_start_switch_fiber != nullptr)
+      __sanitizer_start_switch_fiber(&saved, next.bottom, next.size);
+  }
+  void ArriveFrom(Stack& previous) const {
+    if (__sanitizer_finish_switch_fiber != nullptr)
+      __sanitizer_finish_switch_fiber(saved, &previous.bottom, &previous.size);
+  }
+};
 
 // makecontext starts a lane. Later switches are jumps, since swapcontext makes a system call.
 class Lanes {
@@ -42,7 +63,9 @@ class Lanes {
   const uint64_t* Meet(uint64_t value, int line) {
     offered_[current_] = value;
     lines_[current_] = line;
+    lanes_[current_].stack.LeaveFor(scheduler_stack_);
     if (_setjmp(lanes_[current_].paused) == 0) _longjmp(scheduler_, 1);
+    lanes_[current_].stack.ArriveFrom(scheduler_stack_);
     return shared_.data();
   }
 
@@ -51,25 +74,31 @@ class Lanes {
   static constexpr size_t kStackSize = size_t{128} << 10;
 
   struct Lane {
-    std::unique_ptr<std::array<char, kStackSize>> stack;
-    std::jmp_buf paused;
+    std::unique_ptr<std::array<char, kStackSize>> memory =
+        std::make_unique_for_overwrite<std::array<char, kStackSize>>();
+    Stack stack{memory->data(), kStackSize};
+    bool has_started = false;
+    std::jmp_buf paused{};
   };
 
   static void Work() {
-    for (Lanes& self = OfThisThread();; self.Meet(0, kFinished)) (*self.body_)(self.current_);
+    Lanes& self = OfThisThread();
+    self.lanes_[self.current_].stack.ArriveFrom(self.scheduler_stack_);
+    for (;; self.Meet(0, kFinished)) (*self.body_)(self.current_);
   }
 
   [[gnu::noinline]] void Resume(uint32_t lane) {
     current_ = lane;
-    if (_setjmp(scheduler_) != 0) return;
-    if (lanes_[current_].stack) _longjmp(lanes_[current_].paused, 1);
-    Start(lanes_[current_]);
+    scheduler_stack_.LeaveFor(lanes_[current_].stack);
+    if (_setjmp(scheduler_) == 0) Enter(lanes_[current_]);
+    scheduler_stack_.ArriveFrom(lanes_[current_].stack);
   }
 
-  [[gnu::noinline]] void Start(Lane& lane) {
-    lane.stack = std::make_unique_for_overwrite<std::array<char, kStackSize>>();
+  [[gnu::noinline]] void Enter(Lane& lane) {
+    if (lane.has_started) _longjmp(lane.paused, 1);
+    lane.has_started = true;
     if (getcontext(&start_) != 0) Trap("a lane cannot be made");
-    start_.uc_stack.ss_sp = lane.stack->data();
+    start_.uc_stack.ss_sp = lane.memory->data();
     start_.uc_stack.ss_size = kStackSize;
     start_.uc_link = nullptr;
     makecontext(&start_, Work, 0);
@@ -79,6 +108,7 @@ class Lanes {
 
   std::array<Lane, kLanes> lanes_{};
   std::jmp_buf scheduler_{};
+  Stack scheduler_stack_;
   ucontext_t start_{};
   const std::function<void(uint32_t)>* body_ = nullptr;
   uint32_t current_ = 0;
