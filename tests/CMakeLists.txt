@@ -1,6 +1,3 @@
-find_package(GTest CONFIG REQUIRED)
-find_package(Snappy CONFIG REQUIRED)  # The oracle for our own decoder.
-
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cc)
 list(FILTER test_sources EXCLUDE REGEX "/tests/cuda/[^/]*$")
 add_executable(lakesift_tests ${test_sources})
