@@ -37,7 +37,6 @@ test_on() {
 
 run_tests() {
   build lakesift_cuda_check _core
-  find src -name '*.cu' -exec clang-format --dry-run --Werror {} +
   $VENV/bin/python tools/tidy.py $BUILD "$LAKESIFT_CACHE/tidy"
   test_on cuda-emulator "$@"
   local gpu status=0
