@@ -58,7 +58,9 @@ def write(path: Path, rows: pa.Table) -> None:
 def alter(path: Path, change: str, column: str, *more: str) -> None:
     options, name = located(path)
     arguments = more if change == "rename_column" else map(AtomicType, more)
-    CatalogFactory.create(options).alter_table(name, [getattr(SchemaChange, change)(column, *arguments)])
+    CatalogFactory.create(options).alter_table(
+        name, [getattr(SchemaChange, change)(column, *arguments)]
+    )
 
 
 def read_with_pypaimon(path: Path, terms: Terms, threads: int, native: bool) -> pa.Table:
@@ -92,7 +94,9 @@ def read_with_sql(path: Path, terms: Terms) -> pa.Table:
     return pa.Table.from_batches(context.sql(f"SELECT * FROM paimon.{name} WHERE {where}"))
 
 
-def read(path: Path, terms: Terms = (), mode: str = "python", threads: int = 1) -> tuple[float, pa.Table]:
+def read(
+    path: Path, terms: Terms = (), mode: str = "python", threads: int = 1
+) -> tuple[float, pa.Table]:
     """The rows, and the milliseconds that it took to open the table and read them."""
     pa.set_cpu_count(threads)
     start = time.perf_counter()

@@ -222,14 +222,14 @@ def open(
     """Opens a source as a table. This only lists its files.
 
     Args:
-        source: A file, a folder or a glob, here or in S3; an HTTP URL; a list of them; "-" for
-            standard input; or any object with `__arrow_c_stream__`.
+        source: A file, a folder, a glob or a Paimon table, here or in S3; an HTTP URL; a list of
+            files; "-" for standard input; or any object with `__arrow_c_stream__`.
         format: Such as "parquet" or "csv". By default it is told from the content, then the name.
         schema: The table's columns, in place of those that its files have. Values are cast to fit.
         union_by_name: Whether the schema is that of all files together, and not the first one's.
         storage_options: Credentials, an endpoint and the like, for S3 and HTTP.
         format_options: `filesystem` (of fsspec or pyarrow), `types`, `hive_partitioning`, and those
-            of each format, such as `delimiter`.
+            of each format, such as `delimiter` or `snapshot`.
     """
     options = _options.open_options(
         format,

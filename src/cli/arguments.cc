@@ -67,7 +67,7 @@ class Parser {
     AddResourceOptions(count);
 
     Add(Command::kSchema, "schema", "List the columns and their types, and what was guessed");
-    Add(Command::kInspect, "inspect", "Show how one file is laid out");
+    Add(Command::kInspect, "inspect", "Show how a file or a Paimon table is laid out");
 
     CLI::App& explain = Add(Command::kExplain, "explain", "Show what a scan would do");
     AddScanOptions(explain);
@@ -108,7 +108,7 @@ class Parser {
     CLI::Option* sources =
         AddOption(
             app, is_file ? "FILE" : "SOURCE", "",
-            is_file ? "A file" : "A file, a folder, a quoted glob, a URL, or - for standard input",
+            is_file ? "A file or a Paimon table" : "A file, a folder, a quoted glob, a Paimon table, a URL, or - for standard input",
             [this](const std::string& source) { arguments_.sources.push_back(source); })
             ->required();
     if (command != Command::kTake && !is_file) sources->expected(1, -1)->allow_extra_args();
@@ -139,6 +139,7 @@ class Parser {
         ->group("Input");
     const char* group = "Input";
     for (const NamedOption& option : NamedOptions()) {
+      if (option.name == "snapshot") group = "Paimon";
       if (option.name == "encoding") group = "CSV and JSON input (default: guessed)";
       // --format is that of the output.
       std::string name = option.name == "format" ? "input-format" : std::string(option.name);
@@ -154,6 +155,7 @@ class Parser {
             ->group(group);
       } else {
         AddOption(app, ("--" + name).c_str(), std::string(option.values).c_str(), help.c_str(), set)
+            ->multi_option_policy(option.name == "options" ? CLI::MultiOptionPolicy::TakeAll : CLI::MultiOptionPolicy::Throw)
             ->group(group);
       }
     }

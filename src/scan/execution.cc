@@ -15,12 +15,8 @@ Execution::Execution(const std::shared_ptr<const ScanPlan>& plan, bool is_traced
           [plan, is_traced](Run& run) {
             if (is_traced) run.report()->trace = std::make_shared<RunTrace>();
             plan->table->StartRun();
-            if (plan->chosen_rows.index() == 0) {
-              run.counters().Add(&Metrics::folders_skipped_by_partition,
-                                 plan->table->list().folders_skipped);
-              run.counters().Add(&Metrics::files_skipped_by_partition,
-                                 plan->table->paths().size() - plan->files.size());
-            }
+            for (const MetricField& field : MetricFields())
+              run.counters().Add(field.member, plan->chosen_rows.index() == 0 ? plan->skipped.*field.member : 0);
             return plan->is_deferred() ? ScanDeferred(*plan, run) : ScanInSourceOrder(*plan, run);
           },
           plan->table->list().is_remote) {}

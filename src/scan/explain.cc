@@ -5,6 +5,7 @@
 #include "base/terminal_text.h"
 #include "base/text.h"
 #include "scan/run.h"
+#include "table/paimon/describe.h"
 
 namespace lakesift {
 namespace {
@@ -41,6 +42,18 @@ std::string Order(const ScanPlan& plan) {
   return Join(keys, ", ");
 }
 
+void DescribePaimon(const ScanPlan& plan, TextTable& steps) {
+  if (!plan.table->list().paimon) return;
+  std::vector<FieldPath> paths;
+  for (const ColumnRef& column : plan.columns) {
+    if (const std::optional<size_t> own = plan.table->PaimonColumnOf({{column.path[0]}, plan.table->fields()[column.path[0]]}))
+      paths.emplace_back(column.path)[0] = *own;
+  }
+  for (const auto& [name, text] :
+       paimon::DescribeReading(*plan.table->list().paimon, plan.files, paths))
+    steps.AddRow({name, text});
+}
+
 std::string Skips(std::initializer_list<std::pair<uint64_t, const char*>> counts) {
   std::string text;
   for (const auto& [count, reason] : counts) {
@@ -56,7 +69,7 @@ std::string DescribePlan(const ScanPlan& plan) {
   TextTable steps("ll");
   steps.AddRow({"source", fmt::format("{}: {}", Plural(paths.size(), "file"),
                                       Listed({paths.begin(), paths.end()}, 2))});
-  if (plan.chosen_rows.index() == 0 &&
+  if (plan.chosen_rows.index() == 0 && !plan.table->list().paimon &&
       (plan.files.size() < paths.size() || plan.table->list().folders_skipped > 0)) {
     steps.AddRow({"partitions", Plural(plan.files.size(), "file") + " left, " +
                                     Plural(plan.table->list().folders_skipped, "folder") +
@@ -71,6 +84,7 @@ std::string DescribePlan(const ScanPlan& plan) {
                       : !plan.filter.empty() ? " (only at the rows that pass)"
                                              : "";
   steps.AddRow({"decode", Names(plan, plan.output.slots) + where});
+  DescribePaimon(plan, steps);
   const Allowances allowances = Allowances::For(plan.options, false);
   steps.AddRow({"within", fmt::format("{}, {} of memory", Plural(allowances.threads, "thread"),
                                       FormatBytes(allowances.memory_limit))});

@@ -93,6 +93,7 @@ class SkipMap {
   std::optional<Fate> WholeFate(size_t file) const {
     const auto opened = trace_.files().find(file);
     if (opened == trace_.files().end()) {
+      if (std::ranges::binary_search(plan_.files_out_of_bounds, file)) return Fate::kStatistics;
       const bool is_ruled_out = plan_.chosen_rows.index() == 0 &&
                                 !std::binary_search(plan_.files.begin(), plan_.files.end(), file);
       return is_ruled_out ? Fate::kPartition : Fate::kNotNeeded;

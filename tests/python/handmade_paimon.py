@@ -17,11 +17,32 @@ import pyroaring
 import lakesift
 
 ARROW_TYPES = {
-    "BOOLEAN": pa.bool_(), "TINYINT": pa.int8(), "SMALLINT": pa.int16(), "INT": pa.int32(), "BIGINT": pa.int64(),
-    "FLOAT": pa.float32(), "DOUBLE": pa.float64(), "DATE": pa.date32(), "TIME": pa.int32(), "STRING": pa.string(),
-    "CHAR": pa.string(), "VARCHAR": pa.string(), "BYTES": pa.binary(), "BINARY": pa.binary(),
+    "BOOLEAN": pa.bool_(),
+    "TINYINT": pa.int8(),
+    "SMALLINT": pa.int16(),
+    "INT": pa.int32(),
+    "BIGINT": pa.int64(),
+    "FLOAT": pa.float32(),
+    "DOUBLE": pa.float64(),
+    "DATE": pa.date32(),
+    "TIME": pa.int32(),
+    "STRING": pa.string(),
+    "CHAR": pa.string(),
+    "VARCHAR": pa.string(),
+    "BYTES": pa.binary(),
+    "BINARY": pa.binary(),
 }
-SLOTS = {"BOOLEAN": "?", "TINYINT": "b", "SMALLINT": "h", "INT": "i", "BIGINT": "q", "FLOAT": "f", "DOUBLE": "d", "DATE": "i", "TIME": "i"}
+SLOTS = {
+    "BOOLEAN": "?",
+    "TINYINT": "b",
+    "SMALLINT": "h",
+    "INT": "i",
+    "BIGINT": "q",
+    "FLOAT": "f",
+    "DOUBLE": "d",
+    "DATE": "i",
+    "TIME": "i",
+}
 
 
 def parsed(kind):
@@ -64,10 +85,18 @@ def binary_row(values, kinds):
             slot = struct.pack("<q", unscaled) if numbers[0] <= 18 else in_tail(data, len(data), 16)
         elif word == "TIMESTAMP":
             millis, micros = divmod(value, 1000)
-            slot = struct.pack("<q", value) if numbers[0] <= 3 else in_tail(struct.pack("<q", millis), micros * 1000, 8)
+            slot = (
+                struct.pack("<q", value)
+                if numbers[0] <= 3
+                else in_tail(struct.pack("<q", millis), micros * 1000, 8)
+            )
         else:
             data = value.encode() if isinstance(value, str) else value
-            slot = data.ljust(7, b"\0") + bytes([0x80 + len(data)]) if len(data) < 8 else in_tail(data, len(data), -(-len(data) // 8) * 8)
+            slot = (
+                data.ljust(7, b"\0") + bytes([0x80 + len(data)])
+                if len(data) < 8
+                else in_tail(data, len(data), -(-len(data) // 8) * 8)
+            )
         slots += slot.ljust(8, b"\0")
     return struct.pack(">I", len(kinds)) + header + slots + tail
 
@@ -75,7 +104,9 @@ def binary_row(values, kinds):
 def ranges(rows, kinds):
     """Statistics, with no bounds for nested columns."""
     columns = [[row[i] for row in rows if row[i] is not None] for i in range(len(kinds))]
-    flat = [values if isinstance(kind, str) else [] for values, kind in zip(columns, kinds, strict=True)]
+    flat = [
+        values if isinstance(kind, str) else [] for values, kind in zip(columns, kinds, strict=True)
+    ]
     return {
         "_MIN_VALUES": binary_row([min(values, default=None) for values in flat], kinds),
         "_MAX_VALUES": binary_row([max(values, default=None) for values in flat], kinds),
@@ -88,10 +119,15 @@ def avro_type(values, names):
     present = [value for value in values if value is not None]
     if present and isinstance(present[0], dict):
         keys = dict.fromkeys(key for value in present for key in value)
-        fields = [{"name": key, "type": avro_type([v.get(key) for v in present], names)} for key in keys]
+        fields = [
+            {"name": key, "type": avro_type([v.get(key) for v in present], names)} for key in keys
+        ]
         return ["null", {"type": "record", "name": f"r{next(names)}", "fields": fields}]
     if present and isinstance(present[0], list):
-        return ["null", {"type": "array", "items": avro_type([i for v in present for i in v], names)}]
+        return [
+            "null",
+            {"type": "array", "items": avro_type([i for v in present for i in v], names)},
+        ]
     simple = {int: "long", str: "string", bytes: "bytes", float: "double", bool: "boolean"}
     return ["null", simple[type(present[0])]] if present else "null"
 
@@ -127,36 +163,78 @@ class Table:
     def alter(self, fields=None, options=None):
         self.fields, self.schema = fields or self.fields, self.schema + 1
         self.options |= options or {}
-        schema = {"version": 3, "id": self.schema, "fields": self.fields, "partitionKeys": self.partition, "primaryKeys": self.key, "options": self.options}
+        schema = {
+            "version": 3,
+            "id": self.schema,
+            "fields": self.fields,
+            "partitionKeys": self.partition,
+            "primaryKeys": self.key,
+            "options": self.options,
+        }
         (self.root / f"schema/schema-{self.schema}").write_text(json.dumps(schema))
 
-    def add(self, rows, kinds=None, sequences=None, folder="", bucket=0, level=0, suffix="parquet", twins=True, without=(), **changes):
+    def add(
+        self,
+        rows,
+        kinds=None,
+        sequences=None,
+        folder="",
+        bucket=0,
+        level=0,
+        suffix="parquet",
+        twins=True,
+        without=(),
+        **changes,
+    ):
         """Writes rows, which are tuples of one partition, as one file. Returns its manifest entry."""
         types = {field["name"]: field["type"] for field in self.fields}
         key = [name for name in self.key if name not in self.partition]
 
         def pick(names):
-            return [[row[list(types).index(name)] for name in names] for row in rows], [types[n] for n in names]
+            return [[row[list(types).index(name)] for name in names] for row in rows], [
+                types[n] for n in names
+            ]
 
         kinds = kinds or [0] * len(rows)
         sequences = sequences or list(range(self.sequence, self.sequence + len(rows)))
         self.sequence = max(self.sequence, max(sequences) + 1)
-        columns = {name: pa.array([row[i] for row in rows], stored_type(kind)) for i, (name, kind) in enumerate(types.items())}
+        columns = {
+            name: pa.array([row[i] for row in rows], stored_type(kind))
+            for i, (name, kind) in enumerate(types.items())
+        }
         if key:
-            system = {"_SEQUENCE_NUMBER": pa.array(sequences, pa.int64()), "_VALUE_KIND": pa.array(kinds, pa.int8())}
+            system = {
+                "_SEQUENCE_NUMBER": pa.array(sequences, pa.int64()),
+                "_VALUE_KIND": pa.array(kinds, pa.int8()),
+            }
             columns = {f"_KEY_{name}": columns[name] for name in key if twins} | system | columns
         path = self.root / folder / f"bucket-{bucket}" / f"data-{next(self.numbers)}.{suffix}"
         self.write(pa.table(columns).drop_columns(list(without)), path)
         (keys, key_types), (partitions, partition_types) = pick(key), pick(self.partition)
         file = {
-            "_FILE_NAME": path.name, "_FILE_SIZE": path.stat().st_size, "_ROW_COUNT": len(rows),
-            "_MIN_KEY": binary_row(min(keys), key_types), "_MAX_KEY": binary_row(max(keys), key_types),
-            "_KEY_STATS": ranges(keys, key_types), "_VALUE_STATS": ranges(rows, list(types.values())),
-            "_MIN_SEQUENCE_NUMBER": min(sequences), "_MAX_SEQUENCE_NUMBER": max(sequences), "_SCHEMA_ID": self.schema, "_LEVEL": level,
-            "_DELETE_ROW_COUNT": sum(kind % 2 for kind in kinds), **changes,
+            "_FILE_NAME": path.name,
+            "_FILE_SIZE": path.stat().st_size,
+            "_ROW_COUNT": len(rows),
+            "_MIN_KEY": binary_row(min(keys), key_types),
+            "_MAX_KEY": binary_row(max(keys), key_types),
+            "_KEY_STATS": ranges(keys, key_types),
+            "_VALUE_STATS": ranges(rows, list(types.values())),
+            "_MIN_SEQUENCE_NUMBER": min(sequences),
+            "_MAX_SEQUENCE_NUMBER": max(sequences),
+            "_SCHEMA_ID": self.schema,
+            "_LEVEL": level,
+            "_DELETE_ROW_COUNT": sum(kind % 2 for kind in kinds),
+            **changes,
         }
-        entry = {"_VERSION": 2, "_KIND": 0, "_PARTITION": binary_row(partitions[0], partition_types), "_BUCKET": bucket,
-                 "_TOTAL_BUCKETS": int(self.options["bucket"]), "_FILE": file, "path": str(path)}
+        entry = {
+            "_VERSION": 2,
+            "_KIND": 0,
+            "_PARTITION": binary_row(partitions[0], partition_types),
+            "_BUCKET": bucket,
+            "_TOTAL_BUCKETS": int(self.options["bucket"]),
+            "_FILE": file,
+            "path": str(path),
+        }
         self.entries.append((entry, partitions[0]))
         return entry
 
@@ -169,16 +247,35 @@ class Table:
             write_avro(path, table.to_pylist())
         else:
             rows = max(50, len(table) // 4)
-            pq.write_table(table, path, row_group_size=rows, max_rows_per_page=rows // 3, write_page_index=len(table) % 2 == 0)
+            pq.write_table(
+                table,
+                path,
+                row_group_size=rows,
+                max_rows_per_page=rows // 3,
+                write_page_index=len(table) % 2 == 0,
+            )
 
     def delete_rows(self, entry, vector, length=None, cardinality=None):
         """`vector` is as deletion_vector gives it."""
         name = f"index-{next(self.numbers)}"
         (self.root / "index" / name).write_bytes(b"\1" + vector)
         length = length or len(vector) - (8 if vector[4] == 0x5E else 0)
-        place = {"f0": entry["_FILE"]["_FILE_NAME"], "f1": 1, "f2": length, "_CARDINALITY": cardinality}
-        self.indexes.append({"_KIND": 0, "_PARTITION": entry["_PARTITION"], "_BUCKET": entry["_BUCKET"], "_INDEX_TYPE": "DELETION_VECTORS",
-                             "_FILE_NAME": name, "_DELETIONS_VECTORS_RANGES": [place]})
+        place = {
+            "f0": entry["_FILE"]["_FILE_NAME"],
+            "f1": 1,
+            "f2": length,
+            "_CARDINALITY": cardinality,
+        }
+        self.indexes.append(
+            {
+                "_KIND": 0,
+                "_PARTITION": entry["_PARTITION"],
+                "_BUCKET": entry["_BUCKET"],
+                "_INDEX_TYPE": "DELETION_VECTORS",
+                "_FILE_NAME": name,
+                "_DELETIONS_VECTORS_RANGES": [place],
+            }
+        )
 
     def manifest(self, kind, records):
         name = f"{kind}-{next(self.numbers)}"
@@ -189,11 +286,21 @@ class Table:
         """Snapshot n is committed n seconds after 1970 began."""
         self.snapshot += 1
         types = [next(f["type"] for f in self.fields if f["name"] == n) for n in self.partition]
-        delta = {"_FILE_NAME": self.manifest("manifest", [entry for entry, _ in self.entries]),
-                 "_PARTITION_STATS": ranges([partition for _, partition in self.entries], types)}
-        snapshot = {"version": 3, "id": self.snapshot, "schemaId": self.schema, "timeMillis": 1000 * self.snapshot,
-                    "baseManifestList": self.manifest("manifest-list", self.manifests), "deltaManifestList": self.manifest("manifest-list", [delta]),
-                    "indexManifest": self.manifest("index-manifest", self.indexes) if self.indexes else None}
+        delta = {
+            "_FILE_NAME": self.manifest("manifest", [entry for entry, _ in self.entries]),
+            "_PARTITION_STATS": ranges([partition for _, partition in self.entries], types),
+        }
+        snapshot = {
+            "version": 3,
+            "id": self.snapshot,
+            "schemaId": self.schema,
+            "timeMillis": 1000 * self.snapshot,
+            "baseManifestList": self.manifest("manifest-list", self.manifests),
+            "deltaManifestList": self.manifest("manifest-list", [delta]),
+            "indexManifest": self.manifest("index-manifest", self.indexes)
+            if self.indexes
+            else None,
+        }
         (self.root / f"snapshot/snapshot-{self.snapshot}").write_text(json.dumps(snapshot))
         self.manifests, self.entries = [*self.manifests, delta], []
         return self.root

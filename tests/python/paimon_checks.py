@@ -30,11 +30,16 @@ def check_queries(rng, table, filters=8):
         scan = table.scan(columns, where.sql, **options)
         assert_rows(result := scan.to_arrow(), full, rows, context)
         assert scan.count() == len(rows), context
-        parts = [s.read().to_arrow() for s in pickle.loads(pickle.dumps(scan.splits(rng.choice([1, 10**9]))))]
+        parts = [
+            s.read().to_arrow()
+            for s in pickle.loads(pickle.dumps(scan.splits(rng.choice([1, 10**9]))))
+        ]
         assert_same(pa.concat_tables([result.schema.empty_table(), *parts]), result, context)
         if flat:
             key = (rng.choice(flat), rng.random() < 0.5, False)
-            top = table.scan(columns, where.sql, f"{key[0]} {'DESC' if key[1] else ''}", 4, params=where.params)
+            top = table.scan(
+                columns, where.sql, f"{key[0]} {'DESC' if key[1] else ''}", 4, params=where.params
+            )
             assert_rows(top.to_arrow(), full, sorted_rows(full, rows, [key])[:4], context)
     if count:
         positions = [count - 1, *rng.choices(range(count), k=8)]

@@ -26,7 +26,11 @@ SYNC = b"0123456789abcdef"
 
 
 def record(fields, name="row"):
-    return {"type": "record", "name": name, "fields": [{"name": n, "type": t} for n, t in fields.items()]}
+    return {
+        "type": "record",
+        "name": name,
+        "fields": [{"name": n, "type": t} for n, t in fields.items()],
+    }
 
 
 def logical(base, name, /, **more):
@@ -70,7 +74,11 @@ def rows_of(table):
 
 
 def test_the_corpus(corpus):
-    entries = [e for e in json.loads((corpus / "manifest.json").read_text()) if e["path"].startswith("avro/")]
+    entries = [
+        e
+        for e in json.loads((corpus / "manifest.json").read_text())
+        if e["path"].startswith("avro/")
+    ]
     assert len(entries) >= 18
     for entry in entries:
         path = corpus / entry["path"]
@@ -80,7 +88,9 @@ def test_the_corpus(corpus):
             assert rows == list(fastavro.reader(io.BytesIO(path.read_bytes()))), path
         else:
             assert [list(row.values()) for row in rows[:2]] == [
-                [1, "Dante", "Hicks", "(0)", 32], [2, "Randal", "Graves", "(555) 123-5678", 30]]
+                [1, "Dante", "Hicks", "(0)", 32],
+                [2, "Randal", "Graves", "(555) 123-5678", 30],
+            ]
 
 
 MOMENT = dt.datetime(1969, 7, 20, 20, 17, 40, 123000)
@@ -98,11 +108,19 @@ TYPES = [
     (logical("int", "date"), pa.date32(), MOMENT.date()),
     (logical("int", "time-millis"), pa.time32("ms"), MOMENT.time()),
     (logical("long", "time-micros"), pa.time64("us"), MOMENT.time()),
-    (logical("long", "timestamp-millis"), pa.timestamp("ms", "UTC"), MOMENT.replace(tzinfo=dt.timezone.utc)),
+    (
+        logical("long", "timestamp-millis"),
+        pa.timestamp("ms", "UTC"),
+        MOMENT.replace(tzinfo=dt.timezone.utc),
+    ),
     (logical("long", "local-timestamp-micros"), pa.timestamp("us"), MOMENT),
     (logical("long", "timestamp-nanos"), pa.timestamp("ns", "UTC"), -5),
     (logical("bytes", "decimal", precision=9, scale=2), pa.decimal128(9, 2), Decimal("-1.28")),
-    (logical("fixed", "decimal", name="d", size=20, precision=45), pa.decimal256(45, 0), Decimal(-(10**27))),
+    (
+        logical("fixed", "decimal", name="d", size=20, precision=45),
+        pa.decimal256(45, 0),
+        Decimal(-(10**27)),
+    ),
     (logical("bytes", "unheard-of"), pa.binary(), b"x"),
     (logical("string", "date"), pa.string(), "misplaced"),
 ]
@@ -110,8 +128,15 @@ TYPES = [
 
 @pytest.mark.parametrize(("avro", "arrow", "value"), TYPES, ids=str)
 def test_each_type(avro, arrow, value, save):
-    for kind, values in [(avro, [value]), (["null", avro], [None, value]), ([avro, "null"], [value, None])][: 1 if avro == "null" else 3]:
-        path = save(encoded(record({"v": kind, "after": "int"}), [{"v": v, "after": 7} for v in values]), "data")
+    for kind, values in [
+        (avro, [value]),
+        (["null", avro], [None, value]),
+        ([avro, "null"], [value, None]),
+    ][: 1 if avro == "null" else 3]:
+        path = save(
+            encoded(record({"v": kind, "after": "int"}), [{"v": v, "after": 7} for v in values]),
+            "data",
+        )
         table = lakesift.scan(path).to_arrow()
         assert table.schema.field("v") == pa.field("v", arrow, None in values)
         assert [row["v"] for row in rows_of(table)] == values
@@ -120,34 +145,46 @@ def test_each_type(avro, arrow, value, save):
 
 def test_types_that_arrow_spells_otherwise(save):
     identity = uuid.UUID(int=12345)
-    schema = record({
-        "span": logical("fixed", "duration", name="span", size=12),
-        "id": logical("fixed", "uuid", name="id", size=16),
-        "any": ["int", "null", "string", {"type": "array", "items": "span"}],
-    })
+    schema = record(
+        {
+            "span": logical("fixed", "duration", name="span", size=12),
+            "id": logical("fixed", "uuid", name="id", size=16),
+            "any": ["int", "null", "string", {"type": "array", "items": "span"}],
+        }
+    )
     span = b"\1\0\0\0\2\0\0\0\3\0\0\0"
     parts = {"months": 1, "days": 2, "milliseconds": 3}
     rows = [{"span": span, "id": identity.bytes, "any": value} for value in (5, None, "x", [span])]
     table = lakesift.scan(save(encoded(schema, rows), "data")).to_arrow()
     table.validate(full=True)
-    assert table.to_pylist() == [{"span": parts, "id": identity, "any": v} for v in (5, None, "x", [parts])]
+    assert table.to_pylist() == [
+        {"span": parts, "id": identity, "any": v} for v in (5, None, "x", [parts])
+    ]
     assert [member.name for member in table.schema.field("any").type] == ["int", "string", "array"]
 
 
 def test_a_schema_that_is_no_record_has_the_column_value(save):
-    assert list(lakesift.scan(save(encoded("long", [1, 2]), "data")).rows()) == [{"value": 1}, {"value": 2}]
+    assert list(lakesift.scan(save(encoded("long", [1, 2]), "data")).rows()) == [
+        {"value": 1},
+        {"value": 2},
+    ]
 
 
 def test_names_are_found_in_their_namespace(save):
     one, two = ({"type": "fixed", "name": "f", "size": size} for size in (1, 2))
-    schema = record({"a": one, "b": record({"c": two, "d": "f", "e": "x.f"}, "y.inner"), "g": "f"}, "x.row")
+    schema = record(
+        {"a": one, "b": record({"c": two, "d": "f", "e": "x.f"}, "y.inner"), "g": "f"}, "x.row"
+    )
     row = {"a": b"a", "b": {"c": b"cc", "d": b"dd", "e": b"e"}, "g": b"g"}
     assert list(lakesift.scan(save(encoded(schema, [row]), "data")).rows()) == [row]
 
 
 def test_arrays_in_sized_blocks_are_read_and_skipped(save):
     items = long(-2) + long(2) + long(1) + long(2) + long(1) + long(3) + long(0)
-    path = save(handmade(record({"a": {"type": "array", "items": "int"}, "b": "int"}), 1, items + long(9)), "data")
+    path = save(
+        handmade(record({"a": {"type": "array", "items": "int"}, "b": "int"}), 1, items + long(9)),
+        "data",
+    )
     assert list(lakesift.scan(path).rows()) == [{"a": [1, 2, 3], "b": 9}]
     assert list(lakesift.scan(path, ["b"]).rows()) == [{"b": 9}]
 
@@ -156,22 +193,32 @@ def random_column(rng, names, depth=0):
     """An Avro type, and a function that makes its values."""
     choice = rng.choice(["flat"] * 3 + ["null", "array", "map", "record"] * (depth < 3))
     if choice == "flat":
-        return rng.choice([
-            ("boolean", lambda: rng.random() < 0.5),
-            ("int", lambda: rng.randint(-50, 50)),
-            ("long", lambda: rng.randint(-(2**63), 2**63 - 1) >> rng.randrange(64)),
-            ("double", lambda: rng.choice([0.5, -0.0, 1e100, rng.random()])),
-            ("string", lambda: "".join(rng.choices("abé", k=rng.choice([0, 2, 70])))),
-            ({"type": "enum", "name": next(names), "symbols": ["a", "b", "c"]}, lambda: rng.choice("abc")),
-            (logical("bytes", "decimal", precision=9, scale=2), lambda: Decimal(rng.randint(-999, 999)).scaleb(-2)),
-        ])
+        return rng.choice(
+            [
+                ("boolean", lambda: rng.random() < 0.5),
+                ("int", lambda: rng.randint(-50, 50)),
+                ("long", lambda: rng.randint(-(2**63), 2**63 - 1) >> rng.randrange(64)),
+                ("double", lambda: rng.choice([0.5, -0.0, 1e100, rng.random()])),
+                ("string", lambda: "".join(rng.choices("abé", k=rng.choice([0, 2, 70])))),
+                (
+                    {"type": "enum", "name": next(names), "symbols": ["a", "b", "c"]},
+                    lambda: rng.choice("abc"),
+                ),
+                (
+                    logical("bytes", "decimal", precision=9, scale=2),
+                    lambda: Decimal(rng.randint(-999, 999)).scaleb(-2),
+                ),
+            ]
+        )
     if choice == "record":
         return random_record(rng, names, depth + 1)
     inner, make = random_column(rng, names, depth + 1)
     if choice == "array":
         return {"type": "array", "items": inner}, lambda: [make() for _ in range(rng.randrange(4))]
     if choice == "map":
-        return {"type": "map", "values": inner}, lambda: {key: make() for key in "xy"[: rng.randrange(3)]}
+        return {"type": "map", "values": inner}, lambda: {
+            key: make() for key in "xy"[: rng.randrange(3)]
+        }
     optional = inner if isinstance(inner, list) else rng.sample(["null", inner], 2)
     return optional, lambda: make() if rng.random() < 0.7 else None
 
@@ -185,7 +232,11 @@ def random_record(rng, names, depth=0):
 def write_randomly(rng, path, count):
     schema, make = random_record(rng, (f"t{i}" for i in range(10**6)))
     rows = [make() for _ in range(count)]
-    path.write_bytes(encoded(schema, rows, codec=rng.choice(CODECS), sync_interval=rng.choice([200, 2000, 16000])))
+    path.write_bytes(
+        encoded(
+            schema, rows, codec=rng.choice(CODECS), sync_interval=rng.choice([200, 2000, 16000])
+        )
+    )
     return rows
 
 
@@ -200,11 +251,18 @@ def test_random_files_and_queries(seed, tmp_path):
     for _ in range(6):
         where = RandomFilter(rng, whole.schema, full)
         passing = where.rows(len(rows))
-        options = {"params": where.params, "batch_rows": rng.choice([None, 7]), "memory_limit": rng.choice([None, "1MB"])}
+        options = {
+            "params": where.params,
+            "batch_rows": rng.choice([None, 7]),
+            "memory_limit": rng.choice([None, "1MB"]),
+        }
         scan = table.scan(rng.sample(list(full), rng.randint(1, len(full))), where.sql, **options)
         assert_rows(scan.to_arrow(), full, passing, where.sql)
         splits = pickle.loads(pickle.dumps(scan.splits(rng.choice([1, 3000, 10**9]))))
-        assert_same(pa.concat_tables([scan.schema.empty_table(), *(s.read().to_arrow() for s in splits)]), scan.to_arrow())
+        assert_same(
+            pa.concat_tables([scan.schema.empty_table(), *(s.read().to_arrow() for s in splits)]),
+            scan.to_arrow(),
+        )
         assert sum(split.statistics().rows for split in splits) == len(rows) or not passing
     positions = rng.choices(range(len(rows)), k=9)
     assert_rows(table.take(positions), full, positions)
@@ -224,7 +282,14 @@ NUMBERS = record({"n": "long"})
 
 
 def test_only_the_blocks_of_wanted_rows_are_decompressed(save):
-    table = lakesift.open(save(encoded(NUMBERS, [{"n": n} for n in range(50_000)], codec="deflate", sync_interval=1000), "data"))
+    table = lakesift.open(
+        save(
+            encoded(
+                NUMBERS, [{"n": n} for n in range(50_000)], codec="deflate", sync_interval=1000
+            ),
+            "data",
+        )
+    )
     counting, one = table.scan([]), table.scan(where="_row = 40000")
     assert (counting.count(), counting.metrics.bytes_decompressed) == (50_000, 0)
     assert list(one.rows()) == [{"n": 40_000}]
@@ -234,7 +299,10 @@ def test_only_the_blocks_of_wanted_rows_are_decompressed(save):
 def test_a_pipe_and_inspect(save):
     content = encoded(NUMBERS, [{"n": n} for n in range(9000)], codec="xz", metadata={"who": "me"})
     command = [sys.executable, "-m", "lakesift"]
-    assert subprocess.check_output([*command, "scan", "-", "-w", "n > 8998"], input=content) == b"n\n8999\n"
+    assert (
+        subprocess.check_output([*command, "scan", "-", "-w", "n > 8998"], input=content)
+        == b"n\n8999\n"
+    )
     path = save(content, "data")
     assert b"xz" in subprocess.check_output([*command, "inspect", path])
     assert lakesift.open(path).schema.metadata == {b"who": b"me"}
@@ -255,24 +323,31 @@ def doubling(levels):
 GOOD = handmade(NUMBERS, 2, long(1) + long(2))
 
 
-@pytest.mark.parametrize(("content", "message"), [
-    (b"", "not an Avro file"),
-    (GOOD[:30], "header is cut short"),
-    (GOOD[:-3], r"block at byte \d+: the file is cut short"),
-    (GOOD[:-1] + b"?", "sync marker"),
-    (handmade(NUMBERS, 3, long(1) + long(2)), "a record"),
-    (handmade(NUMBERS, 1, long(1) + long(2)), "1 bytes follow its last record"),
-    (handmade(NUMBERS, 2**40, b""), "claims"),
-    (handmade(NUMBERS, 1, b"\1\0\2\0\0\0\0", "snappy"), "checksum"),
-    (handmade(NUMBERS, 1, b"", "lzip"), "codec 'lzip'"),
-    (handmade(record({"n": "int"}), 1, long(2**31)), "an int is 2147483648"),
-    (handmade(record({"n": ["null", "int"]}), 1, long(2)), "a union has no choice 2"),
-    (handmade(record({"n": "string"}), 1, long(1) + b"\xff"), "UTF-8"),
-    (handmade(record({"n": {"type": "array", "items": "null"}}), 1, long(2**50) + long(0)), "empty items"),
-    (handmade(record({"n": "nothing"}), 0, b""), "'nothing' is not defined"),
-    (handmade(record({"next": ["null", "row"]}), 0, b""), "'row' contains itself"),
-    (handmade(doubling(40), 0, b""), "too large"),
-], ids=lambda value: value if isinstance(value, str) else "")
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "not an Avro file"),
+        (GOOD[:30], "header is cut short"),
+        (GOOD[:-3], r"block at byte \d+: the file is cut short"),
+        (GOOD[:-1] + b"?", "sync marker"),
+        (handmade(NUMBERS, 3, long(1) + long(2)), "a record"),
+        (handmade(NUMBERS, 1, long(1) + long(2)), "1 bytes follow its last record"),
+        (handmade(NUMBERS, 2**40, b""), "claims"),
+        (handmade(NUMBERS, 1, b"\1\0\2\0\0\0\0", "snappy"), "checksum"),
+        (handmade(NUMBERS, 1, b"", "lzip"), "codec 'lzip'"),
+        (handmade(record({"n": "int"}), 1, long(2**31)), "an int is 2147483648"),
+        (handmade(record({"n": ["null", "int"]}), 1, long(2)), "a union has no choice 2"),
+        (handmade(record({"n": "string"}), 1, long(1) + b"\xff"), "UTF-8"),
+        (
+            handmade(record({"n": {"type": "array", "items": "null"}}), 1, long(2**50) + long(0)),
+            "empty items",
+        ),
+        (handmade(record({"n": "nothing"}), 0, b""), "'nothing' is not defined"),
+        (handmade(record({"next": ["null", "row"]}), 0, b""), "'row' contains itself"),
+        (handmade(doubling(40), 0, b""), "too large"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
 def test_a_bad_file_is_named_with_the_cause(content, message, save):
     with pytest.raises(lakesift.Error, match=f"data.avro: .*{message}"):
         lakesift.scan(save(content, "data.avro")).to_arrow()

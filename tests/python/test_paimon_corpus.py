@@ -22,7 +22,9 @@ from paimon_checks import check_queries
 FOLDER = Path(os.environ.get("LAKESIFT_CORPUS", "")) / "paimon"
 MANIFEST = FOLDER / "manifest.json"
 TABLES = json.loads(MANIFEST.read_text())["tables"] if MANIFEST.exists() else []
-READS = [{"path": table["path"], **read} for table in TABLES for read in [table, *table["other_reads"]]]
+READS = [
+    {"path": table["path"], **read} for table in TABLES for read in [table, *table["other_reads"]]
+]
 pytestmark = pytest.mark.usefixtures("corpus")
 
 
@@ -41,7 +43,11 @@ def from_json(value, kind):
         return {field.name: from_json(value[field.name], field.type) for field in kind}
     if pa.types.is_binary(kind):
         return bytes.fromhex(value)
-    return pa.scalar(value).cast(kind).as_py() if pa.types.is_decimal(kind) else pa.scalar(value, kind).as_py()
+    return (
+        pa.scalar(value).cast(kind).as_py()
+        if pa.types.is_decimal(kind)
+        else pa.scalar(value, kind).as_py()
+    )
 
 
 def open_read(read, root=FOLDER, **options):
@@ -53,7 +59,10 @@ def assert_expected(rows, read):
     rows.validate(full=True)
     lines = (FOLDER / read["expected"]).read_text().splitlines()
     expected = [from_json(json.loads(line), pa.struct(rows.schema)) for line in lines]
-    got = [dict(zip(rows.column_names, row, strict=True)) for row in zip(*map(values_of, rows.columns), strict=True)]
+    got = [
+        dict(zip(rows.column_names, row, strict=True))
+        for row in zip(*map(values_of, rows.columns), strict=True)
+    ]
     assert sorted(map(repr, got)) == sorted(map(repr, expected))
     assert len(got) == read["row_count"]
 
@@ -74,10 +83,15 @@ def test_queries_agree_with_the_full_read(read):
 @each_read
 def test_each_read_through_an_object_store(read, server, tmp_path):
     shutil.copytree(FOLDER / read["path"], tmp_path / "lake" / read["path"])
-    table = open_read(read, "s3://lake", storage_options={"endpoint": server.url, "anonymous": True})
+    table = open_read(
+        read, "s3://lake", storage_options={"endpoint": server.url, "anonymous": True}
+    )
     scan = table.scan(read.get("columns"))
     assert_expected(scan.to_arrow(), read)
-    assert sum(s.read().count() for s in pickle.loads(pickle.dumps(scan.splits(1)))) == read["row_count"]
+    assert (
+        sum(s.read().count() for s in pickle.loads(pickle.dumps(scan.splits(1))))
+        == read["row_count"]
+    )
 
 
 def command(*words):
@@ -88,7 +102,11 @@ def test_the_command_line():
     table = FOLDER / "tables/pk_tag_branch_parquet"
     assert command("count", table) == "201\n"
     assert command("count", table, "--snapshot", 3) == "202\n"
-    assert command("count", table, "--tag", "fallback-base") == command("count", table, "--branch", "fallback") == "200\n"
+    assert (
+        command("count", table, "--tag", "fallback-base")
+        == command("count", table, "--branch", "fallback")
+        == "200\n"
+    )
     overrides = ["--options", "ignore-delete=false", "--options", "merge-engine=deduplicate"]
     assert command("count", FOLDER / "tables/pk_partial_update_orc", *overrides) == "3\n"
     text = command("inspect", table)
@@ -99,7 +117,10 @@ def test_the_command_line():
 
 def test_explain_shows_each_step_of_the_mapping():
     text = lakesift.scan(FOLDER / "tables/pk_sequence_field_orc").explain()
-    assert "from schema 0: k1 = k0, k0 = k1, s1 = s0, s0 = CAST(s1 AS BYTES), v0 = CAST(v0 AS INT), v1 = CAST(v1 AS STRING), v2 = null" in text
+    assert (
+        "from schema 0: k1 = k0, k0 = k1, s1 = s0, s0 = CAST(s1 AS BYTES), v0 = CAST(v0 AS INT), v1 = CAST(v1 AS STRING), v2 = null"
+        in text
+    )
     assert re.search(r"trim keys +_KEY_k1, _KEY_k0, ", text)
     assert re.search(r"constants +p0, p1 from the partition", text)
 

@@ -131,7 +131,9 @@ Catalog::Source Catalog::OpenBranch(std::string name, PaimonOptions options) con
   if (schemas.empty()) FailBadData("branch {} has no schema", name);
   // Altering a table commits no snapshot, so the newest schema may be newer than any.
   const Definition newest = store.ReadSchema(schemas.back());
-  ChooseByOptions(options.options, options);
+  Options overrides;
+  Override(overrides, options.options);
+  ChooseByOptions(overrides, options);
   ChooseByOptions(WithOptions(newest, options.options).options, options);
   std::optional<Snapshot> snapshot = ChooseSnapshot(store, options);
 
