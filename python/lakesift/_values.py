@@ -92,9 +92,12 @@ def _arrow_scalar(value: Any) -> Value:
 
 def _numpy_scalar(value: Any) -> Value:
     plain = value.item()
-    # numpy gives a time as a bare count when the datetime module is too coarse for it.
-    if value.dtype.kind in "mM" and isinstance(plain, int):
-        nanos = int(value.astype(f"{value.dtype.kind}8[ns]").astype("i8"))
-        make = Value.timestamp if value.dtype.kind == "M" else Value.duration
-        return make(*divmod(nanos, _NANOS_PER_SECOND))
-    return to_value(plain)
+    # numpy gives a time as a bare count when the datetime module cannot hold it.
+    if value.dtype.kind not in "mM" or not isinstance(plain, int):
+        return to_value(plain)
+    # Nanoseconds alone reach only from 1677 to 2262, so the count is scaled here.
+    kind, unit = value.dtype.kind, str(value.dtype).rpartition("[")[2].strip("]0123456789")
+    if unit not in _NANOS_PER_TICK:
+        unit = "ns" if unit.endswith("s") else "s"
+    nanos = int(value.astype(f"{kind}8[{unit}]").astype("i8")) * _NANOS_PER_TICK[unit]
+    return (Value.timestamp if kind == "M" else Value.duration)(*divmod(nanos, _NANOS_PER_SECOND))

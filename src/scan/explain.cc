@@ -46,7 +46,9 @@ void DescribePaimon(const ScanPlan& plan, TextTable& steps) {
   if (!plan.table->list().paimon) return;
   std::vector<FieldPath> paths;
   for (const ColumnRef& column : plan.columns) {
-    if (const std::optional<size_t> own = plan.table->PaimonColumnOf({{column.path[0]}, plan.table->fields()[column.path[0]]}))
+    if (plan.table->VirtualColumnAt(column.path)) continue;
+    const size_t top = column.path[0];
+    if (const auto own = plan.table->PaimonColumnOf({{top}, plan.table->fields()[top]}))
       paths.emplace_back(column.path)[0] = *own;
   }
   for (const auto& [name, text] :

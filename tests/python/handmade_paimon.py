@@ -251,7 +251,8 @@ class Table:
                 table,
                 path,
                 row_group_size=rows,
-                max_rows_per_page=rows // 3,
+                max_rows_per_page=min(rows // 3, 1000),
+                dictionary_pagesize_limit=100_000,
                 write_page_index=len(table) % 2 == 0,
             )
 

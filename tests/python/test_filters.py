@@ -200,3 +200,12 @@ def test_like_counts_the_bytes_of_a_value_that_is_not_text(write):
     path = write({"b": [b"\xff", b"a\xffb", "é".encode(), b""]})
     counts = [lakesift.scan(path, where=f"b LIKE '{like}'").count() for like in ("_%", "_", "a_b")]
     assert counts == [3, 2, 1]
+
+
+@pytest.mark.parametrize("unit", ["Y", "D", "h", "s", "ms", "10ms", "us"])
+@pytest.mark.parametrize("year", ["-0782", "12000"])
+def test_numpy_times_beyond_the_years_of_datetime(year, unit):
+    moment = np.datetime64(f"{year}-01-01").astype(f"M8[{unit}]")
+    times = np.array([moment - 1, moment, moment + 1]).astype("M8[us]")
+    table = lakesift.open(pa.table({"n": range(3), "t": times}))
+    assert rows(table, "t <= ?", [moment]) == [0, 1]

@@ -121,7 +121,11 @@ def test_tables_that_pypaimon_wrote_read_as_it_reads_them(seed, peer, tmp_path):
     wanted = key["k0"][1](rng.randrange(40, 60))
     for column, op, literal in [("k0", "=", wanted), ("n", ">=", rng.randrange(60))]:
         ours = table.scan(where=f"{column} {op} ?", params=[literal]).to_arrow()
-        assert_same(ordered(ours), ordered(peer("read", path, [(column, op, literal)])[1]), column)
+        theirs = peer("read", path, [(column, op, literal)])[1]
+        if "op" in columns:
+            # Where a filter leaves it one file, pypaimon returns delete records as rows.
+            theirs = theirs.filter(pa.compute.field("op") != "-D")
+        assert_same(ordered(ours), ordered(theirs), column)
     for row in table.scan(limit=10).rows():
         where = " AND ".join(f"{name} = ?" for name in key)
         assert repr(row) in map(
@@ -175,6 +179,8 @@ def partial_update_with_removal(records):
 
 def sequence_group(records):
     """g orders a, which is summed, and b."""
+    if len(records) == 1:
+        return deduplicate(records)
     a, b, g, s = records[0][1] if records[0][0] % 2 else [None] * 4
     for kind, (new_a, new_b, new_g, new_s) in records:
         if kind % 2 == 0 and new_s is not None:
@@ -473,9 +479,10 @@ def test_merged_rows_have_no_identity(large):
         table.take([120_000])
 
 
-def test_files_that_overlap_nothing_are_read_as_they_are(tmp_path):
+@pytest.mark.parametrize("stated", [None, 0, 1])
+def test_files_that_overlap_nothing_are_read_as_they_are(stated, tmp_path):
     table = Table(tmp_path, {"k": "INT", "v": "INT"}, ["k"])
-    table.add([(5, 0), (6, 0), (7, 0)], [INSERT, DELETE, INSERT], _DELETE_ROW_COUNT=None)
+    table.add([(5, 0), (6, 0), (7, 0)], [INSERT, DELETE, INSERT], _DELETE_ROW_COUNT=stated)
     table.add([(1, 9), (2, 9)])
     scan = lakesift.scan(table.commit(), where="v = 0")
     assert not re.search(r"^ +merge ", scan.explain(), re.M)

@@ -1,3 +1,4 @@
+import base64
 import json
 import os
 import pickle
@@ -90,14 +91,22 @@ def test_a_callback_does_not_travel_and_its_records_do_not_vanish(save):
 def test_stored_splits_of_every_version_still_open(stored, tmp_path, write):
     """Each holds its file and its rows. Those of a released version never change."""
     case = json.loads(stored.read_text())
-    path = tmp_path / "data"
-    if isinstance(case["content"], str):
-        path.write_text(case["content"])
+    if "files" in case:
+        for name, content in case["files"].items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_bytes(base64.b64decode(content))
+        text = json.dumps(case["split"]).replace('"/data', f'"{tmp_path}')
     else:
-        write(case["content"], "data", row_group_size=1)
-    os.utime(path, ns=(0, 0))
-    case["split"]["file"] |= {"location": str(path), "size": path.stat().st_size}
-    rows = list(lakesift.Split.from_json(json.dumps(case["split"])).read().rows())
+        path = tmp_path / "data"
+        if isinstance(case["content"], str):
+            path.write_text(case["content"])
+        else:
+            write(case["content"], "data", row_group_size=1)
+        case["split"]["file"] |= {"location": str(path), "size": path.stat().st_size}
+        text = json.dumps(case["split"])
+    for path in tmp_path.rglob("*"):
+        os.utime(path, ns=(0, 0))
+    rows = list(lakesift.Split.from_json(text).read().rows())
     assert json.loads(json.dumps(rows, default=str)) == case["rows"]
 
 

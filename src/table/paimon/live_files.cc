@@ -108,6 +108,8 @@ LiveFiles FindLiveFiles(const TablePlace& table, const std::shared_ptr<const Bra
         file.rows == 0)
       continue;
     file.path = paths.OfDataFile(head);
+    // pypaimon states 0 for the files that it writes, whatever they hold.
+    if (entry->level == 0 && file.retractions == 0) file.retractions.reset();
     if (branch->definition.trimmed_key.empty()) file.retractions = 0;
     if (auto found = deletions.extract({head.partition, head.bucket, head.name}))
       file.deletions = std::move(found.mapped());
