@@ -273,7 +273,7 @@ def run_polars(root: Path, w: Workload, mode: str) -> pa.Table | None:
 def run_datafusion(root: Path, w: Workload, mode: str) -> pa.Table | None:
     import datafusion
 
-    if w.format == "orc" or w.rows or (mode == "pushdown" and not (w.where or w.order_by)):
+    if w.format == "orc" or w.rows:
         return None
     config = datafusion.SessionConfig().with_target_partitions(WAITERS if w.endpoint else THREADS)
     for option, value in {
@@ -298,12 +298,15 @@ def run_datafusion(root: Path, w: Workload, mode: str) -> pa.Table | None:
     return pa.Table.from_batches(context.sql(sql(w, "t")).collect())
 
 
-def run_lakesift(root: Path, w: Workload, mode: str) -> pa.Table | None:
-    """`view` gives strings in the layout that Polars and DataFusion return."""
+def run_lakesift(root: Path, w: Workload, mode: str, threads: int = THREADS) -> pa.Table | None:
+    """`view` gives strings in the layout that Polars and DataFusion return. So does `avx2`."""
     import lakesift
+    from lakesift import _core
+
+    _core.limit_to_avx2(mode == "avx2")
 
     table = lakesift.open(w.sources(root), storage_options=storage_options(w))
-    options: dict[str, Any] = {"threads": THREADS, "strings": "view" if mode == "view" else None}
+    options: dict[str, Any] = {"threads": threads, "strings": None if mode == "default" else "view"}
     if w.rows:
         return table.take(w.rows, w.columns, **options)
     return table.scan(w.columns, w.where, w.order_by, w.limit, **options).to_arrow()
@@ -316,7 +319,9 @@ PEERS: dict[str, tuple[Runner, tuple[str, ...]]] = {
     "polars": (run_polars, ("streaming", "in-memory", "prefiltered", "streaming+2pass")),
     "datafusion": (run_datafusion, ("plain", "pushdown", "pushdown+2pass")),
 }
-ENGINES = {**PEERS, "lakesift": (run_lakesift, ("default", "view"))}
+ENGINES = {**PEERS, "lakesift": (run_lakesift, ("default", "view", "avx2"))}
+# The ones that are fastest most often, for where only one can be run.
+USUAL_MODES = {"lakesift": "view", "polars": "streaming", "duckdb": "relation", "datafusion": "pushdown", "pyarrow": "by-hand"}
 # pypaimon's own reader, the same with its native one, and pypaimon-rust by itself and through SQL.
 MODES = {name: modes for name, (_, modes) in PEERS.items()} | {
     "pypaimon": ("python", "native", "rust", "sql"),

@@ -13,7 +13,7 @@ import statistics
 import subprocess
 import sys
 import urllib.request
-from collections import defaultdict
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -24,8 +24,10 @@ import pyarrow as pa
 
 import engines
 import paimon_peer
+import report
 from answers import same_rows
 from datasets import generate
+from studies import STUDIES
 from workloads import Workload, remote_twins, workloads
 
 LATENCY_SECONDS = 0.03
@@ -42,15 +44,17 @@ class Result:
     usage: dict[Mode, list[int]] = field(default_factory=dict)  # Remote requests and bytes.
 
     def best(self, engine: str) -> tuple[float, str] | None:
-        return min(((ms, m) for (e, m), ms in self.ms.items() if e == engine), default=None)
+        own = ((ms, m) for (e, m), ms in self.ms.items() if e == engine and m != "avx2")
+        return min(own, default=None)
 
-    def ratios(self) -> tuple[float, float] | None:
-        """With lakesift in its best mode, and in its default one."""
+    def line(self, w: Workload) -> report.Line | None:
         ours = self.best("lakesift")
-        peers = [ms for (engine, _), ms in self.ms.items() if engine != "lakesift"]
+        peers = [(ms, engine) for (engine, _), ms in self.ms.items() if engine != "lakesift"]
         if not ours or not peers:
             return None
-        return min(peers) / ours[0], min(peers) / self.ms["lakesift", "default"]
+        peer_ms, peer = min(peers)
+        default, avx2 = (self.ms["lakesift", mode] for mode in ("default", "avx2"))
+        return report.Line(w.name, w.kind, peer, peer_ms, ours[0], default, avx2)
 
 
 @contextmanager
@@ -79,6 +83,16 @@ def timed(root: Path, w: Workload, mode: Mode) -> tuple[float, pa.Table | None]:
     return engines.timed(mode[0], root, w, mode[1])
 
 
+def contenders(samples: dict[Mode, list[float]]) -> dict[Mode, list[float]]:
+    """Leaves out the peers' modes whose best time so far is twice the median of another."""
+    medians = [statistics.median(t) for (name, _), t in samples.items() if t and name != "lakesift"]
+    return {
+        key: times
+        for key, times in samples.items()
+        if key[0] == "lakesift" or not times or min(times) < 2 * min(medians)
+    }
+
+
 def measure(root: Path, w: Workload, names: list[str], repeats: int) -> Result:
     result, expected = Result(), None
     samples: dict[Mode, list[float]] = {}
@@ -102,7 +116,7 @@ def measure(root: Path, w: Workload, names: list[str], repeats: int) -> Result:
     is_large = expected is not None and expected.nbytes > LARGE_RESULT_BYTES
     expected = table = None
     for _ in range(repeats):
-        for key, times in samples.items():
+        for key, times in contenders(samples).items():
             # Otherwise an engine's first mode would pay for the memory that its later ones reuse.
             if is_large:
                 timed(root, w, key)
@@ -116,8 +130,8 @@ def measure(root: Path, w: Workload, names: list[str], repeats: int) -> Result:
 def describe(w: Workload, result: Result, names: list[str]) -> str:
     cells = ("{:.1f} {}".format(*best) if (best := result.best(name)) else "-" for name in names)
     line = f"{w.name:18}{result.rows:8}  " + "".join(f"{cell:24}" for cell in cells)
-    if ratios := result.ratios():
-        line += "{:.2f}x ({:.2f}x)".format(*ratios)
+    if figures := result.line(w):
+        line += "{:.2f}x ({:.2f}x)".format(*figures.ratios())
     if result.wrong:
         line += "  DIFFERENT: " + ", ".join(map(":".join, result.wrong))
     line = line.rstrip() + ("" if result.rows else "  EMPTY")
@@ -130,6 +144,32 @@ def describe(w: Workload, result: Result, names: list[str]) -> str:
     return line
 
 
+def race(root: Path, args: argparse.Namespace) -> int:
+    names = args.engines.split(",")
+    versions = [f"{name} {version(name)}" for name in names if name in engines.PEERS]
+    versions += [paimon_peer.call("versions")] if "pypaimon" in names else []
+    print(f"{', '.join(versions)}; {engines.THREADS} threads")
+    print(f"{'median ms':18}{'rows':>8}  " + "".join(f"{n:24}" for n in names) + "ratio (default)")
+    lines = []
+    failed = False
+    local = workloads(root)
+    with object_store(root.parent) as endpoint:
+        for w in chosen([*local, *remote_twins(local, endpoint)], args.only):
+            result = measure(root, w, names, args.repeats)
+            print(describe(w, result, names), flush=True)
+            failed |= bool(result.wrong) or not result.rows
+            if line := result.line(w):
+                lines.append(line)
+    if lines:
+        print("\n" + report.tables(lines))
+        args.chart.write_text(report.chart(lines))
+    return int(failed)
+
+
+def chosen(candidates: list[Workload], pattern: str) -> list[Workload]:
+    return [w for w in candidates if re.search(pattern, f"{w.name} {w.kind}")]
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, default=Path("build/bench"), help="made if missing")
@@ -138,31 +178,19 @@ def main() -> int:
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--only", default="", help="a regular expression on names and classes")
     parser.add_argument("--engines", default=",".join(engines.MODES))
+    parser.add_argument("--chart", type=Path, default=Path("build/benchmark.svg"))
+    parser.add_argument("--study", choices=STUDIES, nargs="+", help="these, in place of the race")
     args = parser.parse_args()
     root = args.data.resolve() / f"scale-{args.scale:g}-seed-{args.seed}"
-    generate(root, args.scale, args.seed)
-
-    names = args.engines.split(",")
-    versions = [f"{name} {version(name)}" for name in names if name in engines.PEERS]
-    versions += [paimon_peer.call("versions")] if "pypaimon" in names else []
-    print(f"{', '.join(versions)}; {engines.THREADS} threads")
-    print(f"{'median ms':18}{'rows':>8}  " + "".join(f"{n:24}" for n in names) + "ratio (default)")
-    by_class = defaultdict(list)
-    failed = False
-    local = workloads(root)
-    with object_store(root.parent) as endpoint:
-        for w in [*local, *remote_twins(local, endpoint)]:
-            if not re.search(args.only, f"{w.name} {w.kind}"):
-                continue
-            result = measure(root, w, names, args.repeats)
-            print(describe(w, result, names), flush=True)
-            failed |= bool(result.wrong) or not result.rows
-            if ratios := result.ratios():
-                by_class[w.kind].append(ratios)
-    for kind, of_class in by_class.items():
-        best, default = map(statistics.geometric_mean, zip(*of_class, strict=True))
-        print(f"geometric mean of {kind}: {best:.2f}x ({default:.2f}x)")
-    return int(failed)
+    generate(root, args.scale, args.seed, with_paimon=False)
+    files = chosen([w for w in workloads(root) if w.kind != "paimon"], args.only)
+    for name in args.study or ():
+        print(STUDIES[name](root, files, args.repeats), flush=True)
+    if args.study:
+        return 0
+    if any(w.kind == "paimon" for w in chosen(workloads(root), args.only)):
+        generate(root, args.scale, args.seed)
+    return race(root, args)
 
 
 if __name__ == "__main__":

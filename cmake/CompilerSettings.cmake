@@ -29,4 +29,11 @@ if(LAKESIFT_SANITIZE)
   add_compile_definitions(LAKESIFT_SANITIZE)
   add_compile_options(-fsanitize=${LAKESIFT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${LAKESIFT_SANITIZE})
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 15)
+    add_compile_options(-fno-sanitize=function)  # It cannot compile a coroutine with this check.
+  endif()
+endif()
+if(LAKESIFT_FUZZ)
+  # Not fuzzer-no-link, whose extra hooks the Python module could not do without.
+  add_compile_options(-fsanitize-coverage=inline-8bit-counters,pc-table,trace-cmp)
 endif()

@@ -14,7 +14,7 @@ from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-OUR_FOLDERS = [ROOT / name for name in ("include", "src", "tests", "examples")]
+OUR_FOLDERS = [ROOT / name for name in ("include", "src", "tests", "examples", "bench")]
 
 
 @cache

@@ -6,11 +6,11 @@ import sys
 from lakesift import _core
 
 
-def _write_binary(stream: _core.BatchStream, format: str, path: str) -> None:
+def _write_binary(stream: _core.BatchStream, format: str, name: str, path: str) -> None:
     # Most commands write no such file, and start sooner without the import.
     from lakesift._writers import write_binary
 
-    write_binary(stream, format, path)
+    write_binary(stream, format, name, path)
 
 
 def main() -> int:

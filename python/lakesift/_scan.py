@@ -105,7 +105,7 @@ class Scan:
         if spreadsheet_safe and format != "csv":
             raise InvalidArgumentError(f"{path}: spreadsheet_safe is for .csv files")
         if format in BINARY_FORMATS:
-            self._native.write_with(path, partial(write_binary, self._native.run(), format))
+            self._native.write_with(path, partial(write_binary, self._native.run(), format, path))
         elif format in ("csv", "jsonl", "ndjson"):
             self._native.write_text(path, bool(spreadsheet_safe))
         else:

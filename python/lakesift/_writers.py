@@ -20,8 +20,8 @@ _GROUP_ROWS = 1 << 20
 _GROUP_BYTES = 128 << 20
 
 
-def write_binary(stream: _core.BatchStream, format: str, path: str) -> None:
-    """Writes a file; or, for an empty path, an Arrow stream to standard output."""
+def write_binary(stream: _core.BatchStream, format: str, name: str, path: str) -> None:
+    """Writes a file, which errors call `name`; or, for an empty path, a stream to standard output."""
     import pyarrow as pa
 
     schema, batches = to_schema(stream.schema()), to_batches(stream)
@@ -37,9 +37,9 @@ def write_binary(stream: _core.BatchStream, format: str, path: str) -> None:
     except (Error, BrokenPipeError):
         raise
     except OSError as error:
-        raise StorageError(f"cannot write {format}: {error}") from error
+        raise StorageError(f"{name}: cannot write {format}: {error}") from error
     except pa.ArrowException as error:
-        raise UnsupportedError(f"cannot write {format}: {error}") from error
+        raise UnsupportedError(f"{name}: cannot write {format}: {error}") from error
 
 
 def _write_arrow_stream(schema: pa.Schema, batches: Iterable[pa.RecordBatch], out: object) -> None:
@@ -67,10 +67,38 @@ def _write_orc(schema: pa.Schema, batches: Iterable[pa.RecordBatch], path: str) 
     import pyarrow.orc
 
     plain = _plain_schema(schema)
-    with pa.OSFile(path, "wb") as out, pyarrow.orc.ORCWriter(out, compression="zstd") as writer:
-        writer.write(plain.empty_table())
-        for batch in batches:
-            writer.write(pa.table(batch).cast(plain))
+    with pa.OSFile(path, "wb") as file:
+        out = _NeverFailing(file)
+        with pyarrow.orc.ORCWriter(pa.PythonFile(out, "w"), compression="zstd") as writer:
+            writer.write(plain.empty_table())
+            for batch in batches:
+                writer.write(pa.table(batch).cast(plain))
+                out.raise_failure()
+        out.raise_failure()
+
+
+class _NeverFailing:
+    """A file that keeps its first error for later, since one crashes pyarrow's ORC writer."""
+
+    closed = False
+
+    def __init__(self, file: pa.OSFile) -> None:
+        self._file = file
+        self._failure: BaseException | None = None
+
+    def write(self, data: bytes) -> None:
+        try:
+            if not self._failure:
+                self._file.write(data)
+        except BaseException as failure:
+            self._failure = failure
+
+    def close(self) -> None:
+        """The file is its opener's to close."""
+
+    def raise_failure(self) -> None:
+        if self._failure:
+            raise self._failure
 
 
 def _write_arrow(schema: pa.Schema, batches: Iterable[pa.RecordBatch], path: str) -> None:

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <system_error>
+#include <thread>
 
 #include "base/fail.h"
 #include "base/host.h"
+#include "base/steering.h"
 
 namespace lakesift {
 
@@ -37,8 +39,16 @@ struct WorkerPool::Loop {
   bool open() const { return next < count; }
 };
 
+struct WorkerPool::Worker {
+  std::thread thread;
+  bool is_idle = true;
+  Steering steering;
+};
+
 WorkerPool::WorkerPool(size_t threads, std::shared_ptr<MemoryBudget> budget, size_t most_threads)
     : cores_(threads), most_threads_(std::max(threads, most_threads)), budget_(std::move(budget)) {}
+
+WorkerPool::~WorkerPool() { Stop(); }
 
 void WorkerPool::Await(const std::function<void()>& wait) {
   WorkerPool* const pool = own_pool;
@@ -88,6 +98,7 @@ void WorkerPool::ParallelFor(size_t count, const std::function<void(size_t)>& bo
   Loop loop{body, count};
   std::unique_lock lock(mutex_);
   WakeWorkers(count - 1);
+  SteerIdleWorkers();
   loops_.push_back(&loop);
   while (loop.open()) RunNextItem(loop, lock);
   bool was_interrupted = own_pool == nullptr && IsCancellation(loop.failure);
@@ -129,12 +140,12 @@ void WorkerPool::Stop() {
     stopped_ = true;
   }
   changed_.notify_all();
-  for (std::thread& thread : threads_) thread.join();
-  threads_.clear();
+  for (const std::unique_ptr<Worker>& worker : workers_) worker->thread.join();
+  workers_.clear();
   tasks_.clear();
 }
 
-void WorkerPool::Work() {
+void WorkerPool::Work(Worker& self) {
   MemoryBudget::OfThisThread() = budget_;
   own_pool = this;
   std::unique_lock lock(mutex_);
@@ -146,6 +157,9 @@ void WorkerPool::Work() {
     }
     --idle_;
     ++computing_;
+    self.is_idle = false;
+    self.steering.End();
+    SteerIdleWorkers();
     if (loop != nullptr) {
       RunNextItem(*loop, lock);
     } else {
@@ -158,22 +172,35 @@ void WorkerPool::Work() {
     }
     --computing_;
     ++idle_;
+    self.is_idle = true;
     if (returning_ > 0) changed_.notify_all();
   }
 }
 
+// Not where workers wait for the network: there they are many, and take turns on the cores.
+void WorkerPool::SteerIdleWorkers() {
+  if (idle_ == 0 || most_threads_ > cores_ || stopped_) return;
+  for (const std::unique_ptr<Worker>& worker : workers_) {
+    if (worker->is_idle) worker->steering.KeepOffThisCore(worker->thread.native_handle());
+  }
+}
+
 void WorkerPool::WakeWorkers(size_t count) {
-  changed_.notify_all();
   try {
     while (!stopped_ && idle_ < count &&
-           threads_.size() < std::min(cores_ + waiting_, most_threads_)) {
-      threads_.emplace_back([this] { Work(); });
+           workers_.size() < std::min(cores_ + waiting_, most_threads_)) {
+      workers_.reserve(workers_.size() + 1);
+      auto worker = std::make_unique<Worker>();
+      worker->thread = std::thread([this, &self = *worker] { Work(self); });
+      workers_.push_back(std::move(worker));
       ++idle_;
     }
-  } catch (const std::system_error& error) {
+  } catch (const std::exception& error) {
     // Fewer threads only slow the run, but it needs one.
-    if (threads_.empty()) Fail(ErrorKind::kOutOfMemory, "cannot start a thread: {}", error.what());
+    if (workers_.empty()) Fail(ErrorKind::kOutOfMemory, "cannot start a thread: {}", error.what());
   }
+  if (own_pool == this) SteerIdleWorkers();
+  changed_.notify_all();
 }
 
 WorkerPool::Loop* WorkerPool::FindOpenLoop() const {

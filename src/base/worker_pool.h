@@ -6,7 +6,6 @@
 #include <functional>
 #include <memory>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 #include "base/memory_budget.h"
@@ -22,7 +21,7 @@ class WorkerPool {
   WorkerPool(size_t threads, std::shared_ptr<MemoryBudget> budget, size_t most_threads = 0);
   WorkerPool(const WorkerPool&) = delete;
   WorkerPool& operator=(const WorkerPool&) = delete;
-  ~WorkerPool() { Stop(); }
+  ~WorkerPool();
 
   size_t threads() const { return cores_; }
 
@@ -47,8 +46,10 @@ class WorkerPool {
 
  private:
   struct Loop;
+  struct Worker;
 
-  void Work();
+  void Work(Worker& self);
+  void SteerIdleWorkers();
   void WakeWorkers(size_t count);
   Loop* FindOpenLoop() const;
   void RunNextItem(Loop& loop, std::unique_lock<std::mutex>& lock);
@@ -63,7 +64,7 @@ class WorkerPool {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::vector<std::thread> threads_;
+  std::vector<std::unique_ptr<Worker>> workers_;
   size_t idle_ = 0;
   size_t computing_ = 0;
   size_t waiting_ = 0;    // Workers that have left their core, and have not got one back.

@@ -54,8 +54,8 @@ void Emit(const Scan& scan, const Arguments& arguments, Console& console,
   if (!path.empty()) {
     const DeferredSignals signals;
     if (is_text) return scan.Write(path, text);
-    return scan.WriteWith(path,
-                          [&](const std::string& file) { write_binary(scan.Run(), format, file); });
+    return scan.WriteWith(
+        path, [&](const std::string& file) { write_binary(scan.Run(), format, file, path); });
   }
   if (is_text)
     return scan.Print(
@@ -64,7 +64,7 @@ void Emit(const Scan& scan, const Arguments& arguments, Console& console,
     Fail(ErrorKind::kInvalidArgument, "{} output needs -o FILE{}", format,
          format == "arrow" ? " or a pipe" : "");
   }
-  write_binary(scan.Run(), format, "");
+  write_binary(scan.Run(), format, "", "standard output");
 }
 
 std::string SchemaText(const Table& table) {

@@ -9,9 +9,10 @@
 namespace lakesift::cli {
 
 // Writes batches as "parquet", "orc" or "arrow" to the file at `path`; or, if that is empty, as an
-// Arrow stream to standard output. It reports a failure by throwing an Error.
+// Arrow stream to standard output. `name` is what the user calls that file. It reports a failure by
+// throwing an Error.
 using BinaryWriter = std::function<void(const BatchStream& batches, const std::string& format,
-                                        const std::string& path)>;
+                                        const std::string& path, const std::string& name)>;
 
 // Runs the command line, given without the program's name, and returns the exit status.
 // `write_binary` may be null.

@@ -5,9 +5,9 @@
 #include <lz4.h>
 #include <lz4frame.h>
 
-// For decoding block by block straight into the output.
+// For ZSTD_findDecompressedSize.
 #define ZSTD_STATIC_LINKING_ONLY
-#define ZSTD_DISABLE_DEPRECATE_WARNINGS
+
 #include <zstd.h>
 
 #include <memory>
@@ -18,6 +18,7 @@
 #include "base/fail.h"
 #include "codec/lzo.h"
 #include "codec/snappy.h"
+#include "codec/zstd/frame.h"
 
 namespace lakesift {
 namespace {
@@ -86,26 +87,10 @@ Produced Brotli(Input input, Output output) {
 ZSTD_DCtx* ZstdContext() { return ThreadContext<ZSTD_DCtx, ZSTD_createDCtx, ZSTD_freeDCtx>(); }
 
 Produced Zstd(Input input, Output output) {
+  if (const Produced size = zstd::DecompressFrame(input, output, SIZE_MAX)) return size;
   const size_t size =
       ZSTD_decompressDCtx(ZstdContext(), output.data(), output.size(), input.data(), input.size());
   return ZSTD_isError(size) != 0 ? std::nullopt : Produced(size);
-}
-
-// Stops at the end of the block that holds the last wanted byte.
-Produced ZstdPrefix(Input input, Output output, size_t wanted) {
-  ZSTD_DCtx* context = ZstdContext();
-  ZSTD_decompressBegin(context);
-  size_t total = 0;
-  while (total < wanted) {
-    const size_t step = ZSTD_nextSrcSizeToDecompress(context);
-    if (step == 0 || step > input.size()) return std::nullopt;
-    const size_t size = ZSTD_decompressContinue(context, output.data() + total,
-                                                output.size() - total, input.data(), step);
-    if (ZSTD_isError(size) != 0) return std::nullopt;
-    input = input.subspan(step);
-    total += size;
-  }
-  return total;
 }
 
 Produced Lz4Prefix(Input input, Output output, size_t wanted) {
@@ -176,7 +161,7 @@ constexpr CodecEntry kCodecs[] = {
     {"snappy", Snappy, SnappyDecompress},
     {"gzip", Gzip},
     {"brotli", Brotli},
-    {"zstd", Zstd, ZstdPrefix},
+    {"zstd", Zstd, zstd::DecompressFrame},
     {"lz4", Lz4, Lz4Prefix},
     {"lz4 (Hadoop)", Lz4Hadoop},
     {"deflate", Deflate},

@@ -16,9 +16,9 @@ constexpr size_t kMostQuickLength = 64;
 constexpr size_t kMargin = kMostQuickLength + 8;
 
 struct TagInfo {
-  uint16_t offset_mask;  // The bits of the next two bytes that belong to the offset.
-  uint16_t offset_high;  // The bits of the offset that the tag holds.
-  uint8_t length;
+  uint32_t offset_mask;  // The bits of the next bytes that belong to the offset.
+  uint32_t offset_high;  // The bits of the offset that the tag holds.
+  uint32_t length;
   // An offset below this overlaps the output. None reaches it in elements that are never quick.
   uint32_t least_offset;
 };
@@ -27,11 +27,9 @@ constexpr auto kTags = [] {
   std::array<TagInfo, 256> tags{};
   for (unsigned tag = 0; tag < tags.size(); ++tag) {
     const unsigned kind = tag & 3;
-    const auto length =
-        static_cast<uint8_t>(kind == kShortCopy ? 4 + (tag >> 2 & 7) : 1 + (tag >> 2));
+    const unsigned length = kind == kShortCopy ? 4 + (tag >> 2 & 7) : 1 + (tag >> 2);
     if (kind == kLiteral) tags[tag] = {0, 0, length, length <= 60 ? 0 : UINT32_MAX};
-    if (kind == kShortCopy)
-      tags[tag] = {0xFF, static_cast<uint16_t>(tag >> 5 << 8), length, length};
+    if (kind == kShortCopy) tags[tag] = {0xFF, tag >> 5 << 8, length, length};
     if (kind == kCopy) tags[tag] = {0xFFFF, 0, length, length};
     if (kind == kFarCopy) tags[tag] = {0, 0, length, UINT32_MAX};
   }
@@ -82,35 +80,41 @@ class Decoder {
     return std::nullopt;
   }
 
-  // Takes common elements until `stop`, the end of the input or an uncommon one. Literals and
+  // Notes, for each of the next bytes, how long an element is if it starts there. Finding the next
+  // element then takes one load, and that chain is what bounds the quick loop.
+  void MeasureWindow() {
+    using Lanes [[gnu::vector_size(16)]] = uint8_t;
+    window_ = in_;
+    window_size_ = std::min(sizes_.size(), left() - kMargin);
+    for (size_t i = 0; i < window_size_; i += sizeof(Lanes)) {
+      const auto tags = Load<Lanes>(in_ + i);
+      const Lanes kinds = tags & 3;
+      Store(sizes_.data() + i, (kinds == 0 ? (tags >> 2) + 1 : kinds) + 1);
+    }
+  }
+
+  // Takes common elements until `stop`, the end of a window or an uncommon one. Literals and
   // copies alternate unpredictably, so both are one move from a source chosen without a branch.
   void DecodeQuickly(const uint8_t* stop) {
-    const uint8_t* in = in_;
-    uint8_t* out = out_;
+    if (in_ >= window_ + window_size_) MeasureWindow();
+    const uint8_t* const window = window_;
+    const size_t end = window_size_;
     const uint8_t* const begin = begin_;
-    const uint8_t* const in_stop = in_end_ - kMargin;
-    size_t tag = *in;
-    while (in < in_stop && out < stop) {
-      const TagInfo info = kTags[tag];
-      const size_t offset = (Load<uint16_t>(in + 1) & info.offset_mask) | info.offset_high;
+    uint8_t* out = out_;
+    size_t at = in_ - window;
+    for (; at < end && out < stop; at += sizes_[at]) {
+      const TagInfo& info = kTags[window[at]];
+      const size_t offset = (Load<uint32_t>(window + at + 1) & info.offset_mask) | info.offset_high;
       if (offset < info.least_offset || offset > static_cast<size_t>(out - begin)) [[unlikely]]
         break;
-
-      // Both places where the next tag may be are loaded before it is known which one counts.
-      const size_t kind = tag & 3;
-      const size_t literal_size = (tag >> 2) + 2;
-      const size_t after_literal = in[literal_size];
-      const size_t after_copy = in[kind + 1];
-      const uint8_t* source = Choose(kind, out - offset, in + 1);
-      tag = Choose(kind, after_copy, after_literal);
-      in += Choose(kind, kind + 1, literal_size);
-
+      const size_t length = info.length;
+      const uint8_t* source = Choose(offset, out - offset, window + at + 1);
       Move<32>(out, source);
-      if (info.length > 32) [[unlikely]]
+      if (length > 32) [[unlikely]]
         Move<32>(out + 32, source + 32);
-      out += info.length;
+      out += length;
     }
-    in_ = in;
+    in_ = window + at;
     out_ = out;
   }
 
@@ -167,6 +171,9 @@ class Decoder {
   uint8_t* begin_;
   uint8_t* out_;
   uint8_t* out_end_;
+  const uint8_t* window_ = in_;
+  size_t window_size_ = 0;
+  std::array<uint8_t, 1024> sizes_;
 };
 
 }  // namespace

@@ -80,14 +80,11 @@ size_t Bitmap::FindClear(size_t begin) const {
 }
 
 size_t Bitmap::EndOfSet(size_t begin, size_t end) const {
-  while (end > begin) {
-    const size_t start = (end - 1) / 64 * 64;
-    if (const uint64_t word = words()[start / 64] & LowBits(end - start)) {
-      return std::max<size_t>(begin, start + std::bit_width(word));
-    }
-    end = start;
-  }
-  return begin;
+  if (end <= begin) return begin;
+  size_t w = (end - 1) / 64;
+  uint64_t word = words()[w] & LowBits(end - 64 * w);
+  while (word == 0 && w > begin / 64) word = words()[--w];
+  return std::max<size_t>(begin, word == 0 ? 0 : 64 * w + std::bit_width(word));
 }
 
 void Bitmap::Append(bool value, size_t count) {

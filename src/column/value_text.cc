@@ -46,19 +46,18 @@ void AppendClock(Int256 nanos, std::string& out) {
   }
   uint64_t fraction = nanos.FloorDivide(kNanosPerSecond);
   const uint64_t seconds = nanos.FloorDivide(3600);
-  fmt::format_to(std::back_inserter(out), "{:02}:{:02}:{:02}", nanos.ToInt64(), seconds / 60,
-                 seconds % 60);
+  out += fmt::format("{:02}:{:02}:{:02}", nanos.ToInt64(), seconds / 60, seconds % 60);
   if (fraction == 0) return;
   int digits = 9;
   for (; fraction % 1000 == 0; fraction /= 1000) digits -= 3;
-  fmt::format_to(std::back_inserter(out), ".{:0{}}", fraction, digits);
+  out += fmt::format(".{:0{}}", fraction, digits);
 }
 
 void AppendInstant(const DataType& type, Int256 nanos, std::string& out) {
   const uint64_t within_day = nanos.FloorDivide(kNanosPerDay);
   const CivilDate date = DateFromDays(nanos.ToInt64());
-  fmt::format_to(std::back_inserter(out), "{}{:04}-{:02}-{:02}", date.year < 0 ? "-" : "",
-                 std::abs(date.year), date.month, date.day);
+  out += fmt::format("{}{:04}-{:02}-{:02}", date.year < 0 ? "-" : "", std::abs(date.year),
+                     date.month, date.day);
   if (type.id != TypeId::kTimestamp) return;
   out += ' ';
   AppendClock(within_day, out);
@@ -70,7 +69,7 @@ void AppendBinary(std::string_view bytes, std::string& out) {
     if (byte >= ' ' && byte <= '~' && byte != '\\') {
       out += static_cast<char>(byte);
     } else {
-      fmt::format_to(std::back_inserter(out), "\\x{:02X}", byte);
+      out += fmt::format("\\x{:02X}", byte);
     }
   }
 }
@@ -158,7 +157,7 @@ void AppendJsonString(std::string_view text, std::string& out) {
     } else if (c == '\n') {
       out += "\\n";
     } else if (static_cast<uint8_t>(c) < ' ') {
-      fmt::format_to(std::back_inserter(out), "\\u{:04x}", static_cast<int>(c));
+      out += fmt::format("\\u{:04x}", static_cast<int>(c));
     } else {
       out += c;
     }

@@ -1,5 +1,6 @@
 #include "io/listing.h"
 
+#include <dirent.h>
 #include <fnmatch.h>
 
 #include <algorithm>
@@ -13,6 +14,21 @@ namespace lakesift {
 namespace {
 
 namespace fs = std::filesystem;
+
+// Not with fs::directory_iterator, which ends the process when memory runs out.
+std::vector<std::string> NamesIn(const std::string& folder) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
+  std::vector<std::string> names;
+  while (stream) {
+    errno = 0;
+    const dirent* entry = readdir(stream.get());  // NOLINT(concurrency-mt-unsafe): ours alone.
+    if (entry == nullptr) break;
+    if (const std::string_view name = entry->d_name; name != "." && name != "..")
+      names.emplace_back(name);
+  }
+  if (const int error = errno; error != 0) FailSystem(folder + ": cannot list", error);
+  return names;
+}
 
 class Lister {
  public:
@@ -58,12 +74,10 @@ class Lister {
     std::error_code error;
     const fs::path real = fs::canonical(place, error);
     std::vector<fs::path> entries;
-    for (fs::directory_iterator entry(place, error); !error && entry != fs::directory_iterator();
-         entry.increment(error)) {
-      const fs::path name = entry->path().filename();
+    if (error) FailSystem(place.string() + ": cannot list", error.value());
+    for (const std::string& name : NamesIn(place)) {
       if (with_hidden || !IsHidden(name)) entries.push_back(folder / name);
     }
-    if (error) FailSystem(place.string() + ": cannot list", error.value());
     // A link back to a folder above would never end.
     if (std::find(ancestors_.begin(), ancestors_.end(), real) != ancestors_.end()) return;
     ancestors_.push_back(real);

@@ -1,7 +1,7 @@
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOSTRIP arrow.cc callbacks.cc cuda.cc errors.cc hybrid.cc module.cc options.cc)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOSTRIP arrow.cc callbacks.cc cuda.cc errors.cc gil.cc hybrid.cc module.cc options.cc)
 target_link_libraries(_core PRIVATE lakesift_cli)
 if(TARGET nanobind-static)
   target_compile_options(nanobind-static PRIVATE -w)
@@ -9,7 +9,7 @@ endif()
 
 if(SKBUILD)
   install(TARGETS _core LIBRARY DESTINATION lakesift)
-elseif(LAKESIFT_CUDA)
+elseif(LAKESIFT_CUDA OR LAKESIFT_SANITIZE)
   # In a package of its own, which leaves the checkout's module as it is.
   set(package ${PROJECT_BINARY_DIR}/python/lakesift)
   set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})

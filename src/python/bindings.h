@@ -8,13 +8,14 @@
 #include <span>
 
 #include "lakesift/lakesift.h"
+#include "python/gil.h"
 
 // The module lakesift._core. It is private: python/lakesift checks arguments and is what users see.
 namespace lakesift::python {
 
 namespace nb = nanobind;
 
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using WithoutGil = nb::call_guard<GilReleased>;
 
 // errors.cc: an Error becomes the matching class of lakesift.errors.
 void BindErrors();

@@ -139,7 +139,7 @@ class PythonFileSystem final : public FileSystem {
 }  // namespace
 
 void EndCallsFromWorkers() {
-  const nb::gil_scoped_release no_gil;
+  const GilReleased no_gil;
   CallInFlight::RefuseAndAwait();
 }
 

@@ -69,7 +69,7 @@ void BindDevice(nb::module_& module) {
       .def("allocate_pinned", &cuda::Device::AllocatePinned, WithoutGil())
       .def("upload", [](const cuda::Device& self, nb::handle bytes) {
         const BorrowedBytes borrowed(bytes);
-        const nb::gil_scoped_release no_gil;
+        const GilReleased no_gil;
         return self.Upload(borrowed.span());
       });
 }

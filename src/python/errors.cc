@@ -49,7 +49,7 @@ void BindErrors() {
                               : nullptr;
                  },
                  [](void* state) {
-                   if (state != nullptr) PyEval_RestoreThread(static_cast<PyThreadState*>(state));
+                   if (state != nullptr) RetakeGil(static_cast<PyThreadState*>(state));
                  },
                  [] { return !NoSignalRaised({}); }};
   nb::register_exception_translator([](const std::exception_ptr& exception, void*) {

@@ -18,7 +18,7 @@ auto WithBuffers(const nb::list& objects, const Step& step) {
   std::deque<BorrowedBytes> borrowed;
   std::vector<HybridScan::Buffer> buffers;
   for (const nb::handle object : objects) buffers.push_back(borrowed.emplace_back(object).span());
-  const nb::gil_scoped_release no_gil;
+  const GilReleased no_gil;
   return step(buffers);
 }
 

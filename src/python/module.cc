@@ -4,6 +4,7 @@
 #include "cli/cli.h"
 #include "cli/console.h"
 #include "python/bindings.h"
+#include "simd/dispatch.h"
 
 namespace lakesift::python {
 namespace {
@@ -20,7 +21,7 @@ void BindTable(nb::module_& module) {
       .def_static("open",
                   [](const nb::list& sources, const OpenOptions& options) {
                     const std::vector<std::string> paths = ToPaths(sources);
-                    const nb::gil_scoped_release no_gil;
+                    const GilReleased no_gil;
                     return Table::Open(paths, options);
                   })
       .def(
@@ -29,7 +30,7 @@ void BindTable(nb::module_& module) {
       .def("with_schema",
            [](const Table& self, nb::handle exporter) {
              Schema schema = ImportSchema(exporter);
-             const nb::gil_scoped_release no_gil;
+             const GilReleased no_gil;
              return self.WithSchema(std::move(schema));
            })
       .def("statistics", &Table::statistics, WithoutGil())
@@ -45,20 +46,20 @@ void BindTable(nb::module_& module) {
       .def("take",
            [](const Table& self, nb::handle positions, const ExtractOptions& options) {
              const BorrowedBytes numbers(positions);
-             const nb::gil_scoped_release no_gil;
+             const GilReleased no_gil;
              return self.Take(numbers.span<uint64_t>(), options);
            })
       .def("extract",
            [](const Table& self, nb::handle row_ids, const ExtractOptions& options) {
              const BorrowedBytes numbers(row_ids);
-             const nb::gil_scoped_release no_gil;
+             const GilReleased no_gil;
              return self.Extract(numbers.span<uint64_t>(), options);
            })
       .def("extract_from", [](const Table& self, nb::handle files, nb::handle rows,
                               const ExtractOptions& options) {
         const BorrowedBytes file_numbers(files);
         const BorrowedBytes row_numbers(rows);
-        const nb::gil_scoped_release no_gil;
+        const GilReleased no_gil;
         return self.Extract(file_numbers.span<uint64_t>(), row_numbers.span<uint64_t>(), options);
       });
 }
@@ -92,7 +93,7 @@ void BindScan(nb::module_& module) {
       .def_static("open",
                   [](const nb::list& sources, const OpenOptions& open, const ScanOptions& options) {
                     const std::vector<std::string> paths = ToPaths(sources);
-                    const nb::gil_scoped_release no_gil;
+                    const GilReleased no_gil;
                     return Scan::Open(paths, open, options);
                   })
       .def("is_repeatable", &Scan::is_repeatable)
@@ -116,7 +117,7 @@ void BindScan(nb::module_& module) {
       .def("write_text",
            [](const Scan& self, nb::handle path, bool spreadsheet_safe) {
              const std::string target = ToPath(path);
-             const nb::gil_scoped_release no_gil;
+             const GilReleased no_gil;
              self.Write(target, spreadsheet_safe ? std::optional(TextFormat::kSpreadsheetCsv)
                                                  : std::nullopt);
            })
@@ -136,9 +137,9 @@ nb::list MetadataPairs(nb::handle schema) {
 // The GIL stays held: the command is all that this process does.
 int RunCommand(const nb::list& words, const nb::callable& write_binary) {
   return cli::Main(ToPaths(words), [&](const BatchStream& batches, const std::string& format,
-                                       const std::string& path) {
+                                       const std::string& path, const std::string& name) {
     try {
-      write_binary(BatchStream(batches), format, FromPath(path));
+      write_binary(BatchStream(batches), format, FromPath(name), FromPath(path));
     } catch (const nb::python_error& error) {
       if (error.matches(PyExc_BrokenPipeError)) throw cli::OutputClosed();
       throw Error(error.matches(PyExc_IndexError) ? ErrorKind::kOutOfRange : ErrorKind::kIo,
@@ -164,6 +165,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   nanobind::module_::import_("atexit").attr("register")(
       nanobind::cpp_function(python::EndCallsFromWorkers));
   module.def("version", lakesift::Version);
+  module.def("limit_to_avx2", lakesift::simd::LimitToAvx2);
   module.def("metadata_pairs", python::MetadataPairs);
   module.def("run_command", python::RunCommand);
 }

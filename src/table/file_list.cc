@@ -145,32 +145,32 @@ FileList FileList::Of(const std::vector<std::string>& sources, const OpenOptions
               : Of(storage, sources, options);
 }
 
-FileList FileList::Outline(std::shared_ptr<Storage> shared, const std::vector<std::string>& sources,
-                           const OpenOptions& options) {
+FileList FileList::Outline(std::shared_ptr<Storage> storage,
+                           const std::vector<std::string>& sources, const OpenOptions& options) {
   constexpr size_t kMostLevels = 16;
-  FileList list{std::move(shared)};
-  Storage& storage = *list.storage;
+  FileList list{std::move(storage)};
+  Storage& files = *list.storage;
   const bool is_one_folder = sources.size() == 1 && !options.hive_partitioning &&
-                             storage.IsFolder(sources[0], false) &&
-                             storage.Shown(sources[0]) == sources[0];
+                             files.IsFolder(sources[0], false) &&
+                             files.Shown(sources[0]) == sources[0];
   const std::optional<std::string> first =
-      is_one_folder ? FirstFileIn(storage, sources[0], kMostLevels) : std::nullopt;
-  list.partition_start = first ? PartitionStart(storage, sources) : 0;
+      is_one_folder ? FirstFileIn(files, sources[0], kMostLevels) : std::nullopt;
+  list.partition_start = first ? PartitionStart(files, sources) : 0;
   if (!first || ParsePartition(*first, list.partition_start).empty())
     return Of(list.storage, sources, options);
 
   list.is_outline = true;
   const std::string first_folder = first->substr(0, first->rfind('/') + 1);
-  for (const Entry& entry : storage.ListLevels(
+  for (const Entry& entry : files.ListLevels(
            sources[0], std::count(first->begin() + list.partition_start, first->end(), '/'))) {
     // Folders that come before the first file have none.
     if (entry.path < first_folder) continue;
     for (const Entry& one :
-         entry.path == first_folder ? storage.ListFiles(entry.path, false) : std::vector{entry})
+         entry.path == first_folder ? files.ListFiles(entry.path, false) : std::vector{entry})
       Add(list, one, list.partition_start);
   }
   list.keys = PartitionKeys(list.partitions);
-  storage.EndListing();
+  files.EndListing();
   return list;
 }
 

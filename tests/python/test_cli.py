@@ -15,7 +15,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-NATIVE = [str(Path(__file__).parents[2] / "build/dev/lakesift")]
+from programs import BUILD
+
+NATIVE = [str(BUILD / "lakesift")]
 PACKAGED = [sys.executable, "-m", "lakesift"]
 
 

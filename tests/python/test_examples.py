@@ -17,7 +17,7 @@ from sample_logs import (
     snippets,
 )
 
-BUILT = ROOT / "build/dev/examples"
+BUILT = BUILD / "examples"
 
 
 def lines(*command):

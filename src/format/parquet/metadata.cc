@@ -6,7 +6,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "format/parquet/schema_element.h"
-#include "format/parquet/thrift.h"
+#include "format/parquet/struct_skipper.h"
 
 // The numbers that fields are compared with are their ids in parquet.thrift.
 namespace lakesift::parquet {
@@ -138,7 +138,7 @@ class Footer::Parser {
       if (id != 1) return;
       in_.ForEachItem([&] {
         positions.push_back(in_.position() - footer_.bytes_.data());
-        in_.Skip();
+        chunks_.Skip(in_, positions.size() - 1);
       });
     });
     if (rows < 0 || static_cast<uint64_t>(rows) > kMaxFileRows - rows_) {
@@ -164,6 +164,7 @@ class Footer::Parser {
 
   Footer& footer_;
   ThriftReader in_;
+  StructSkipper chunks_;
   uint64_t rows_ = 0;
 };
 

@@ -100,6 +100,15 @@ void ThriftReader::Skip() {
   in_.Take(SkipValue(position(), position() + in_.remaining(), type_, 0) - position());
 }
 
+void ThriftReader::ForEachScalar(const ScalarVisitor& visit) {
+  if (type_ == kStruct) return ForEachField([&](int64_t) { ForEachScalar(visit); });
+  if (type_ == kList) return ForEachItem([&] { ForEachScalar(visit); });
+  if (type_ == kBinary) return visit(AsBytes(ReadBinary()), false);
+  const uint8_t* const start = position();
+  Skip();
+  if (type_ >= kInt16 && type_ <= kInt64) visit({start, position()}, true);
+}
+
 void ThriftReader::FailMalformed() const { FailBadData("{} is damaged", subject_); }
 
 }  // namespace lakesift::parquet

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string_view>
 
@@ -18,6 +19,7 @@ class ThriftReader {
       : in_(bytes, subject), subject_(subject) {}
 
   const uint8_t* position() const { return in_.position(); }
+  std::span<const uint8_t> rest() const { return in_.rest(); }
 
   // Calls `visit(id)` with each field as the current value, and skips those that it does not read.
   template <typename Visit>
@@ -44,6 +46,12 @@ class ThriftReader {
     }
   }
 
+  // Calls `visit` with the bytes of each varint and the content of each binary within the current
+  // value, in structs and lists at any depth. Requires a value that can be skipped.
+  using ScalarVisitor = std::function<void(std::span<const uint8_t> bytes, bool is_varint)>;
+  void ForEachScalar(const ScalarVisitor& visit);
+
+  bool at_struct() const { return type_ == kStruct; }
   bool at_integer() const { return type_ >= kByte && type_ <= kInt64; }
 
   // The id of the field that a union has set; 0 if none.
@@ -54,6 +62,8 @@ class ThriftReader {
   int32_t ReadInt32();
   std::string_view ReadBinary();
   void Skip();
+  // The same for a value whose size is known.
+  void Skip(size_t size) { in_.Take(size); }
 
  private:
   enum Type : uint8_t {

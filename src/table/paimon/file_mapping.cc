@@ -45,7 +45,7 @@ bool HasNanoseconds(const Member& member) {
 }
 
 std::string FormatOf(std::string_view path) {
-  const std::string suffix(path.substr(path.find_last_of("./") + 1));
+  std::string suffix(path.substr(path.find_last_of("./") + 1));
   if (suffix != "parquet" && suffix != "orc" && suffix != "avro")
     Fail(ErrorKind::kUnsupported, "the Paimon option file.format={} is not supported", suffix);
   return suffix;

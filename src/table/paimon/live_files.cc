@@ -34,7 +34,7 @@ std::vector<ManifestEntry*> Replay(std::vector<std::vector<ManifestEntry>>& mani
 
 using FileKey = std::tuple<std::string, int64_t, std::string>;
 
-std::map<FileKey, DeletionPlace> DeletionsByFile(std::vector<IndexEntry> entries, Paths& paths) {
+std::map<FileKey, DeletionPlace> DeletionsByFile(std::span<IndexEntry> entries, Paths& paths) {
   std::map<FileKey, DeletionPlace> deletions;
   for (IndexEntry& entry : entries) {
     const std::string path = paths.OfIndexFile(entry.head);
@@ -97,7 +97,7 @@ LiveFiles FindLiveFiles(const TablePlace& table, const std::shared_ptr<const Bra
   });
 
   Paths paths(table.root, branch->definition, table.has_own_file_system);
-  std::map<FileKey, DeletionPlace> deletions = DeletionsByFile(std::move(indexes), paths);
+  std::map<FileKey, DeletionPlace> deletions = DeletionsByFile(indexes, paths);
   std::vector<Bucket> buckets;
   std::map<std::pair<std::string, int64_t>, size_t> positions;
   for (ManifestEntry* entry : Replay(manifests)) {

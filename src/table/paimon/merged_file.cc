@@ -105,7 +105,7 @@ class MergeStream final : public BlockStream {
       Selection present = plan().branch.rules.picks_a_record()
                               ? Pick(stretches, slices, columns)
                               : FoldAll(stretches, slices, columns);
-      if (present.size() > 0)
+      if (!present.window().empty())
         return std::make_unique<MergedBlock>(std::move(present), std::move(columns), outputs_,
                                              pool());
     }

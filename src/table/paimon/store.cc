@@ -57,7 +57,7 @@ std::string Store::Text(const std::string& path) const {
 }
 
 Definition Store::ReadSchema(int64_t id) const {
-  const std::string path = fmt::format("{}schema/schema-{}", folder_, id);
+  std::string path = fmt::format("{}schema/schema-{}", folder_, id);
   return WithPlace([&] { return path; }, [&] { return Definition::Parse(Text(path), finest_); });
 }
 

@@ -1,0 +1,2 @@
+add_executable(lakesift_kernel_bench kernels.cc)
+target_link_libraries(lakesift_kernel_bench PRIVATE lakesift_internal)

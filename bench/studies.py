@@ -1,0 +1,175 @@
+"""How lakesift's time and memory behave, apart from any race. Each study prints a table."""
+
+from __future__ import annotations
+
+import pickle
+import re
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+import engines
+import lakesift
+from datasets import wide, write_indexed
+from report import PEER_NAMES, markdown
+from workloads import Workload
+
+Job = Callable[[], object]
+
+# Runs in a process of its own, and prints by how many kB the resident size peaked above its start.
+GROWTH = """
+import pickle, re, sys
+def kilobytes(name):
+    return int(re.search(name + r":\\s*(\\d+)", open("/proc/self/status").read())[1])
+warm_up, job = pickle.load(sys.stdin.buffer)
+warm_up()
+open("/proc/self/clear_refs", "w").write("5")
+before = kilobytes("VmRSS")
+job()
+print(kilobytes("VmHWM") - before)
+"""
+
+
+def medians(jobs: Sequence[Job], repeats: int) -> list[float]:
+    """Milliseconds, from rounds in which the jobs take turns. The first round only warms up."""
+
+    def timed(job: Job) -> float:
+        start = time.perf_counter()
+        job()
+        return 1000 * (time.perf_counter() - start)
+
+    rounds = [list(map(timed, jobs)) for _ in range(repeats + 1)]
+    return list(map(statistics.median, zip(*rounds[1:], strict=True)))
+
+
+def in_own_process(warm_up: Job, job: Job, launcher: Sequence[str] = ()) -> float:
+    """The megabytes that `job` adds to a process at its peak."""
+    command = [*launcher, sys.executable, "-c", GROWTH]
+    printed = subprocess.check_output(
+        command, input=pickle.dumps((warm_up, job)), cwd=Path(__file__).parent
+    )
+    return int(printed) / 1000
+
+
+def collect(source: object, where: str | None = None, threads: int = engines.THREADS) -> pa.Table:
+    return lakesift.scan(source, where=where, threads=threads).to_arrow()
+
+
+def stream(source: Path) -> int:
+    return sum(map(len, lakesift.scan(source, threads=engines.THREADS).batches()))
+
+
+def decode_then_filter(source: Path, column: str, most: int) -> pa.Table:
+    """pyarrow filters, on as many threads as the scan has."""
+    rows = collect(source)
+    return pa.Table.from_batches(
+        engines.in_threads(lambda b: b.filter(pc.less_equal(b[column], most)), rows.to_batches())
+    )
+
+
+def sweep(root: Path, _: Sequence[Workload], repeats: int) -> str:
+    """From a few rows to all: the scan's time, and its share of decoding all and then filtering."""
+    path = root / "orders_snappy.parquet"
+    shares = [0.00001, 0.0001, 0.001, 0.01, 0.03, 0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 0.99, 1]
+    rows = [[f"{100 * share:g}%"] for share in shares]
+    for column in ("l_partkey", "l_orderkey"):
+        values = np.sort(pq.read_table(path, columns=[column])[column])
+        for row, share in zip(rows, shares, strict=True):
+            most = int(values[int(share * (len(values) - 1))])
+            jobs = [
+                partial(collect, path, f"{column} <= {most}"),
+                partial(decode_then_filter, path, column, most),
+            ]
+            ours, naive = medians(jobs, repeats)
+            row += [f"{ours:.0f}", f"{ours / naive:.2f}"]
+    return markdown(["Rows", "Scattered, ms", "Of decoding all", "Clustered, ms", "Of decoding all"], rows)
+
+
+def grown_sources(root: Path, folder: Path) -> Iterator[tuple[str, list[Path]]]:
+    """Pairs of sources, of which the second has ten times something."""
+    rows = pq.ParquetFile(root / "orders_zstd.parquet").read_row_group(0)[:600_000]
+    write_indexed(rows, folder / "rows-1.parquet", row_group_size=150_000)
+    write_indexed(pa.concat_tables([rows] * 10), folder / "rows-10.parquet", row_group_size=150_000)
+    yield "Rows, from 600,000", [folder / f"rows-{times}.parquet" for times in (1, 10)]
+
+    write_indexed(rows[:1000], folder / "small.parquet")
+    for count in (500, 5000):
+        (folder / f"files-{count}").mkdir()
+        for number in range(count):
+            (folder / f"files-{count}/{number}.parquet").hardlink_to(folder / "small.parquet")
+    yield "Files, from 500", [folder / f"files-{count}" for count in (500, 5000)]
+
+    features = wide(np.random.default_rng(0), 2000)
+    for times in (1, 10):
+        names = [f"c{i}" for i in range(times * features.num_columns)]
+        write_indexed(pa.table(features.columns * times, names), folder / f"wide-{times}.parquet")
+    yield "Columns, from 2,000", [folder / f"wide-{times}.parquet" for times in (1, 10)]
+
+
+def growth(root: Path, _: Sequence[Workload], repeats: int) -> str:
+    """Streams everything from a source, and from one ten times its size."""
+    rows = []
+    with tempfile.TemporaryDirectory(dir=root) as folder:
+        for name, sources in grown_sources(root, Path(folder)):
+            jobs = [partial(stream, source) for source in sources]
+            small, large = medians(jobs, repeats)
+            warm_up = partial(collect, pa.table({"a": [1]}))
+            sizes = (f"{in_own_process(warm_up, job):.0f}" for job in jobs)
+            rows.append([name, f"{small:.0f}", f"{large / small:.1f}x", " to ".join(sizes)])
+    return markdown(["Ten times the", "ms at first", "Time", "Peak memory, MB"], rows)
+
+
+def repeat(job: Job, seconds: float) -> None:
+    end = time.perf_counter() + seconds
+    while time.perf_counter() < end:
+        job()
+
+
+def codec_share(job: Job) -> float:
+    """Of the samples that perf takes in the scan's threads while `job` repeats."""
+    with tempfile.NamedTemporaryFile() as samples:
+        record = ["perf", "record", "-q", "-F", "2000", "-o", samples.name]
+        in_own_process(job, partial(repeat, job, 1.5), record)
+        script = ["perf", "script", "-i", samples.name, "-F", "pid,tid,ip,sym,dso"]
+        lines = subprocess.check_output(script, text=True).splitlines()
+    # The main thread counts only inside the module, which leaves out Python's start.
+    own = [line for line in lines if "/_core." in line or not re.match(r"\s*(\d+)/\1\s", line)]
+    return sum(bool(re.search("zstd|Snappy", line)) for line in own) / len(own)
+
+
+def costs(root: Path, chosen: Sequence[Workload], repeats: int) -> str:
+    """For each workload: the gain from a second thread, the codecs' share, and peak memory."""
+    rows = []
+    for w in chosen:
+        jobs = [partial(engines.run_lakesift, root, w, "view", threads) for threads in (1, 2)]
+        one, two = medians(jobs, repeats)
+        row = [f"`{w.name}`", f"{one / two:.2f}x", f"{codec_share(jobs[1]):.0%}"]
+        for name, mode in engines.USUAL_MODES.items():
+            applies = w.format != "orc" or name in ("lakesift", "pyarrow")
+            job = partial(engines.run, name, root, w, mode)
+            applies &= not (w.rows and name == "datafusion")
+            row.append(f"{in_own_process(partial(import_module, name), job):.0f}" if applies else "")
+        rows.append(row)
+    names = (f"{PEER_NAMES.get(name, name)}, MB" for name in engines.USUAL_MODES)
+    return markdown(["Workload", "2 threads over 1", "In codecs", *names], rows)
+
+
+def kernels(root: Path, chosen: Sequence[Workload], repeats: int) -> str:
+    """What the vector kernels gain over their scalar twins."""
+    program = Path(__file__).parent.parent / "build/dev/bench/lakesift_kernel_bench"
+    return subprocess.check_output([program], text=True)
+
+
+STUDIES = {study.__name__: study for study in (sweep, growth, costs, kernels)}

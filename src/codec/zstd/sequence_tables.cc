@@ -1,0 +1,101 @@
+#include "codec/zstd/sequence_tables.h"
+
+#include "codec/zstd/bits.h"
+
+namespace lakesift::zstd {
+namespace {
+
+using Meanings = std::array<FseState, 64>;
+
+struct FieldCode {
+  size_t most_log;
+  size_t symbols;
+  Meanings meanings;
+  Distribution predefined;
+};
+
+// Each symbol's values follow those of the one before. The first `plain` have no extra bits.
+constexpr Meanings Lengths(uint32_t base, size_t plain, std::array<size_t, 2> quick_bytes,
+                           std::initializer_list<uint8_t> extra_bits) {
+  constexpr uint8_t kTooMany = kMostQuickBits + 1;
+  Meanings meanings{};
+  for (size_t symbol = 0; symbol < plain + extra_bits.size(); ++symbol) {
+    const uint8_t bits = symbol < plain ? 0 : extra_bits.begin()[symbol - plain];
+    const uint32_t most = base + (1U << bits) - 1;
+    meanings[symbol] = {.all_bits = {most <= quick_bytes[kShort] && bits == 0 ? bits : kTooMany,
+                                     most <= quick_bytes[kLong] ? bits : kTooMany},
+                        .extra_bits = bits,
+                        .base = static_cast<uint16_t>(base)};
+    base = most + 1;
+  }
+  return meanings;
+}
+
+constexpr Meanings Offsets() {
+  Meanings meanings{};
+  for (uint8_t bits = 0; bits < 32; ++bits)
+    meanings[bits] = {.all_bits = {bits, bits}, .extra_bits = bits};
+  return meanings;
+}
+
+// By Field, from section 3.1.1.3.2 of RFC 8878.
+// clang-format off
+constexpr FieldCode kCodes[] = {
+    {9, 36,
+     Lengths(0, 16, kQuickLiteralBytes,
+             {1, 1, 1, 1, 2, 2, 3, 3, 4, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16}),
+     {6, 36, {4, 3, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3, 2, 1, 1,
+              1, 1, 1, -1, -1, -1, -1}}},
+    {8, 32,
+     Offsets(),
+     {5, 29, {1, 1, 1, 1, 1, 1, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, -1, -1, -1,
+              -1, -1}}},
+    {9, 53,
+     Lengths(3, 32, kQuickMatchBytes,
+             {1, 1, 1, 1, 2, 2, 3, 3, 4, 4, 5, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16}),
+     {6, 53, {1, 4, 3, 2, 2, 2, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
+              1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, -1, -1, -1, -1, -1, -1, -1}}},
+};
+// clang-format on
+
+enum Mode : uint8_t { kPredefined, kOneSymbol, kDescribed, kAsBefore };
+
+Distribution DistributionOf(const FieldCode& code, size_t mode, std::span<const uint8_t>& section) {
+  if (mode == kPredefined) return code.predefined;
+  if (mode == kDescribed) return ReadDistribution(section, code.most_log, code.symbols);
+  Distribution single{.symbols = TakeNumber(section, 1) + 1};
+  Require(single.symbols <= code.symbols);
+  single.counts[single.symbols - 1] = 1;
+  return single;
+}
+
+size_t CountUnusual(Field field, const Distribution& distribution) {
+  size_t count = 0;
+  for (size_t symbol = 0; symbol < distribution.symbols; ++symbol) {
+    const FseState& meaning = kCodes[field].meanings[symbol];
+    if (field == kOffset ? meaning.extra_bits < 2 : meaning.all_bits[kShort] > kMostQuickBits)
+      count += std::max<int>(distribution.counts[symbol], 0);
+  }
+  return count << (kMostFseLog - distribution.log);
+}
+
+}  // namespace
+
+void SequenceTables::Read(std::span<const uint8_t>& section) {
+  const size_t modes = TakeNumber(section, 1);
+  Require(modes % 4 == 0);
+  for (const Field field : {kLiteralLength, kOffset, kMatchLength}) {
+    const size_t mode = modes >> (6 - 2 * field) & 3;
+    if (mode == kAsBefore) {
+      Require(is_known[field]);
+      continue;
+    }
+    const Distribution distribution = DistributionOf(kCodes[field], mode, section);
+    BuildStates(distribution, kCodes[field].meanings.data(), states[field].data());
+    logs[field] = distribution.log;
+    unusual[field] = CountUnusual(field, distribution);
+    is_known[field] = true;
+  }
+}
+
+}  // namespace lakesift::zstd

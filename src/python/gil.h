@@ -1,0 +1,23 @@
+#pragma once
+
+#include <Python.h>
+
+namespace lakesift::python {
+
+// As PyEval_RestoreThread, except that it never returns to a daemon thread once the interpreter is
+// exiting. Python would end that thread by unwinding it, which a destructor does not survive.
+void RetakeGil(PyThreadState* state);
+
+// Lets other Python threads run while it lives.
+class GilReleased {
+ public:
+  GilReleased() : state_(PyEval_SaveThread()) {}
+  GilReleased(const GilReleased&) = delete;
+  GilReleased& operator=(const GilReleased&) = delete;
+  ~GilReleased() { RetakeGil(state_); }
+
+ private:
+  PyThreadState* state_;
+};
+
+}  // namespace lakesift::python

@@ -1,0 +1,149 @@
+"""Small valid inputs for the targets of tests/fuzz. usage: fuzz_seeds.py FOLDER"""
+
+import gzip
+import io
+import os
+import random
+import sys
+import tempfile
+from pathlib import Path
+
+import fastavro
+import pyarrow as pa
+import pyroaring
+
+import handmade_paimon
+import lakesift
+import test_avro
+import test_text_differential
+from random_data import random_orc_table, random_table, write_orc_randomly, write_randomly
+
+FILTERS = [
+    "i = 1 AND (f < 0.5 OR NOT b); s DESC NULLS FIRST, i",
+    "s LIKE '%a_!%' ESCAPE '!' OR s ILIKE 'A%' OR regexp_matches(s, '^a.+')",
+    "d BETWEEN -1.5 AND 1e3 AND i NOT IN (2, NULL, 18446744073709551615)",
+    "day >= DATE '2024-01-01' AND t < TIMESTAMP '2025-01-01 00:00:00.5+02' AND time = '12:00'",
+    'CAST(i AS DECIMAL(38, 10)) <> d AND t::DATE = day AND geo."x" IS DISTINCT FROM f; geo.name',
+    "list_contains(l, 1) AND (i < f) IS NOT NULL AND starts_with(lower(s), 'a') AND NOT isnan(f)",
+]
+
+
+def parquet(rng, folder):
+    write_randomly(rng, random_table(rng, 20), folder / "data")
+    return folder / "data"
+
+
+def orc(rng, folder):
+    write_orc_randomly(rng, random_orc_table(rng, 20), folder / "data")
+    return folder / "data"
+
+
+def avro(rng, folder):
+    test_avro.write_randomly(rng, folder / "data", 20)
+    return folder / "data"
+
+
+def text(rng, folder, suffix):
+    path = folder / f"data.{suffix}"
+    lakesift.scan(test_text_differential.random_table(rng, 12)).write(path)
+    content = path.read_text()
+    if suffix == "csv":
+        content = content.replace("\n", rng.choice(["\n", "\r\n"]))
+    data = content.encode(rng.choice(["utf-8", "utf-8", "utf-8", "utf-8-sig", "utf-16"]))
+    path.write_bytes(gzip.compress(data, mtime=0) if rng.random() < 0.1 else data)
+    return path
+
+
+def paimon(rng, folder):
+    options = rng.choice(
+        [
+            {},
+            {"merge-engine": "partial-update", "fields.n.sequence-group": "s"},
+            {"merge-engine": "aggregation", "fields.n.aggregate-function": "sum"},
+            {"sequence.field": "n", "bucket": "2"},
+        ]
+    )
+    columns = {"p": "INT", "k": "STRING", "n": "INT", "s": "STRING"}
+    table = handmade_paimon.Table(folder, columns, rng.choice([["p", "k"], []]), ["p"], options)
+    for commit in range(2):
+        rows = [(1, f"key {k}", rng.randrange(9), "x" * k) for k in range(commit, 4)]
+        entry = table.add(rows, suffix=rng.choice(["avro", "orc"]), folder="p=1")
+        if commit == 0:
+            table.delete_rows(entry, handmade_paimon.deletion_vector({1}, rng.choice([32, 64])))
+            table.alter([f | {"type": "DOUBLE"} if f["id"] == 2 else f for f in table.fields] if rng.random() < 0.3 else None)
+        table.commit()
+    # Without compression, a mutation changes a value and not a whole block.
+    for path in folder.glob("manifest/*"):
+        records = fastavro.reader(io.BytesIO(path.read_bytes()))
+        with path.open("wb") as out:
+            fastavro.writer(out, records.writer_schema, records, sync_marker=test_avro.SYNC)
+    return folder
+
+
+def packed(folder, keep=lambda path: True):
+    """In the form that tests/fuzz/memory_files.h reads."""
+    return b"".join(
+        f"\n@file {path.relative_to(folder)}\n".encode() + path.read_bytes()
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and keep(path)
+    )
+
+
+def split(rng, folder):
+    make = rng.choice([parquet, orc, avro, paimon, lambda *a: text(*a, rng.choice(["csv", "jsonl"]))])
+    source = make(rng, folder)
+    for path in folder.rglob("*"):
+        os.utime(path, ns=(0, 0))
+    name = lakesift.open(source).schema.names[0]
+    scan = lakesift.scan(source, where=f"\"{name}\" IS NOT NULL OR ? IN (1, 2.5)", params=[1])
+    stored = scan.splits(1)[-1].to_json().replace(str(folder), "/data")
+    return stored.encode() + packed(folder, lambda path: path.name in stored)
+
+
+def lzo(rng, folder):
+    literals = rng.randbytes(rng.randint(4, 200))
+    matches = rng.choices([b"\x41\0z", b"\xe0\0", b"\x25\x04\0", b"\x20\0\x02\x08\0"], k=5)
+    return bytes([17 + len(literals)]) + literals + b"".join(matches) + b"\x11\0\0"
+
+
+def compressed(rng, codec):
+    pieces = [bytes(rng.choices(b"aaaabbcdefgh", k=rng.choice([1, 3, 9, 70]))) for _ in range(99)]
+    return pa.compress(b"".join(rng.choices(pieces, k=rng.choice([9, 200]))), codec, asbytes=True)
+
+
+def roaring(rng, folder):
+    bitmap = pyroaring.BitMap(rng.sample(range(rng.choice([10**4, 10**6])), rng.choice([9, 5000])))
+    bitmap.add_range(start := rng.randrange(10**6), start + rng.choice([0, 999]))
+    bitmap.run_optimize()
+    return bitmap.serialize()
+
+
+MAKERS = {
+    "avro": avro,
+    "csv": lambda rng, folder: text(rng, folder, "csv"),
+    "filter": lambda rng, folder: rng.choice(FILTERS).encode(),
+    "json": lambda rng, folder: text(rng, folder, "jsonl"),
+    "lzo": lzo,
+    "orc": orc,
+    "paimon": lambda rng, folder: packed(paimon(rng, folder)),
+    "parquet": parquet,
+    "roaring": roaring,
+    "snappy": lambda rng, folder: compressed(rng, "snappy"),
+    "split": split,
+    "zstd": lambda rng, folder: compressed(rng, "zstd"),
+}
+
+
+def write_seeds(target, folder, count):
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = [folder / f"seed-{seed}" for seed in range(count)]
+    for seed, path in enumerate(paths):
+        with tempfile.TemporaryDirectory() as scratch:
+            made = MAKERS[target](random.Random(seed), Path(scratch))
+            path.write_bytes(made.read_bytes() if isinstance(made, Path) else made)
+    return paths
+
+
+if __name__ == "__main__":
+    for name in MAKERS:
+        write_seeds(name, Path(sys.argv[1], name), 100)
