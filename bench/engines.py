@@ -321,7 +321,13 @@ PEERS: dict[str, tuple[Runner, tuple[str, ...]]] = {
 }
 ENGINES = {**PEERS, "lakesift": (run_lakesift, ("default", "view", "avx2"))}
 # The ones that are fastest most often, for where only one can be run.
-USUAL_MODES = {"lakesift": "view", "polars": "streaming", "duckdb": "relation", "datafusion": "pushdown", "pyarrow": "by-hand"}
+USUAL_MODES = {
+    "lakesift": "view",
+    "polars": "streaming",
+    "duckdb": "relation",
+    "datafusion": "pushdown",
+    "pyarrow": "by-hand",
+}
 # pypaimon's own reader, the same with its native one, and pypaimon-rust by itself and through SQL.
 MODES = {name: modes for name, (_, modes) in PEERS.items()} | {
     "pypaimon": ("python", "native", "rust", "sql"),

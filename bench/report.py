@@ -83,8 +83,12 @@ def chart(lines: Sequence[Line]) -> str:
     for index, (kind, own) in enumerate(classes.items()):
         y, mean = top + step * index + step // 2, means(own)[0]
         parts.append(f'<path d="M{x(1)} {y}H{x(mean)}" stroke="#7db8dd" stroke-width="18"/>')
-        parts += (f'<circle cx="{x(line.ratios()[0])}" cy="{y}" r="3" fill="#16425f"/>' for line in own)
+        parts += (
+            f'<circle cx="{x(line.ratios()[0])}" cy="{y}" r="3" fill="#16425f"/>' for line in own
+        )
         parts.append(text(left - 10, y + 4, f"{kind} {mean:.1f}x", "end"))
     size = f'width="{left + width + 30}" height="{bottom + 30}"'
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">'
+    head = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">'
+    )
     return "\n".join([head, *parts, "</svg>\n"])

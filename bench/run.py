@@ -13,7 +13,6 @@ import statistics
 import subprocess
 import sys
 import urllib.request
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field

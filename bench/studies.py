@@ -10,7 +10,6 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -94,7 +93,9 @@ def sweep(root: Path, _: Sequence[Workload], repeats: int) -> str:
             ]
             ours, naive = medians(jobs, repeats)
             row += [f"{ours:.0f}", f"{ours / naive:.2f}"]
-    return markdown(["Rows", "Scattered, ms", "Of decoding all", "Clustered, ms", "Of decoding all"], rows)
+    return markdown(
+        ["Rows", "Scattered, ms", "Of decoding all", "Clustered, ms", "Of decoding all"], rows
+    )
 
 
 def grown_sources(root: Path, folder: Path) -> Iterator[tuple[str, list[Path]]]:
@@ -160,7 +161,9 @@ def costs(root: Path, chosen: Sequence[Workload], repeats: int) -> str:
             applies = w.format != "orc" or name in ("lakesift", "pyarrow")
             job = partial(engines.run, name, root, w, mode)
             applies &= not (w.rows and name == "datafusion")
-            row.append(f"{in_own_process(partial(import_module, name), job):.0f}" if applies else "")
+            row.append(
+                f"{in_own_process(partial(import_module, name), job):.0f}" if applies else ""
+            )
         rows.append(row)
     names = (f"{PEER_NAMES.get(name, name)}, MB" for name in engines.USUAL_MODES)
     return markdown(["Workload", "2 threads over 1", "In codecs", *names], rows)

@@ -72,7 +72,7 @@ class Batch {
   size_t num_rows() const;
   size_t num_columns() const { return schema_->fields.size(); }
   ColumnView column(size_t index) const;
-  ColumnView column(std::string_view name) const;
+  ColumnView column(std::string_view name) const;  // Throws an Error for an unknown name.
 
   // As a struct array that shares this batch's memory. The caller owns `*out` and must release it.
   void Export(ArrowArray* out) const;
@@ -95,7 +95,7 @@ class BatchStream {
   // Nothing at the end. No batch is empty.
   std::optional<Batch> Next() const;
 
-  Iterator begin() const;
+  Iterator begin() const;  // Reads a batch, going on from where the stream is.
   static std::default_sentinel_t end() { return {}; }
 
   // The caller owns `*out` and must release it.

@@ -47,7 +47,7 @@ class Extractor {
 // Register must not run at the same time as any other call; the rest may.
 class ExtractorRegistry {
  public:
-  uint32_t Register(Extractor extractor);
+  uint32_t Register(Extractor extractor);  // Returns the source's id, counting from 0.
   size_t size() const { return sources_.size(); }
 
   // The source's id above bit 48, and the position below.

@@ -49,7 +49,7 @@ struct ChunkOptions {
 // them. Use from one thread at a time. A stream is not affected by later calls.
 class HybridScan {
  public:
-  using Groups = std::vector<size_t>;
+  using Groups = std::vector<size_t>;  // Numbers of row groups, from 0, each at most once.
   using Buffer = std::span<const uint8_t>;
   using Buffers = std::span<const Buffer>;
 
@@ -72,7 +72,7 @@ class HybridScan {
 
   // Nothing if the file has no page index.
   std::optional<ByteRange> PageIndexRange() const;
-  void SetupPageIndex(Buffer buffer);
+  void SetupPageIndex(Buffer buffer);  // Takes the bytes of that range.
 
   Groups AllRowGroups() const;
   uint64_t TotalRows(const Groups& groups) const;

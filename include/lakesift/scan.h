@@ -57,7 +57,7 @@ class Scan {
   const Schema& schema() const;
   // False if its table can be read only once.
   bool is_repeatable() const;
-  std::vector<SortColumn> order() const;
+  std::vector<SortColumn> order() const;  // The keys of order_by; empty without one.
 
   // This scan and then `options`, as one scan that skips what either rules out: how an engine
   // pushes its own query down. Nothing where the two cannot be merged, as with a filter after a

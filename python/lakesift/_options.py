@@ -54,12 +54,22 @@ def texts(name: str, values: Iterable[str]) -> list[str]:
 
 
 def to_arrow_schema(schema: Any) -> object:
-    """Anything that exports a schema, or that pyarrow makes one from, such as a dict."""
+    """Anything that exports a schema, or that pyarrow makes one from, such as a dict; or SQL."""
+    if isinstance(schema, str):
+        return _core.parse_schema(schema)
     if hasattr(schema, "__arrow_c_schema__"):
         return schema
     import pyarrow as pa
 
+    def to_type(kind: Any) -> Any:
+        try:
+            return pa.type_for_alias(kind) if isinstance(kind, str) else kind
+        except ValueError:
+            return pa.schema(_core.parse_schema(f"x {kind}")).field(0).type
+
     try:
+        if isinstance(schema, Mapping):
+            schema = {name: to_type(kind) for name, kind in schema.items()}
         return pa.schema(schema)
     except (TypeError, ValueError) as error:
         raise TypeMismatchError(

@@ -164,6 +164,7 @@ class Split:
 
     @classmethod
     def from_json(cls, json: str | bytes) -> Split:
+        """Reads the text of to_json(), from this release or an earlier one."""
         text = (
             json.decode(errors="replace")
             if isinstance(json, bytes)

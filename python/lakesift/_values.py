@@ -26,7 +26,7 @@ def to_params(params: Iterable[object] | Mapping[str, object]) -> Params:
 
 
 def to_value(value: Any) -> Value:
-    if value is None:
+    if value is None or type(value).__name__ == "NAType":  # pandas' NA
         return Value()
     if isinstance(value, bool):
         return Value.boolean(value)

@@ -100,6 +100,7 @@ class Device:
         return memoryview(array).cast("B")
 
     def upload(self, data: Buffer) -> DeviceBuffer:
+        """A copy of host bytes on the device."""
         memory = self._native.upload(data)
         return DeviceBuffer(memory, range(memory.size))
 

@@ -21,6 +21,7 @@ from lakesift._extras import needs_extra
 from lakesift._pushdown import narrowed_batches, to_scan
 from lakesift._scan import Scan
 from lakesift._table import Source, Table
+from lakesift.errors import TypeMismatchError
 
 with needs_extra("duckdb"):
     import duckdb
@@ -80,6 +81,8 @@ def read_lakesift(
         connection: By default, DuckDB's own default.
         options: Those of `lakesift.scan`.
     """
+    if isinstance(connection, str | list | tuple):
+        raise TypeMismatchError("the second argument is a connection; give columns as columns=")
     scan = to_scan(source, options)
     names = scan.schema.names
     # DuckDB renames columns that have no name or differ only in case, and asks by the new names.

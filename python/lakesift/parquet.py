@@ -92,6 +92,7 @@ class HybridScan:
         return None if found is None else _ranges([found])[0]
 
     def setup_page_index(self, buffer: Buffer) -> None:
+        """Takes the bytes of page_index_range()."""
         self._native.setup_page_index(buffer)
 
     def all_row_groups(self) -> list[int]:
@@ -107,18 +108,21 @@ class HybridScan:
         )
 
     def prune_with_statistics(self, groups: Groups) -> list[int]:
+        """The groups that may still hold a match."""
         return self._native.prune_with_statistics(_groups(groups))
 
     def bloom_filter_ranges(self, groups: Groups) -> list[ByteRange]:
         return _ranges(self._native.bloom_filter_ranges(_groups(groups)))
 
     def prune_with_bloom_filters(self, buffers: Iterable[Buffer], groups: Groups) -> list[int]:
+        """The same, given one buffer for each of bloom_filter_ranges(groups), in order."""
         return self._native.prune_with_bloom_filters(_buffers(buffers), _groups(groups))
 
     def dictionary_ranges(self, groups: Groups) -> list[ByteRange]:
         return _ranges(self._native.dictionary_ranges(_groups(groups)))
 
     def prune_with_dictionaries(self, buffers: Iterable[Buffer], groups: Groups) -> list[int]:
+        """The same, given one buffer for each of dictionary_ranges(groups), in order."""
         return self._native.prune_with_dictionaries(_buffers(buffers), _groups(groups))
 
     def filter_column_ranges(self, groups: Groups) -> list[ByteRange]:
@@ -179,6 +183,7 @@ class HybridScan:
         chunk_limit: int | str = 0,
         pass_limit: int | str = 0,
     ) -> Iterator[pa.Table]:
+        """As materialize_payload_columns, in chunks."""
         limits = _limits(page_pruning, chunk_limit, pass_limit)
         return _tables(
             self._native.payload_chunks(_groups(groups), _buffers(buffers), _mask(mask), limits)
@@ -204,6 +209,7 @@ class HybridScan:
         chunk_limit: int | str = 0,
         pass_limit: int | str = 0,
     ) -> Iterator[pa.Table]:
+        """As materialize_all_columns, in chunks."""
         limits = _limits(page_pruning, chunk_limit, pass_limit)
         return _tables(self._native.all_chunks(_groups(groups), _buffers(buffers), limits))
 

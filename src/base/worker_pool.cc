@@ -51,17 +51,21 @@ WorkerPool::WorkerPool(size_t threads, std::shared_ptr<MemoryBudget> budget, siz
 WorkerPool::~WorkerPool() { Stop(); }
 
 void WorkerPool::Await(const std::function<void()>& wait) {
+  // A user's file system may wait through this library in turn.
+  thread_local bool has_left_core = false;
   WorkerPool* const pool = own_pool;
-  if (pool == nullptr) return wait();
+  if (pool == nullptr || has_left_core) return wait();
   std::unique_lock lock(pool->mutex_);
   pool->LeaveCore();
   lock.unlock();
   std::exception_ptr failure;
+  has_left_core = true;
   try {
     wait();
   } catch (...) {
     failure = std::current_exception();
   }
+  has_left_core = false;
   lock.lock();
   pool->TakeCore(lock);
   if (failure) std::rethrow_exception(failure);

@@ -108,7 +108,9 @@ class Parser {
     CLI::Option* sources =
         AddOption(
             app, is_file ? "FILE" : "SOURCE", "",
-            is_file ? "A file or a Paimon table" : "A file, a folder, a quoted glob, a Paimon table, a URL, or - for standard input",
+            is_file
+                ? "A file or a Paimon table"
+                : "A file, a folder, a quoted glob, a Paimon table, a URL, or - for standard input",
             [this](const std::string& source) { arguments_.sources.push_back(source); })
             ->required();
     if (command != Command::kTake && !is_file) sources->expected(1, -1)->allow_extra_args();
@@ -155,7 +157,8 @@ class Parser {
             ->group(group);
       } else {
         AddOption(app, ("--" + name).c_str(), std::string(option.values).c_str(), help.c_str(), set)
-            ->multi_option_policy(option.name == "options" ? CLI::MultiOptionPolicy::TakeAll : CLI::MultiOptionPolicy::Throw)
+            ->multi_option_policy(option.name == "options" ? CLI::MultiOptionPolicy::TakeAll
+                                                           : CLI::MultiOptionPolicy::Throw)
             ->group(group);
       }
     }

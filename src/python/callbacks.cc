@@ -8,10 +8,41 @@
 namespace lakesift::python {
 namespace {
 
+// A thread that asks for the GIL while the interpreter exits is ended where it stands, which C++
+// does not survive. So each call is counted, and the exit waits for them.
+class CallInFlight {
+ public:
+  explicit CallInFlight(std::nothrow_t /*unchecked*/) { ++count_; }
+  CallInFlight() : CallInFlight(std::nothrow) {
+    if (is_refused()) Fail(ErrorKind::kCancelled, "the interpreter is exiting");
+  }
+  CallInFlight(const CallInFlight&) = delete;
+  CallInFlight& operator=(const CallInFlight&) = delete;
+  ~CallInFlight() { --count_; }
+
+  // The exiting thread itself may go on.
+  static bool is_refused() { return are_refused_ && !is_exiting_thread_; }
+
+  // The wait is bounded, since a forked child has its parent's count and none of its threads.
+  static void RefuseAndAwait() {
+    constexpr int kMostMilliseconds = 5000;
+    is_exiting_thread_ = true;
+    are_refused_ = true;
+    for (int waited = 0; count_ > 0 && waited < kMostMilliseconds; ++waited)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+
+ private:
+  static inline std::atomic<int> count_ = 0;
+  static inline std::atomic<bool> are_refused_ = false;
+  static inline thread_local bool is_exiting_thread_ = false;
+};
+
 // A Python object that C++ may copy and drop on any thread, with or without the GIL.
 std::shared_ptr<const nb::object> Share(nb::object object) {
   return {new nb::object(std::move(object)), [](nb::object* shared) {
-            if (!nb::is_alive()) return;
+            const CallInFlight call(std::nothrow);
+            if (!nb::is_alive() || CallInFlight::is_refused()) return;
             const nb::gil_scoped_acquire gil;
             delete shared;
           }};
@@ -45,39 +76,13 @@ class RepeatableSource final : public Source {
 
  private:
   void OpenStream(ArrowArrayStream* out) const {
+    const CallInFlight call;
     const nb::gil_scoped_acquire gil;
     TakeStream(*exporter_, out);
   }
 
   std::shared_ptr<const nb::object> exporter_;
   std::optional<uint64_t> rows_;
-};
-
-// A thread that asks for the GIL while the interpreter exits is ended where it stands, which C++
-// does not survive. So each call is counted, and the exit waits for them.
-class CallInFlight {
- public:
-  CallInFlight() {
-    ++count_;
-    if (!are_refused_) return;
-    --count_;
-    Fail(ErrorKind::kCancelled, "the interpreter is exiting");
-  }
-  CallInFlight(const CallInFlight&) = delete;
-  CallInFlight& operator=(const CallInFlight&) = delete;
-  ~CallInFlight() { --count_; }
-
-  // The wait is bounded, since a forked child has its parent's count and none of its threads.
-  static void RefuseAndAwait() {
-    constexpr int kMostMilliseconds = 5000;
-    are_refused_ = true;
-    for (int waited = 0; count_ > 0 && waited < kMostMilliseconds; ++waited)
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-
- private:
-  static inline std::atomic<int> count_ = 0;
-  static inline std::atomic<bool> are_refused_ = false;
 };
 
 // Runs Python code for a worker. Its exception becomes an Error, which can say where it happened.
@@ -172,6 +177,7 @@ Table OpenArrow(nb::object exporter, bool is_repeatable, std::optional<uint64_t>
 
 OnCorrupt CallOnCorrupt(nb::callable callback) {
   return OnCorrupt::Call([shared = Share(std::move(callback))](const CorruptRecord& record) {
+    const CallInFlight call;
     const nb::gil_scoped_acquire gil;
     (*shared)(FromPath(record.file), record.line, nb::bytes(record.text.data(), record.text.size()),
               nb::bytes(record.reason.data(), record.reason.size()));

@@ -5,11 +5,15 @@
 namespace lakesift::python {
 
 void RetakeGil(PyThreadState* state) {
-  try {
-    PyEval_RestoreThread(state);
-  } catch (...) {
-    for (;;) pause();
-  }
+  struct StopIfUnwound {
+    bool is_unwound = true;
+    ~StopIfUnwound() {
+      if (!is_unwound) return;
+      for (;;) pause();
+    }
+  } guard;
+  PyEval_RestoreThread(state);
+  guard.is_unwound = false;
 }
 
 }  // namespace lakesift::python

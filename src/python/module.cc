@@ -166,6 +166,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
       nanobind::cpp_function(python::EndCallsFromWorkers));
   module.def("version", lakesift::Version);
   module.def("limit_to_avx2", lakesift::simd::LimitToAvx2);
+  module.def("parse_schema", lakesift::ParseSchema);
   module.def("metadata_pairs", python::MetadataPairs);
   module.def("run_command", python::RunCommand);
 }

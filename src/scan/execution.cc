@@ -16,7 +16,8 @@ Execution::Execution(const std::shared_ptr<const ScanPlan>& plan, bool is_traced
             if (is_traced) run.report()->trace = std::make_shared<RunTrace>();
             plan->table->StartRun();
             for (const MetricField& field : MetricFields())
-              run.counters().Add(field.member, plan->chosen_rows.index() == 0 ? plan->skipped.*field.member : 0);
+              run.counters().Add(field.member,
+                                 plan->chosen_rows.index() == 0 ? plan->skipped.*field.member : 0);
             return plan->is_deferred() ? ScanDeferred(*plan, run) : ScanInSourceOrder(*plan, run);
           },
           plan->table->list().is_remote) {}

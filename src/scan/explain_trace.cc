@@ -24,7 +24,7 @@ constexpr std::array<Label, kStageCount> kStages = {{
     {"filter", "the filter's columns"},
     {"rank", "the filter's columns and the sort keys"},
     {"decode", "the result's columns"},
-    {"cut", "blocks of whole records"},
+    {"cut", "blocks of whole records, or rounds of a merge"},
     {"convert", "filtering and converting blocks"},
 }};
 

@@ -208,7 +208,12 @@ ScanPlan MakePlan(std::shared_ptr<const FileTable> table, const ExtractOptions& 
       Fail(ErrorKind::kInvalidArgument, "types names '{}', which is not among the columns", name);
     Declare(type, plan.columns[slot].field);
   }
-  plan.output = MakeProjection(std::move(projected), plan.columns, schema, options.strings);
+  // pandas would cast the columns back.
+  Schema source{.metadata = schema.metadata};
+  std::erase_if(source.metadata, [&](const auto& entry) {
+    return !options.types.empty() && entry.first == "pandas";
+  });
+  plan.output = MakeProjection(std::move(projected), plan.columns, source, options.strings);
   plan.wants_whole_records = options.columns.empty();
   AddLiveSlot(plan);
   return plan;

@@ -10,17 +10,17 @@ namespace {
 
 // Its data files hold old and deleted rows too, and only its manifests say which.
 void RefuseToEnterPaimon(std::span<const std::string> paths) {
+  std::string root;
   for (const std::string& path : paths) {
     const size_t end = path.rfind("/snapshot/snapshot-");
-    if (end == std::string::npos) continue;
-    const std::string root = path.substr(0, end);
+    if (end == std::string::npos || path.compare(0, end, root) == 0) continue;
+    root = path.substr(0, end);
     if (std::ranges::any_of(paths,
                             [&, schema = root + "/schema/schema-"](const std::string& other) {
                               return other.starts_with(schema);
                             }))
       Fail(ErrorKind::kInvalidArgument,
            "{} is a Paimon table, which must be opened by itself, in the format paimon", root);
-    return;
   }
 }
 

@@ -69,6 +69,16 @@ Schema UnionOfAll(const FileList& list, const Expected& expected, const TableSch
   return schema;
 }
 
+// Polars notes the categories of an Enum, and makes any other value null. Other files may have
+// more.
+void ForgetCategories(std::vector<Field>& fields) {
+  for (Field& field : fields) {
+    std::erase_if(field.metadata,
+                  [](const auto& entry) { return entry.first.starts_with("_PL_ENUM_VALUES"); });
+    ForgetCategories(field.type.children);
+  }
+}
+
 // A key that the files store too keeps their place and type.
 void AddKeys(std::span<const Field> keys, std::vector<Field>& fields) {
   for (size_t i = 0; i < keys.size(); ++i) {
@@ -113,7 +123,13 @@ TableSchema TableSchema::Of(const FileList& list, const OpenOptions& options, co
                   : list.paimon  ? list.paimon->schema
                   : first        ? first->schema()
                                  : UnionOfAll(list, overrides, open, has_text);
-  if (!options.schema) AddKeys(list.keys, schema.fields);
+  if (!options.schema) {
+    AddKeys(list.keys, schema.fields);
+    if (list.paths.size() > 1) ForgetCategories(schema.fields);
+  }
+  // pandas would cast the columns back.
+  if (!options.types.empty())
+    std::erase_if(schema.metadata, [](const auto& entry) { return entry.first == "pandas"; });
   std::vector<bool> declared(schema.fields.size(), options.schema.has_value());
   for (const Field& override : overrides.fields) {
     ColumnSlots slots(schema.fields, schema.fields.size());

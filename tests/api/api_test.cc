@@ -41,6 +41,8 @@ TEST_F(Api, BuildersMeanWhatTheirTextDoes) {
        "month IN (2, 3) AND float_col BETWEEN 1.1 AND 3.3"},
       {Col("date_string_col").Like("01/%/09") && Col("string_col") != "3",
        "date_string_col LIKE '01/%/09' AND string_col <> '3'"},
+      {Col("string_col").Lower().IsDistinctFrom("3") && Col("date_string_col").ILike("01/%"),
+       "lower(string_col) IS DISTINCT FROM '3' AND date_string_col ILIKE '01/%'"},
       {Col("timestamp_col").Cast({TypeId::kDate32}) == Date{14'300},
        "timestamp_col::DATE = '2009-02-25'"},
   };
@@ -61,6 +63,11 @@ TEST_F(Api, ViewsReadEveryStringLayoutAndOutliveTheirScan) {
     EXPECT_THROW(batch.column(0).Values<double>(), Error);
     EXPECT_THROW(batch.column(0).StringAt(2), Error);
   }
+}
+
+TEST(Options, TimeUnitsAreParsed) {
+  EXPECT_EQ(ParseTimeUnit("us"), TimeUnit::kMicro);
+  EXPECT_THROW(ParseTimeUnit("days"), Error);
 }
 
 TEST_F(Api, ViewsReadLists) {

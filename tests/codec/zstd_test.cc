@@ -64,9 +64,11 @@ TEST(Zstd, ReadsWhatTheLibraryWritesAndStopsWhereItIsAsked) {
     EXPECT_TRUE(Decoded(frame, data.size()) == data) << seed;
     EXPECT_TRUE(Decoded(frame, data.size() + 999) == data) << seed;
     EXPECT_FALSE(Decoded(frame, data.size() - 1)) << seed;
-    for (const size_t wanted : {random() % data.size(), random() % data.size() / 9})
-      EXPECT_TRUE(Decoded(frame, data.size(), wanted) == Data(data.data(), data.data() + wanted))
-          << seed;
+    const bool has_checksum = (frame[4] & 4) != 0;
+    for (const size_t wanted : {random() % data.size(), random() % data.size() / 9}) {
+      const Data expected(data.data(), data.data() + (has_checksum ? data.size() : wanted));
+      EXPECT_TRUE(Decoded(frame, data.size(), wanted) == expected) << seed;
+    }
   }
 }
 

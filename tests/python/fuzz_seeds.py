@@ -70,7 +70,11 @@ def paimon(rng, folder):
         entry = table.add(rows, suffix=rng.choice(["avro", "orc"]), folder="p=1")
         if commit == 0:
             table.delete_rows(entry, handmade_paimon.deletion_vector({1}, rng.choice([32, 64])))
-            table.alter([f | {"type": "DOUBLE"} if f["id"] == 2 else f for f in table.fields] if rng.random() < 0.3 else None)
+            table.alter(
+                [f | {"type": "DOUBLE"} if f["id"] == 2 else f for f in table.fields]
+                if rng.random() < 0.3
+                else None
+            )
         table.commit()
     # Without compression, a mutation changes a value and not a whole block.
     for path in folder.glob("manifest/*"):
@@ -90,12 +94,14 @@ def packed(folder, keep=lambda path: True):
 
 
 def split(rng, folder):
-    make = rng.choice([parquet, orc, avro, paimon, lambda *a: text(*a, rng.choice(["csv", "jsonl"]))])
+    make = rng.choice(
+        [parquet, orc, avro, paimon, lambda *a: text(*a, rng.choice(["csv", "jsonl"]))]
+    )
     source = make(rng, folder)
     for path in folder.rglob("*"):
         os.utime(path, ns=(0, 0))
     name = lakesift.open(source).schema.names[0]
-    scan = lakesift.scan(source, where=f"\"{name}\" IS NOT NULL OR ? IN (1, 2.5)", params=[1])
+    scan = lakesift.scan(source, where=f'"{name}" IS NOT NULL OR ? IN (1, 2.5)', params=[1])
     stored = scan.splits(1)[-1].to_json().replace(str(folder), "/data")
     return stored.encode() + packed(folder, lambda path: path.name in stored)
 

@@ -289,6 +289,8 @@ class Table:
         types = [next(f["type"] for f in self.fields if f["name"] == n) for n in self.partition]
         delta = {
             "_FILE_NAME": self.manifest("manifest", [entry for entry, _ in self.entries]),
+            "_NUM_ADDED_FILES": sum(entry["_KIND"] == 0 for entry, _ in self.entries),
+            "_NUM_DELETED_FILES": sum(entry["_KIND"] == 1 for entry, _ in self.entries),
             "_PARTITION_STATS": ranges([partition for _, partition in self.entries], types),
         }
         snapshot = {

@@ -6,8 +6,6 @@ import sys
 import textwrap
 from pathlib import Path
 
-
-
 BUILD = Path(os.environ.get("LAKESIFT_BUILD", Path(__file__).parents[2] / "build/dev"))
 SANITIZED = "LAKESIFT_SANITIZED" in os.environ
 

@@ -9,7 +9,6 @@ import sys
 import termios
 import time
 from decimal import Decimal
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq

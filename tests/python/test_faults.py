@@ -30,7 +30,9 @@ def write_rows(path, count, first=0):
     elif path.suffix == ".avro":
         fields = [{"name": "k", "type": "long"}, {"name": "s", "type": "string"}]
         with path.open("wb") as out:
-            fastavro.writer(out, {"type": "record", "name": "r", "fields": fields}, rows.to_pylist())
+            fastavro.writer(
+                out, {"type": "record", "name": "r", "fields": fields}, rows.to_pylist()
+            )
     else:
         lakesift.scan(rows).write(path)
     return path
@@ -118,6 +120,8 @@ def test_concurrent_scans_of_one_table(long_files, suffix):
     [
         "batches = scan.batches(); first = next(batches)",
         "reader = pyarrow.RecordBatchReader.from_stream(scan); reader.read_next_batch()",
+        "loop = lambda: [lakesift.scan(pyarrow.table({'a': [1]})).count() for _ in range(10**9)]; "
+        "threading.excepthook = id; threading.Thread(target=loop, daemon=True).start(); time.sleep(1)",
         "threading.Thread(target=scan.count, daemon=True).start(); time.sleep(0.2)",
         "threading.Thread(target=lambda: [0 for _ in scan.batches()], daemon=True).start(); time.sleep(0.2)",
     ],

@@ -130,7 +130,9 @@ def test_members_of_an_orc_union(save):
 
 
 @needs_much_memory
-@pytest.mark.parametrize(("suffix", "before", "after"), [("csv", "1,", ""), ("jsonl", '{"a":1,"b":"', '"}')])
+@pytest.mark.parametrize(
+    ("suffix", "before", "after"), [("csv", "1,", ""), ("jsonl", '{"a":1,"b":"', '"}')]
+)
 def test_size_of_a_text_record(save, suffix, before, after):
     def attempt(mebibytes):
         start = ("a,b\n" if suffix == "csv" else "") + f"{before}x{after}\n" * 20_000
@@ -189,7 +191,9 @@ def test_a_value_of_100_mb(tmp_path, suffix):
 
 
 def test_a_string_column_of_over_2_gb(write):
-    texts = pa.DictionaryArray.from_arrays(np.arange(2300, dtype=np.int32) % 2, ["a" * 10**6, "b" * 10**6])
+    texts = pa.DictionaryArray.from_arrays(
+        np.arange(2300, dtype=np.int32) % 2, ["a" * 10**6, "b" * 10**6]
+    )
     scan = lakesift.scan(write({"s": texts}), strings="string", batch_rows=10**6)
     sizes = [(batch.validate(), batch["s"].buffers()[2].size)[1] for batch in scan.batches()]
     assert sum(sizes) == 2300 * 10**6

@@ -3,7 +3,6 @@
 import os
 import resource
 import subprocess
-from pathlib import Path
 
 import pytest
 
@@ -23,7 +22,12 @@ def count_taken(target, mutations, paths):
     """How many of the files, and of their mutations, were read without an error."""
     command = [BUILD / "tests/fuzz/lakesift_mutate", target, str(mutations), *paths]
     result = subprocess.run(
-        command, capture_output=True, errors="replace", timeout=mutations + 30, preexec_fn=cap_memory, env=FINDING_LEAKS
+        command,
+        capture_output=True,
+        errors="replace",
+        timeout=mutations + 30,
+        preexec_fn=cap_memory,
+        env=FINDING_LEAKS,
     )
     assert result.returncode == 0, result.stderr[-3000:]
     return tuple(map(int, result.stdout.split()))

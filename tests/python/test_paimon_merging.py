@@ -488,3 +488,16 @@ def test_files_that_overlap_nothing_are_read_as_they_are(stated, tmp_path):
     assert not re.search(r"^ +merge ", scan.explain(), re.M)
     assert [row["k"] for row in scan.rows()] == [5, 7]
     assert (scan.metrics.files_read, scan.metrics.files_skipped_by_statistics) == (1, 1)
+
+
+def test_nanoseconds_that_pypaimon_leaves_out_of_its_manifests(peer, tmp_path):
+    path, kind = tmp_path / "db.db" / "t", pa.timestamp("ns")
+    schema = pa.schema([pa.field("k", kind, False), ("v", pa.int32())])
+    keys = pa.array([17 * 10**17 + nanos for nanos in (100, 900, 1100, 1900, 2500, 7777)], kind)
+    peer("create", path, schema, primary_keys=["k"], options={"bucket": "2"})
+    for value, written in enumerate([keys, keys[1:3]]):
+        peer("write", path, pa.table([written, [value] * len(written)], schema))
+    found = [read(path, ["v"], "k = ?", params=[key]) for key in keys]
+    assert found == [[(value,)] for value in (0, 1, 1, 0, 0, 0)]
+    with pytest.raises(lakesift.UnsupportedError, match="k orders a merge by nanoseconds"):
+        read(path, int96_unit="us")

@@ -17,6 +17,12 @@ from paimon_checks import check_queries
 LTZ = "TIMESTAMP(3) WITH LOCAL TIME ZONE"
 
 
+def add_branch(root, side):
+    for folder in side.iterdir():
+        own = "branch/branch-side" if folder.name in ("schema", "snapshot") else ""
+        shutil.copytree(folder, root / own / folder.name, dirs_exist_ok=True)
+
+
 @pytest.fixture
 def history(tmp_path):
     """Snapshot n holds the numbers up to n."""
@@ -141,13 +147,7 @@ def test_a_primary_branch_wins_its_partitions(tmp_path):
         for p in partitions:
             table.add([(p, table.root.name)], folder=f"p={p}")
         table.commit()
-    for folder in side.root.iterdir():
-        is_own = folder.name in ("schema", "snapshot")
-        shutil.copytree(
-            folder,
-            main.root / ("branch/branch-side" if is_own else "") / folder.name,
-            dirs_exist_ok=True,
-        )
+    add_branch(main.root, side.root)
     for option, second in [("scan.fallback-branch", "main"), ("scan.primary-branch", "side")]:
         for snapshot in (None, 1):
             assert sorted(read(main.root, options={option: "side"}, snapshot=snapshot)) == [
@@ -449,6 +449,8 @@ def test_declared_types_apply_after_the_tables_own(tmp_path):
         "fields.v.default-value=0",
         "query-auth.enabled=true",
         "scan.version=1",
+        "log.scan.timestamp-millis=1",
+        "batch-scan-mode=compact",
         "scan.watermark=1",
         "scan.mode=compacted-full",
         "incremental-between=1,2",
@@ -501,3 +503,27 @@ def test_a_split_holds_all_that_it_needs_and_no_other_option(tmp_path):
         shutil.rmtree(tmp_path / folder)
     assert "hunter2" not in split.to_json()
     assert list(lakesift.Split.from_json(split.to_json()).read().rows()) == [{"k": 1, "v": 5}]
+
+
+def test_a_manifest_that_is_cut_between_blocks_is_an_error(tmp_path):
+    table = Table(tmp_path, {"k": "INT"})
+    for k in range(12):
+        table.add([(k,)])
+    table.commit()
+    [path] = tmp_path.glob("manifest/manifest-[0-9]*")
+    data = path.read_bytes()
+    path.write_bytes(data[: data.rindex(data[-16:], 0, -16) + 16])
+    with pytest.raises(lakesift.BadDataError, match=rf"{path.name}: it has \d+ of the 12 entries"):
+        read(tmp_path)
+
+
+def test_a_partition_with_only_invisible_files_falls_back(tmp_path):
+    def commit(name, level):
+        options = {"deletion-vectors.enabled": "true"}
+        table = Table(tmp_path / name, {"p": "INT", "k": "INT"}, ["p", "k"], ["p"], options)
+        table.numbers = iter(range(100 * level, 200))
+        table.add([(1, level)], folder="p=1", level=level)
+        return table.commit()
+
+    add_branch(main := commit("main", 0), commit("side", 1))
+    assert read(main, options={"scan.fallback-branch": "side"}) == [(1, 1)]

@@ -1,7 +1,9 @@
 """Metadata that must not be trusted, and layouts that only old writers make."""
 
+import random
 import struct
 
+import pyarrow as pa
 import pytest
 
 import lakesift
@@ -175,3 +177,15 @@ def test_an_unknown_encoding_is_named(path):
     write_file(path, column(), 1, [page(1, int32s(1), encoding=77)])
     with pytest.raises(lakesift.UnsupportedError, match="page at byte 4: the encoding number 77"):
         values(path)
+
+
+def test_a_wide_footer_whose_chunks_are_alike_in_some_ways(write):
+    rng = random.Random(0)
+
+    def values(column):
+        if column % 3:
+            return [rng.choice([None, rng.getrandbits(rng.choice([1, 40]))]) for _ in range(40)]
+        return ["x" * rng.randrange(4 if column % 2 else 200) for _ in range(40)]
+
+    table = pa.table({f"c{column}": values(column) for column in range(300)})
+    assert lakesift.scan(write(table, row_group_size=3)).to_arrow().equals(table)

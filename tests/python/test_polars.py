@@ -218,3 +218,10 @@ def test_a_fault_reaches_the_caller(write):
     write({"a": range(100)})
     with pytest.raises(Exception, match="changed"):
         frame.collect()
+
+
+def test_enums_keep_the_values_of_every_file(tmp_path):
+    for name, values in (("a", ["lo", "hi"]), ("b", ["mid", "hi"])):
+        pl.DataFrame({"e": pl.Series(values, dtype=pl.Enum(values))}).write_parquet(tmp_path / name)
+    assert scan_lakesift(tmp_path).collect()["e"].to_list() == ["lo", "hi", "mid", "hi"]
+    assert scan_lakesift(tmp_path / "a").collect()["e"].dtype == pl.Enum(["lo", "hi"])

@@ -5,6 +5,7 @@ import resource
 from datetime import date
 from decimal import Decimal
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.orc
 import pytest
@@ -263,3 +264,12 @@ def test_many_small_files_need_few_descriptors(write, tmp_path):
         assert len(table.take(range(1500))) == 1500
     finally:
         resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+
+
+@pytest.mark.parametrize("types", [{"n": "string"}, {"n": "TEXT"}, "n VARCHAR"])
+def test_declared_types_reach_pandas(tmp_path, types):
+    path = tmp_path / "data.parquet"
+    pd.DataFrame({"n": pd.array([1, 2], "Int64")}).to_parquet(path)
+    scan = lakesift.scan(path, where="n IS DISTINCT FROM ?", params=[pd.NA], types=types)
+    assert scan.to_pandas()["n"].tolist() == ["1", "2"]
+    assert lakesift.open(path).take([1], types=types).to_pandas()["n"].tolist() == ["2"]

@@ -45,6 +45,8 @@ class FrameDecoder {
   size_t Run(Input input, Output out) {
     const FrameHeader header = TakeFrameHeader(input);
     Require(header.size.value_or(0) <= static_cast<size_t>(out.end - out.begin));
+    // Only the whole can be checked.
+    if (header.has_checksum) out.stop = out.end;
     input_end_ = input.data() + input.size();
     code_.Forget();
     tables_.Forget();

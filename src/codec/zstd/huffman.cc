@@ -204,7 +204,10 @@ void HuffmanCode::Decode(std::span<const uint8_t> input, bool has_four_streams,
   const bool needs_few = wanted < quarter / 2;
   if (needs_few) streams[0].end = out.data() + wanted;
   RunTuned([&] {
-    if (needs_few) return DecodeAlone(streams[0]);
+    if (needs_few) {
+      DecodeAlone(streams[0]);
+      return Require(streams[0].in.left >= 0);
+    }
     if (uses_several && !has_several_) BuildSeveral();
     uses_several ? DecodeTogether<true>(streams) : DecodeTogether<false>(streams);
     for (const Stream& stream : streams) finish(stream);

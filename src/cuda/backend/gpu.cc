@@ -123,7 +123,7 @@ class Gpu final : public Driver {
     if (get_context_(&previous) != CUDA_SUCCESS) return cudaErrorInitializationError;
     cudaError_t result = cudaSetDevice(ordinal_);
     if (result == cudaSuccess) result = work();
-    if (previous != nullptr && set_context_(previous) != CUDA_SUCCESS && result == cudaSuccess)
+    if (set_context_(previous) != CUDA_SUCCESS && result == cudaSuccess)
       result = cudaErrorDeviceUninitialized;
     return result;
   }

@@ -83,17 +83,22 @@ LiveFiles FindLiveFiles(const TablePlace& table, const std::shared_ptr<const Bra
   });
 
   LiveFiles live;
-  std::vector<std::string> names;
+  std::vector<const ManifestInfo*> wanted;
   for (const std::vector<ManifestInfo>& list : lists) {
     for (const ManifestInfo& manifest : list) {
       const bool is_read = !is_wanted || is_wanted(*branch, manifest.partitions);
       ++(is_read ? live.manifests_read : live.manifests_skipped);
-      if (is_read) names.push_back(manifest.name);
+      if (is_read) wanted.push_back(&manifest);
     }
   }
-  std::vector<std::vector<ManifestEntry>> manifests(names.size());
-  table.pool.ParallelFor(names.size(), [&](size_t i) {
-    manifests[i] = ReadManifest(table.storage, folder + names[i], table.pool);
+  std::vector<std::vector<ManifestEntry>> manifests(wanted.size());
+  table.pool.ParallelFor(wanted.size(), [&](size_t i) {
+    const std::string path = folder + wanted[i]->name;
+    manifests[i] = ReadManifest(table.storage, path, table.pool);
+    // An Avro file that is cut between blocks looks whole.
+    if (const uint64_t stated = wanted[i]->entries.value_or(0); manifests[i].size() < stated)
+      FailBadData("{}: it has {} of the {} entries that its list counts", path, manifests[i].size(),
+                  stated);
   });
 
   Paths paths(table.root, branch->definition, table.has_own_file_system);
@@ -103,10 +108,10 @@ LiveFiles FindLiveFiles(const TablePlace& table, const std::shared_ptr<const Bra
   for (ManifestEntry* entry : Replay(manifests)) {
     const EntryHead& head = entry->head;
     DataFile& file = entry->file;
-    live.partitions.insert(head.partition);
-    if (head.bucket == kPostponedBucket || (entry->level == 0 && branch->rules.skips_level_0) ||
-        file.rows == 0)
+    if (head.bucket == kPostponedBucket || (entry->level == 0 && branch->rules.skips_level_0))
       continue;
+    live.partitions.insert(head.partition);
+    if (file.rows == 0) continue;
     file.path = paths.OfDataFile(head);
     // pypaimon states 0 for the files that it writes, whatever they hold.
     if (entry->level == 0 && file.retractions == 0) file.retractions.reset();

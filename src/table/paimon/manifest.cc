@@ -155,8 +155,11 @@ std::vector<ManifestInfo> ReadManifestList(Storage& storage, const std::string& 
                                            WorkerPool& pool) {
   std::vector<ManifestInfo> manifests;
   ForEachRecord(storage, path, pool, [&](const Values& record, size_t row) {
+    const Values added = record["_NUM_ADDED_FILES"];
     manifests.push_back(
-        {record["_FILE_NAME"].Text(row), RangesOf(record["_PARTITION_STATS"], row)});
+        {record["_FILE_NAME"].Text(row), RangesOf(record["_PARTITION_STATS"], row),
+         added.Has(row) ? std::optional(added.Count(row) + record["_NUM_DELETED_FILES"].Count(row))
+                        : std::nullopt});
   });
   return manifests;
 }

@@ -10,6 +10,7 @@ namespace lakesift::paimon {
 struct ManifestInfo {
   std::string name;
   Ranges partitions;
+  std::optional<uint64_t> entries;  // Additions and deletions, if the list counts them.
 };
 
 // What manifests and index manifests both say of a file. Its path is not yet known.

@@ -23,9 +23,17 @@ class Slots {
     return plan_.columns.size() - 1;
   }
 
+  // For columns that are compared.
   std::vector<size_t> OfEach(std::span<const size_t> columns) {
     std::vector<size_t> slots;
-    for (const size_t column : columns) slots.push_back(Of({column}));
+    for (const size_t column : columns) {
+      const Member& member = plan_.branch.definition.columns[column];
+      if (member.type.is_timestamp() && member.type.precision > 6 &&
+          member.type.arrow.unit != TimeUnit::kNano)
+        Fail(ErrorKind::kUnsupported,
+             "{} orders a merge by nanoseconds, so int96_unit must be \"ns\"", member.name);
+      slots.push_back(Of({column}));
+    }
     return slots;
   }
 

@@ -56,11 +56,10 @@ bool BucketsAlike(const Definition& a, const Definition& b) {
          std::ranges::equal(BucketKeyOf(a), BucketKeyOf(b), are_alike);
 }
 
-// Whether values that compare equal are also stored alike. Zeros have signs, and a timestamp may
-// have more digits than its Arrow type.
+// Whether values that compare equal are also hashed alike. Zeros have signs, a timestamp may have
+// more digits than its Arrow type, and pypaimon hashes none beyond microseconds.
 bool HashesByValue(const Type& type) {
-  if (type.is_timestamp())
-    return type.precision > 0 && (type.precision <= 6 || type.arrow.unit == TimeUnit::kNano);
+  if (type.is_timestamp()) return type.precision > 0 && type.precision <= 6;
   return type.kind != Kind::kFloat && !type.is_nested();
 }
 
@@ -77,6 +76,9 @@ Bounds BoundsAt(const Ranges& ranges, size_t index, const Type& type,
   // A NaN at either end fails this too.
   if (!bounds.least || !bounds.most || !(*bounds.least <= *bounds.most))
     return {.may_have_null = bounds.may_have_null};
+  // pypaimon cuts its bounds to microseconds.
+  if (type.is_timestamp() && type.arrow.unit == TimeUnit::kNano)
+    bounds.most = std::get<Int256>(*bounds.most) + 999;
   return bounds;
 }
 

@@ -41,8 +41,9 @@ void RefuseUnsupported(const Options& options) {
        {"scan.fallback-snapshot-branch", "scan.fallback-delta-branch", "scan.bucket",
         "scan.timestamp", "scan.version", "scan.watermark", "scan.creation-time-millis",
         "scan.file-creation-time-millis", "incremental-between", "incremental-between-timestamp",
-        "incremental-to-auto-tag"})
+        "incremental-to-auto-tag", "log.scan", "log.scan.timestamp-millis"})
     RefuseUnless(options, name, {""});
+  RefuseUnless(options, "batch-scan-mode", {"none"});
   RefuseUnless(options, "type", {"table", "materialized-table"});
   RefuseUnless(options, "scan.mode",
                {"default", "full", "latest", "latest-full", "from-snapshot", "from-snapshot-full",

@@ -21,7 +21,17 @@ Key KeyOf(const std::string& stored, const Definition& definition) {
   Key key;
   for (const size_t column : definition.trimmed_key) {
     const std::optional<Scalar> value = row.Value(key.size(), definition.columns[column].type);
-    const double* real = value ? std::get_if<double>(&*value) : nullptr;
+    if (!value) FailBadData("a part of the key is null");
+    const double* real = std::get_if<double>(&*value);
+    // pypaimon cuts keys here to microseconds, so only those tell files apart.
+    if (const Type& type = definition.columns[column].type;
+        type.is_timestamp() && type.arrow.unit == TimeUnit::kNano) {
+      Int256 micros = std::get<Int256>(*value);
+      micros.FloorDivide(1000);
+      key.emplace_back(micros);
+      // What follows a part that is cut orders nothing.
+      break;
+    }
     // NaN sorts last, as any string does among the alternatives of a Scalar.
     key.push_back(real != nullptr && std::isnan(*real) ? Scalar(std::string()) : value);
   }
