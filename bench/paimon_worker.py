@@ -122,6 +122,7 @@ def main() -> None:
     requests: Any = sys.stdin.buffer
     while requests.peek(1):
         name, arguments, options = pickle.load(requests)
+        answer: tuple[Any, str | None]
         try:
             answer = (by_name[name](*arguments, **options), None)
         except Exception:

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -62,7 +63,7 @@ def in_own_process(warm_up: Job, job: Job, launcher: Sequence[str] = ()) -> floa
     return int(printed) / 1000
 
 
-def collect(source: object, where: str | None = None, threads: int = engines.THREADS) -> pa.Table:
+def collect(source: Any, where: str | None = None, threads: int = engines.THREADS) -> pa.Table:
     return lakesift.scan(source, where=where, threads=threads).to_arrow()
 
 

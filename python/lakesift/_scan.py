@@ -105,7 +105,8 @@ class Scan:
         if spreadsheet_safe and format != "csv":
             raise InvalidArgumentError(f"{path}: spreadsheet_safe is for .csv files")
         if format in BINARY_FORMATS:
-            self._native.write_with(path, partial(write_binary, self._native.run(), format, path))
+            write = partial(write_binary, self._native.run(), format, os.fsdecode(path))
+            self._native.write_with(path, write)
         elif format in ("csv", "jsonl", "ndjson"):
             self._native.write_text(path, bool(spreadsheet_safe))
         else:

@@ -21,7 +21,7 @@ _GROUP_BYTES = 128 << 20
 
 
 def write_binary(stream: _core.BatchStream, format: str, name: str, path: str) -> None:
-    """Writes a file, which errors call `name`; or, for an empty path, a stream to standard output."""
+    """Writes a file that errors call `name`; or, for no path, a stream to standard output."""
     import pyarrow as pa
 
     schema, batches = to_schema(stream.schema()), to_batches(stream)

@@ -186,7 +186,7 @@ class Table:
         without=(),
         **changes,
     ):
-        """Writes rows, which are tuples of one partition, as one file. Returns its manifest entry."""
+        """Writes tuples of one partition as one file. Returns its manifest entry."""
         types = {field["name"]: field["type"] for field in self.fields}
         key = [name for name in self.key if name not in self.partition]
 

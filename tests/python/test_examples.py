@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
+from programs import BUILD
 from sample_logs import (
     ROOT,
     failures_by_country,

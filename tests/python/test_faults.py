@@ -120,15 +120,19 @@ def test_concurrent_scans_of_one_table(long_files, suffix):
     [
         "batches = scan.batches(); first = next(batches)",
         "reader = pyarrow.RecordBatchReader.from_stream(scan); reader.read_next_batch()",
-        "loop = lambda: [lakesift.scan(pyarrow.table({'a': [1]})).count() for _ in range(10**9)]; "
-        "threading.excepthook = id; threading.Thread(target=loop, daemon=True).start(); time.sleep(1)",
-        "threading.Thread(target=scan.count, daemon=True).start(); time.sleep(0.2)",
-        "threading.Thread(target=lambda: [0 for _ in scan.batches()], daemon=True).start(); time.sleep(0.2)",
+        "in_daemon(scan.count)",
+        "in_daemon(lambda: [0 for _ in scan.batches()])",
+        "in_daemon(lambda: [lakesift.scan(pyarrow.table({'a': [n]})).count() for n in many])",
     ],
 )
 def test_the_interpreter_exits_with_a_scan_open(long_files, leave):
     script = f"""
         import sys, threading, time, lakesift, pyarrow
+        def in_daemon(work):
+            threading.excepthook = id
+            threading.Thread(target=work, daemon=True).start()
+            time.sleep(0.5)
+        many = range(10**9)
         scan = lakesift.scan([sys.argv[1]] * 5000, where="s LIKE '%9'")
         {leave}
         print("leaving")

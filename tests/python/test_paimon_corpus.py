@@ -118,8 +118,8 @@ def test_the_command_line():
 def test_explain_shows_each_step_of_the_mapping():
     text = lakesift.scan(FOLDER / "tables/pk_sequence_field_orc").explain()
     assert (
-        "from schema 0: k1 = k0, k0 = k1, s1 = s0, s0 = CAST(s1 AS BYTES), v0 = CAST(v0 AS INT), v1 = CAST(v1 AS STRING), v2 = null"
-        in text
+        "from schema 0: k1 = k0, k0 = k1, s1 = s0, s0 = CAST(s1 AS BYTES), "
+        "v0 = CAST(v0 AS INT), v1 = CAST(v1 AS STRING), v2 = null" in text
     )
     assert re.search(r"trim keys +_KEY_k1, _KEY_k0, ", text)
     assert re.search(r"constants +p0, p1 from the partition", text)

@@ -429,11 +429,12 @@ def test_a_key_is_read_once_for_itself_and_its_twin(tmp_path):
         table.add([(1, 2, c)])
     scan = lakesift.scan(table.commit(), pruning=False)
     assert re.search(
-        "_KEY_a, _KEY_b, _SEQUENCE_NUMBER, _VALUE_KIND, a, b, c read as a, b, _SEQUENCE_NUMBER, _VALUE_KIND, c with the mapping 0, 1, 2, 3, 0, 1, 4",
+        "_KEY_a, _KEY_b, _SEQUENCE_NUMBER, _VALUE_KIND, a, b, c "
+        "read as a, b, _SEQUENCE_NUMBER, _VALUE_KIND, c with the mapping 0, 1, 2, 3, 0, 1, 4",
         scan.explain(),
     )
     assert list(scan.rows()) == [{"a": 1, "b": 2, "c": 2}]
-    # The manifests order the two files, so only a, b and the kind are read of both, and c of the newer.
+    # The manifests order the two files, so a, b and the kind are read of both, and c of one.
     assert scan.metrics.pages_read == 7
 
 
