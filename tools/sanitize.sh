@@ -41,8 +41,9 @@ run_tests() {
 
 fuzz_one() {
   local folder=build/fuzz/$2
+  # With so many edges, the entropic schedule takes two thirds of the time.
   if build/address/tests/fuzz/lakesift_fuzz "--$2" "$folder" -max_total_time="$1" -timeout=20 \
-    -rss_limit_mb=4096 -artifact_prefix="$folder-" >"$folder.log" 2>&1; then
+    -entropic=0 -rss_limit_mb=4096 -artifact_prefix="$folder-" >"$folder.log" 2>&1; then
     echo "$2: $(tail -1 "$folder.log")"
   else
     echo "$2: FAILED, see $folder.log"

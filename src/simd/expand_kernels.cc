@@ -4,6 +4,7 @@
 #include "simd/kernels.h"
 #include "simd/packing.h"
 #include "simd/scalar.h"
+#include "simd/targets.h"
 
 // Highway includes this file once more for each instruction set.
 #undef HWY_TARGET_INCLUDE

@@ -5,6 +5,7 @@
 #include "base/bits.h"
 #include "simd/packing.h"
 #include "simd/scalar.h"
+#include "simd/targets.h"
 
 // Highway includes this file once more for each instruction set.
 #undef HWY_TARGET_INCLUDE

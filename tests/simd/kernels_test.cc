@@ -1,5 +1,9 @@
 #include "simd/kernels.h"
 
+// clang-format off
+#include "simd/targets.h"
+// clang-format on
+
 #include <gtest/gtest.h>
 #include <hwy/targets.h>
 

@@ -96,7 +96,7 @@ void HuffmanCode::Read(std::span<const uint8_t>& input) {
   Single* entry = singles_.data();
   for (const Single single : std::span(by_code_).first(symbols_)) {
     const size_t copies = size_t{1} << (kMostBits - single.bits);
-    const uint64_t four = Load<uint16_t>(&single) * 0x0001'0001'0001'0001;
+    const uint64_t four = uint64_t{Load<uint16_t>(&single)} * 0x0001'0001'0001'0001;
     for (size_t i = 0; i < copies; i += 8) Store(entry + i, std::array{four, four});
     entry += copies;
   }
