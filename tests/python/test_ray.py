@@ -8,6 +8,7 @@ import pyarrow.csv
 import pytest
 from pyarrow.fs import LocalFileSystem, SubTreeFileSystem
 
+import handmade_paimon
 import lakesift
 from clusters import LOOPBACK, listening_addresses, ray_environment
 from engine_data import awkward_table, write_awkward
@@ -118,6 +119,10 @@ def test_top_n_carries_rows_that_cannot_be_extracted(read, folder, tmp_path):
     check(read, folder, ["id"], "tiny = 5", ["single DESC", "text"])
     pyarrow.csv.write_csv(awkward_table().select(["id", "tiny"])[:5], tmp_path / "a.csv")
     check(read, tmp_path / "a.csv", None, None, "tiny", 3)
+    merged = handmade_paimon.Table(tmp_path / "paimon", {"k": "INT", "v": "INT"}, ["k"])
+    merged.add([(1, 9), (2, 8), (3, 7)])
+    merged.add([(1, 0)])
+    check(read, merged.commit(), ["k"], None, "v DESC", 2)
 
 
 def test_a_worker_that_is_killed_loses_and_doubles_no_row(read, ray, write, tmp_path, monkeypatch):

@@ -9,7 +9,8 @@
 namespace lakesift::parquet {
 namespace {
 
-// With more rows than this, nearly all of a dictionary is needed anyway.
+// With more rows than this, nearly all of a dictionary is needed anyway; unless they are all near
+// the start, since writers add entries as they meet them.
 constexpr size_t kMostRowsForPartialDictionary = 64;
 
 // Collects the values of one read. A chunk may give up its dictionary midway, so they can come as
@@ -156,8 +157,10 @@ void LeafReader::CountSkippedPages(const RowRanges& candidates) const {
 LeafData LeafReader::Read(const Selection& rows, bool keep_levels, bool will_reread) {
   const Levels most = leaf().levels;
   EntryLevels levels{.keep_levels = keep_levels || most.repetition > 0};
+  const uint64_t near_start = metadata_.values / 4;
   const bool whole_dictionary =
-      leaf().is_categorical || rows_loaded_ > kMostRowsForPartialDictionary;
+      leaf().is_categorical || (rows_loaded_ > kMostRowsForPartialDictionary &&
+                                std::max<uint64_t>(rows_loaded_, rows.window().end) > near_start);
   ValueCollector values(leaf(), pages_.dictionary(), whole_dictionary, rows.count());
   for (ChunkPages::Page& page : pages_.PagesOf(rows.window())) {
     if (rows.Extent(page.touched()).empty()) continue;
