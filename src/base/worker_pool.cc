@@ -4,6 +4,7 @@
 #include <system_error>
 #include <thread>
 
+#include "base/exit.h"
 #include "base/fail.h"
 #include "base/host.h"
 #include "base/steering.h"
@@ -73,7 +74,8 @@ void WorkerPool::Await(const std::function<void()>& wait) {
 
 void WorkerPool::CheckStillWanted() {
   if (own_pool != nullptr) return own_pool->CheckRunning();
-  if (Host::Get().is_interrupted()) Fail(ErrorKind::kCancelled, "the wait was interrupted");
+  if (IsExiting() || Host::Get().is_interrupted())
+    Fail(ErrorKind::kCancelled, "the wait was interrupted");
 }
 
 void WorkerPool::LeaveCore() {
@@ -135,7 +137,8 @@ void WorkerPool::ParallelFor(size_t count, const std::function<void(size_t)>& bo
 }
 
 void WorkerPool::CheckRunning() const {
-  if (stopped_.load(std::memory_order_relaxed)) Fail(ErrorKind::kCancelled, "the scan was stopped");
+  if (stopped_.load(std::memory_order_relaxed) || IsExiting())
+    Fail(ErrorKind::kCancelled, "the scan was stopped");
 }
 
 void WorkerPool::Stop() {
@@ -159,6 +162,7 @@ void WorkerPool::Work(Worker& self) {
       changed_.wait(lock);
       continue;
     }
+    const WorkInProgress work;
     --idle_;
     ++computing_;
     self.is_idle = false;

@@ -44,7 +44,8 @@ void BindErrors() {
   main_thread = nb::cast<decltype(main_thread)>(
       nb::module_::import_("threading").attr("main_thread")().attr("ident"));
   Host::Get() = {[] {
-                   return nb::is_alive() && PyGILState_Check() != 0
+                   // Once Python has ended, it says that every thread holds the GIL.
+                   return Py_IsInitialized() != 0 && PyGILState_Check() != 0
                               ? static_cast<void*>(PyEval_SaveThread())
                               : nullptr;
                  },

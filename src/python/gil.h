@@ -2,6 +2,10 @@
 
 #include <Python.h>
 
+#include <optional>
+
+#include "base/exit.h"
+
 namespace lakesift::python {
 
 // As PyEval_RestoreThread, except that it never returns to a daemon thread once the interpreter is
@@ -11,12 +15,16 @@ void RetakeGil(PyThreadState* state);
 // Lets other Python threads run while it lives.
 class GilReleased {
  public:
-  GilReleased() : state_(PyEval_SaveThread()) {}
+  GilReleased() : work_(std::in_place), state_(PyEval_SaveThread()) {}
   GilReleased(const GilReleased&) = delete;
   GilReleased& operator=(const GilReleased&) = delete;
-  ~GilReleased() { RetakeGil(state_); }
+  ~GilReleased() {
+    work_.reset();
+    RetakeGil(state_);
+  }
 
  private:
+  std::optional<WorkInProgress> work_;
   PyThreadState* state_;
 };
 

@@ -164,6 +164,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   python::BindHybridScan(module);
   nanobind::module_::import_("atexit").attr("register")(
       nanobind::cpp_function(python::EndCallsFromWorkers));
+  Py_AtExit(lakesift::StopWorkForExit);
   module.def("version", lakesift::Version);
   module.def("limit_to_avx2", lakesift::simd::LimitToAvx2);
   module.def("parse_schema", lakesift::ParseSchema);

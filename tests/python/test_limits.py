@@ -6,7 +6,6 @@ import zlib
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.orc
 import pytest
 
 import handmade
@@ -178,8 +177,14 @@ def test_a_chain_of_10_000_ors(events):
 def test_20_000_columns(tmp_path, suffix):
     rows = pa.table({f"c{i}": [i, -i] for i in range(20_000)})
     path = tmp_path / f"wide.{suffix}"
-    # With compression, the ORC writer takes gigabytes for so many streams.
-    pyarrow.orc.write_table(rows, path) if suffix == "orc" else lakesift.scan(rows).write(path)
+    if suffix == "orc":
+        # pyarrow's writer takes many gigabytes for so many streams.
+        ids = range(1, 20_001)
+        types = [{1: 12, 2: list(ids), 3: rows.column_names}, *[{1: 4}] * len(ids)]
+        streams = {(id, 1): handmade_orc.literals([id - 1, 1 - id]) for id in ids}
+        path.write_bytes(handmade_orc.orc_file(types, 2, streams))
+    else:
+        lakesift.scan(rows).write(path)
     assert lakesift.scan(path, where="c19999 < 0").to_arrow().equals(rows[1:])
 
 
