@@ -17,8 +17,7 @@ constexpr const char* kFilters[] = {
     "id BETWEEN 1500 AND 1510",
     "colour = 'green'",
     "flag AND small IS NOT NULL AND real < 100.25",
-    "day IN (DATE '1993-01-01', DATE '1993-06-15', DATE '1994-02-03') OR wide > "
-    "1000000000000000000",
+    "day IN (DATE '1993-01-01', DATE '1993-06-15', DATE '1994-02-03') OR wide > 1e18",
     "NOT (price < 0.5 OR tax IN (0.01, 0.02)) AND step > small",
     "note LIKE '%final%nag%' OR ends_with(note, 'zcart') OR note < 'bold'",
     "isnan(real) OR id < 0",
