@@ -140,14 +140,16 @@ def repeat(job: Job, seconds: float) -> None:
 
 
 def codec_share(job: Job) -> float:
-    """Of the samples that perf takes in the scan's threads while `job` repeats."""
+    """Of the samples that perf takes while `job` repeats."""
     with tempfile.NamedTemporaryFile() as samples:
         record = ["perf", "record", "-q", "-F", "2000", "-o", samples.name]
         in_own_process(job, partial(repeat, job, 1.5), record)
-        script = ["perf", "script", "-i", samples.name, "-F", "pid,tid,ip,sym,dso"]
+        script = ["perf", "script", "-i", samples.name, "-F", "time,ip,sym,dso"]
         lines = subprocess.check_output(script, text=True).splitlines()
-    # The main thread counts only inside the module, which leaves out Python's start.
-    own = [line for line in lines if "/_core." in line or not re.match(r"\s*(\d+)/\1\s", line)]
+    # Only the last second of scanning counts, which leaves out Python's start and new memory.
+    timed = [(float(line.partition(":")[0]), line) for line in lines]
+    end = max(at for at, line in timed if re.search("lakesift::.*(Read|Convert)", line))
+    own = [line for at, line in timed if end - 1 < at <= end]
     return sum(bool(re.search("zstd|Snappy", line)) for line in own) / len(own)
 
 

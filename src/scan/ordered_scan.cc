@@ -220,6 +220,17 @@ class OrderedScan final : public BatchSource {
     return segments;
   }
 
+  // Each column of a batch has a fixed cost, so where memory allows, batches grow with their
+  // columns. Otherwise that cost would grow with their square.
+  ReadLimits Limits() const {
+    constexpr uint64_t kBytesPerColumn = uint64_t{16} << 10;
+    ReadLimits limits = run_.allowances().read;
+    limits.batch_bytes =
+        std::max(limits.batch_bytes,
+                 std::min(kBytesPerColumn * plan_.output.slots.size(), limits.resident_bytes / 4));
+    return limits;
+  }
+
   std::optional<RowBatch> NextBatch(Job& job, uint64_t row_limit) {
     if (!job.reader) {
       job.reader = std::make_unique<SegmentJob>(plan_, run_, std::move(job.mapping),
@@ -229,7 +240,7 @@ class OrderedScan final : public BatchSource {
                          [this](size_t index, const Column& values) {
                            return plan_.output.Finish(index, values);
                          },
-                         run_.allowances().read, row_limit});
+                         Limits(), row_limit});
     }
     const uint64_t rows = job.reader->info().rows;
     const uint64_t before = job.reader->position();
