@@ -16,7 +16,11 @@ build() {
   shift
   [[ $kind == thread ]] || options=(-DLAKESIFT_SANITIZE=address,undefined -DLAKESIFT_FUZZ=ON)
   # Python needs the runtime as a shared library, and the programs that it starts inherit that one.
-  options+=("-DCMAKE_EXE_LINKER_FLAGS=-shared-libsan -Wl,-rpath,$(clang++ -print-runtime-dir)")
+  local linking
+  linking="-shared-libsan -Wl,-rpath,$(clang++ -print-runtime-dir)"
+  # The shared TSan would start only after other libraries have called malloc.
+  [[ $kind == address ]] || linking+=" $(g++ -print-file-name=libtsan_preinit.o)"
+  options+=("-DCMAKE_EXE_LINKER_FLAGS=$linking")
   [[ -f build/$kind/build.ninja ]] ||
     cmake --preset dev -B "build/$kind" -DCMAKE_CXX_COMPILER=clang++ \
       -DCMAKE_CXX_FLAGS_RELEASE="-O1 -gline-tables-only" "${options[@]}" >/dev/null

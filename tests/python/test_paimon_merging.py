@@ -116,16 +116,17 @@ def test_tables_that_pypaimon_wrote_read_as_it_reads_them(seed, peer, tmp_path):
             )
         )
 
+    def theirs(*terms):
+        rows = peer("read", path, terms)[1]
+        # From a file that it need not merge, pypaimon returns delete records as rows.
+        return ordered(rows.filter(pa.compute.field("op") != "-D") if "op" in columns else rows)
+
     table = lakesift.open(path)
-    assert_same(ordered(table.scan().to_arrow()), ordered(peer("read", path)[1]))
+    assert_same(ordered(table.scan().to_arrow()), theirs())
     wanted = key["k0"][1](rng.randrange(40, 60))
     for column, op, literal in [("k0", "=", wanted), ("n", ">=", rng.randrange(60))]:
         ours = table.scan(where=f"{column} {op} ?", params=[literal]).to_arrow()
-        theirs = peer("read", path, [(column, op, literal)])[1]
-        if "op" in columns:
-            # Where a filter leaves it one file, pypaimon returns delete records as rows.
-            theirs = theirs.filter(pa.compute.field("op") != "-D")
-        assert_same(ordered(ours), ordered(theirs), column)
+        assert_same(ordered(ours), theirs((column, op, literal)), column)
     for row in table.scan(limit=10).rows():
         where = " AND ".join(f"{name} = ?" for name in key)
         assert repr(row) in map(
