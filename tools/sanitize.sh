@@ -10,6 +10,15 @@ readonly VENV=build/venv
 
 say() { printf '==> %s\n' "$*" >&2; }
 
+# Clang 14's shared TSan crashes when it is preloaded, and GCC's takes the same calls.
+runtime_of() {
+  if [[ $1 == thread ]]; then
+    g++ -print-file-name=libtsan.so
+  else
+    clang++ -print-file-name="libclang_rt.asan-$(uname -m).so"
+  fi
+}
+
 # Warnings are errors here too, which is what keeps the code clean under Clang.
 build() {
   local kind=$1 options=(-DLAKESIFT_SANITIZE=thread)
@@ -18,8 +27,8 @@ build() {
   # Python needs the runtime as a shared library, and the programs that it starts inherit that one.
   local linking
   linking="-shared-libsan -Wl,-rpath,$(clang++ -print-runtime-dir)"
-  # The shared TSan would start only after other libraries have called malloc.
-  [[ $kind == address ]] || linking+=" $(g++ -print-file-name=libtsan_preinit.o)"
+  [[ $kind == address ]] ||
+    linking="-fno-sanitize-link-runtime $(g++ -print-file-name=libtsan_preinit.o) $(runtime_of thread)"
   options+=("-DCMAKE_EXE_LINKER_FLAGS=$linking")
   [[ -f build/$kind/build.ninja ]] ||
     cmake --preset dev -B "build/$kind" -DCMAKE_CXX_COMPILER=clang++ \
@@ -33,12 +42,13 @@ run_tests() {
   shift
   build "$kind"
   ctest --test-dir "build/$kind" --output-on-failure
-  runtime=$(clang++ -print-file-name="libclang_rt.${kind:0:1}san-$(uname -m).so")
+  runtime=$(runtime_of "$kind")
 
   # Python leaks by design, and the peers are not instrumented, so races inside them mean nothing.
+  # The deadlock detector overflows on the locks that pyarrow takes before a fork.
   LD_PRELOAD=$runtime ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
-    TSAN_OPTIONS=ignore_noninstrumented_modules=1:halt_on_error=1:die_after_fork=0 \
-    LAKESIFT_SANITIZED=1 LAKESIFT_BUILD=$PWD/build/$kind PYTHONPATH=$PWD/build/$kind/python \
+    TSAN_OPTIONS=ignore_noninstrumented_modules=1:halt_on_error=1:die_after_fork=0:detect_deadlocks=0 \
+    LAKESIFT_SANITIZED=$kind LAKESIFT_BUILD=$PWD/build/$kind PYTHONPATH=$PWD/build/$kind/python \
     $VENV/bin/python -m pytest -q --capture=sys --ignore tests/python/test_ray.py \
     --ignore tests/python/test_spark.py "$@"
 }

@@ -1,4 +1,6 @@
 import os
+import sys
+import types
 from pathlib import Path
 
 import pyarrow as pa
@@ -17,6 +19,17 @@ os.environ |= {
     "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
     "no_proxy": "*",
 }
+
+
+class SkippingModule(types.ModuleType):
+    def __getattr__(self, name):
+        if name.startswith("__"):
+            raise AttributeError(name)
+        pytest.skip(f"importing {self.__name__} crashes under TSan", allow_module_level=True)
+
+
+if os.environ.get("LAKESIFT_SANITIZED") == "thread":
+    sys.modules["polars"] = SkippingModule("polars")
 
 
 @pytest.fixture
