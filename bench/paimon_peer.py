@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import os
 import pickle
 import subprocess
 from functools import cache
@@ -15,7 +16,11 @@ PYTHON = Path(__file__).resolve().parent.parent / "build" / "paimon" / "bin" / "
 @cache
 def worker() -> subprocess.Popen[bytes]:
     command = [str(PYTHON), str(Path(__file__).with_name("paimon_worker.py"))]
-    process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    # A sanitizer that the tests preload is not for the peer.
+    environment = os.environ | {"LD_PRELOAD": ""}
+    process = subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
+    )
     atexit.register(process.communicate)
     return process
 

@@ -202,6 +202,9 @@ def count_in_child(folder):
     return lakesift.scan(folder, where="noise < 100").count()
 
 
+@pytest.mark.skipif(
+    os.environ.get("LAKESIFT_SANITIZED") == "thread", reason="TSan allows no threads after a fork"
+)
 @pytest.mark.filterwarnings("ignore:.*fork.*")
 def test_scans_work_after_a_fork(events):
     open_run = lakesift.scan(events).batches()
