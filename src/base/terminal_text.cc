@@ -1,5 +1,7 @@
 #include "base/terminal_text.h"
 
+#include "base/text.h"
+
 #include <fmt/core.h>
 #include <utf8proc.h>
 
@@ -68,6 +70,14 @@ std::string Shortened(std::string_view text, size_t width) {
     out += character.bytes;
   }
   return out + "…";
+}
+
+std::string Listed(std::vector<std::string> items, size_t most) {
+  if (items.size() > most) {
+    items[most] = "and " + FormatCount(items.size() - most) + " more";
+    items.resize(most + 1);
+  }
+  return Join(items, ", ");
 }
 
 void TextTable::AddRow(std::vector<std::string> cells) {

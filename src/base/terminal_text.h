@@ -19,6 +19,9 @@ size_t DisplayWidth(std::string_view text);
 // Printable text cut to `width` cells, ending in an ellipsis if anything was cut.
 std::string Shortened(std::string_view text, size_t width);
 
+// The first `most` items with commas between them, and then a count of the rest.
+std::string Listed(std::vector<std::string> items, size_t most = 50);
+
 // Lines of cells in aligned columns.
 class TextTable {
  public:

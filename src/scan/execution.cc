@@ -15,9 +15,10 @@ Execution::Execution(const std::shared_ptr<const ScanPlan>& plan, bool is_traced
           [plan, is_traced](Run& run) {
             if (is_traced) run.report()->trace = std::make_shared<RunTrace>();
             plan->table->StartRun();
-            for (const MetricField& field : MetricFields())
-              run.counters().Add(field.member,
-                                 plan->chosen_rows.index() == 0 ? plan->skipped.*field.member : 0);
+            if (plan->chosen_rows.index() == 0) {
+              for (const MetricField& field : MetricFields())
+                run.counters().Add(field.member, plan->skipped.*field.member);
+            }
             return plan->is_deferred() ? ScanDeferred(*plan, run) : ScanInSourceOrder(*plan, run);
           },
           plan->table->list().is_remote) {}

@@ -10,18 +10,14 @@
 namespace lakesift {
 namespace {
 
-std::string Listed(std::vector<std::string> items, size_t most) {
-  if (items.size() > most) {
-    items[most] = fmt::format("and {} more", FormatCount(items.size() - most));
-    items.resize(most + 1);
-  }
-  return items.empty() ? "nothing" : Join(items, ", ");
+std::string ListedOrNothing(std::vector<std::string> items, size_t most) {
+  return items.empty() ? "nothing" : Listed(std::move(items), most);
 }
 
 std::string Names(const ScanPlan& plan, const std::vector<size_t>& slots) {
   std::vector<std::string> names;
   for (const size_t slot : slots) names.push_back(plan.columns[slot].field.name);
-  return Listed(std::move(names), 12);
+  return ListedOrNothing(std::move(names), 12);
 }
 
 std::string Layers(Pruning pruning) {
@@ -30,7 +26,7 @@ std::string Layers(Pruning pruning) {
   if (pruning.bloom) layers.emplace_back("bloom filters");
   if (pruning.dictionary) layers.emplace_back("dictionaries");
   if (pruning.pages) layers.emplace_back("the page index");
-  return Listed(std::move(layers), 4);
+  return ListedOrNothing(std::move(layers), 4);
 }
 
 std::string Order(const ScanPlan& plan) {
@@ -70,7 +66,7 @@ std::string DescribePlan(const ScanPlan& plan) {
   const std::span<const std::string> paths = plan.table->paths();
   TextTable steps("ll");
   steps.AddRow({"source", fmt::format("{}: {}", Plural(paths.size(), "file"),
-                                      Listed({paths.begin(), paths.end()}, 2))});
+                                      ListedOrNothing({paths.begin(), paths.end()}, 2))});
   if (plan.chosen_rows.index() == 0 && !plan.table->list().paimon &&
       (plan.files.size() < paths.size() || plan.table->list().folders_skipped > 0)) {
     steps.AddRow({"partitions", Plural(plan.files.size(), "file") + " left, " +

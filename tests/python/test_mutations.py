@@ -1,4 +1,4 @@
-"""The fuzz targets, on seeded mutations of valid inputs and on the inputs that once broke them."""
+"""The fuzz targets, on seeded mutations of valid inputs."""
 
 import os
 import resource

@@ -14,14 +14,6 @@ namespace {
 
 constexpr size_t kMostListed = 50;
 
-std::string Listed(std::vector<std::string> items) {
-  if (items.size() > kMostListed) {
-    items[kMostListed] = fmt::format("and {} more", FormatCount(items.size() - kMostListed));
-    items.resize(kMostListed + 1);
-  }
-  return Join(items, ", ");
-}
-
 std::string Names(const Definition& definition, std::span<const size_t> columns) {
   std::vector<std::string> names;
   for (const size_t column : columns) names.push_back(definition.columns[column].name);
