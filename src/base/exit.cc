@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 
-#include <atomic>
 #include <thread>
 
 namespace lakesift {
@@ -23,10 +22,14 @@ WorkInProgress::~WorkInProgress() { --in_progress; }
 bool IsExiting() { return is_exiting.load(std::memory_order_relaxed); }
 
 void StopWorkForExit() {
-  constexpr int kMostMilliseconds = 3000;
   is_exiting = true;
-  for (int waited = 0; in_progress > 0 && waited < kMostMilliseconds; ++waited)
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  AwaitZero(in_progress, std::chrono::seconds(3));
+}
+
+void AwaitZero(const std::atomic<int>& count, std::chrono::milliseconds patience) {
+  for (constexpr std::chrono::milliseconds kStep(1); count > 0 && patience >= kStep;
+       patience -= kStep)
+    std::this_thread::sleep_for(kStep);
 }
 
 }  // namespace lakesift

@@ -1,7 +1,8 @@
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOSTRIP arrow.cc callbacks.cc cuda.cc errors.cc gil.cc hybrid.cc module.cc options.cc)
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOSTRIP
+  arrow.cc calls.cc cuda.cc errors.cc gil.cc hybrid.cc module.cc options.cc sources.cc storage.cc)
 target_link_libraries(_core PRIVATE lakesift_cli)
 if(TARGET nanobind-static)
   target_compile_options(nanobind-static PRIVATE -w)

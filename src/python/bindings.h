@@ -32,14 +32,13 @@ void BindOptions(nb::module_& module);
 nb::str FromPath(const std::string& path);
 std::string ToPath(nb::handle path);
 
-// callbacks.cc: Python objects that the engine calls. All need the GIL.
+// sources.cc: Python objects that give rows, or take the corrupt ones. All need the GIL.
 Table OpenArrow(nb::object exporter, bool is_repeatable, std::optional<uint64_t> rows,
                 const OpenOptions& options);
 // `callback` is given a record's file, line, text and reason, the last two as bytes.
 OnCorrupt CallOnCorrupt(nb::callable callback);
 
-// For the interpreter's exit: waits for the calls that workers are making, and refuses any more.
-void EndCallsFromWorkers();
+// storage.cc: Python objects that give files or credentials. All need the GIL.
 // `callback` gives an access key id, a secret, a token and an expiry in seconds since 1970, or
 // None.
 std::function<Credentials()> CallForCredentials(nb::callable callback);

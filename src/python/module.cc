@@ -4,6 +4,7 @@
 #include "cli/cli.h"
 #include "cli/console.h"
 #include "python/bindings.h"
+#include "python/calls.h"
 #include "simd/dispatch.h"
 
 namespace lakesift::python {

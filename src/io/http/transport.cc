@@ -1,7 +1,5 @@
 #include "io/http/transport.h"
 
-#include <curl/curl.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -11,21 +9,15 @@
 #include <list>
 #include <mutex>
 
-#include "base/buffer.h"
 #include "base/fail.h"
 #include "base/system.h"
-#include "base/text.h"
 #include "base/worker_pool.h"
+#include "io/http/transfer.h"
 
 namespace lakesift::http {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-using Long = long;  // NOLINT(google-runtime-int): libcurl's type for numbers.
-
 constexpr size_t kMostConnections = 128;
-constexpr size_t kMostErrorBytes = 8192;
-constexpr Long kReceiveBufferBytes = 256 << 10;
 constexpr std::chrono::milliseconds kCheckInterval(50);
 
 // The exchanges of one Send.
@@ -36,143 +28,11 @@ struct Batch {
   std::exception_ptr failure{};
 };
 
-bool MayPass(CURLcode code) {
-  switch (code) {
-    case CURLE_COULDNT_RESOLVE_HOST:
-    case CURLE_COULDNT_CONNECT:
-    case CURLE_OPERATION_TIMEDOUT:
-    case CURLE_PARTIAL_FILE:
-    case CURLE_GOT_NOTHING:
-    case CURLE_SEND_ERROR:
-    case CURLE_RECV_ERROR:
-    case CURLE_SSL_CONNECT_ERROR: return true;
-    default: return false;
-  }
-}
+struct Active {
+  Active(Exchange& exchange, Batch& owner) : transfer(exchange, owner.settings), batch(owner) {}
 
-// An exchange that is under way. Only the thread that drives the connections touches it.
-class Transfer {
- public:
-  Transfer(Exchange& exchange, Batch& batch) : exchange_(exchange), batch_(batch) {
-    if (!easy_) throw std::bad_alloc();
-    AddHeader("Accept-Encoding: identity");
-    for (const auto& [name, value] : exchange.headers) AddHeader(name + ": " + value);
-    Set(CURLOPT_URL, exchange.url.c_str());
-    Set(CURLOPT_HTTPHEADER, headers_.get());
-    Set(CURLOPT_USERAGENT, "lakesift/" LAKESIFT_VERSION);
-    Set(CURLOPT_PATH_AS_IS, Long{1});
-    Set(CURLOPT_NOSIGNAL, Long{1});
-    // Many connections carry more than the streams of one.
-    Set(CURLOPT_HTTP_VERSION, Long{CURL_HTTP_VERSION_1_1});
-    Set(CURLOPT_BUFFERSIZE, kReceiveBufferBytes);
-    Set(CURLOPT_CONNECTTIMEOUT_MS, Long{batch.settings.connect_timeout.count()});
-    if (!batch.settings.ca_bundle.empty()) {
-      Set(CURLOPT_CAINFO, batch.settings.ca_bundle.c_str());
-      // With a folder too, libcurl would parse the bundle again for each connection.
-      Set(CURLOPT_CAPATH, nullptr);
-    }
-    Set(CURLOPT_ERRORBUFFER, error_);
-    Set(CURLOPT_HEADERFUNCTION, Callback<&Transfer::OnHeader>);
-    Set(CURLOPT_WRITEFUNCTION, Callback<&Transfer::OnBody>);
-    Set(
-        CURLOPT_PREREQFUNCTION, +[](void* self, char*, char*, int, int) {
-          static_cast<Transfer*>(self)->last_heard_ = Clock::now();
-          return CURL_PREREQFUNC_OK;
-        });
-    // Programs that this process starts must not inherit its connections.
-    Set(
-        CURLOPT_SOCKOPTFUNCTION, +[](void*, curl_socket_t socket, curlsocktype) {
-          return fcntl(socket, F_SETFD, FD_CLOEXEC) == 0 ? CURL_SOCKOPT_OK : CURL_SOCKOPT_ERROR;
-        });
-    for (const CURLoption data : {CURLOPT_HEADERDATA, CURLOPT_WRITEDATA, CURLOPT_PREREQDATA})
-      Set(data, this);
-  }
-
-  CURL* easy() const { return easy_.get(); }
-  Batch& batch() const { return batch_; }
-  bool is_done() const { return is_done_; }
-  const std::exception_ptr& thrown() const { return thrown_; }
-
-  void Finish(CURLcode code) {
-    is_done_ = true;
-    if (code == CURLE_OK || has_enough_) return;
-    Response& response = exchange_.response;
-    response.failure = error_[0] != '\0' ? error_ : curl_easy_strerror(code);
-    if (code == CURLE_PEER_FAILED_VERIFICATION)
-      response.failure += "; to trust a private authority, set the storage option ca_bundle";
-    response.failure_may_pass = MayPass(code);
-  }
-
-  void FinishIfStalled(Clock::time_point now) {
-    if (is_done_ || !last_heard_ || now - *last_heard_ < batch_.settings.stall_timeout) return;
-    is_done_ = true;
-    exchange_.response.failure =
-        fmt::format("timed out: the server sent nothing for {:g} s",
-                    std::chrono::duration<double>(batch_.settings.stall_timeout).count());
-    exchange_.response.failure_may_pass = true;
-  }
-
- private:
-  template <typename T>
-  void Set(CURLoption option, T value) {
-    if (const CURLcode code = curl_easy_setopt(easy(), option, value))
-      Fail(ErrorKind::kIo, "cannot set up a request: {}", curl_easy_strerror(code));
-  }
-
-  void AddHeader(const std::string& line) {
-    if (line.find_first_of("\r\n") != std::string::npos)
-      Fail(ErrorKind::kInvalidArgument, "a header holds a line break");
-    curl_slist* longer = curl_slist_append(headers_.get(), line.c_str());
-    if (longer == nullptr) throw std::bad_alloc();
-    if (!headers_) headers_.reset(longer);
-  }
-
-  // No exception may pass through libcurl.
-  template <bool (Transfer::*Handle)(std::string_view)>
-  static size_t Callback(char* data, size_t /*one*/, size_t size, void* pointer) {
-    auto& self = *static_cast<Transfer*>(pointer);
-    self.last_heard_ = Clock::now();
-    try {
-      if ((self.*Handle)({data, size})) return size;
-    } catch (...) {
-      self.thrown_ = std::current_exception();
-    }
-    self.has_enough_ = true;
-    return size + 1;
-  }
-
-  bool OnHeader(std::string_view line) {
-    Response& response = exchange_.response;
-    if (line.starts_with("HTTP/")) {
-      Long status = 0;
-      curl_easy_getinfo(easy(), CURLINFO_RESPONSE_CODE, &status);
-      response = {static_cast<int>(status)};
-    } else if (const size_t colon = line.find(':'); colon != std::string_view::npos) {
-      std::string name(line.substr(0, colon));
-      std::transform(name.begin(), name.end(), name.begin(), AsciiLower);
-      response.headers[name] = Trim(line.substr(colon + 1));
-    }
-    return true;
-  }
-
-  bool OnBody(std::string_view bytes) {
-    Response& response = exchange_.response;
-    if (!response.is_success()) return (response.error_body += bytes).size() < kMostErrorBytes;
-    const bool wants_more = exchange_.receive(response, AsBytes(bytes));
-    response.body_bytes += bytes.size();
-    return wants_more;
-  }
-
-  Exchange& exchange_;
-  Batch& batch_;
-  std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers_{nullptr,
-                                                                       curl_slist_free_all};
-  char error_[CURL_ERROR_SIZE] = {};
-  std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy_{curl_easy_init(), curl_easy_cleanup};
-  std::optional<Clock::time_point> last_heard_;  // From when it is connected.
-  bool has_enough_ = false;
-  bool is_done_ = false;
-  std::exception_ptr thrown_;
+  Transfer transfer;
+  Batch& batch;
 };
 
 // The connections of the process. It has no thread of its own: one of those that wait drives them
@@ -255,10 +115,10 @@ class Connections {
     lock.lock();
     int left = 0;
     while (const CURLMsg* message = curl_multi_info_read(multi_.get(), &left)) {
-      const auto transfer = std::find_if(active_.begin(), active_.end(), [&](const Transfer& one) {
-        return one.easy() == message->easy_handle;
+      const auto done = std::find_if(active_.begin(), active_.end(), [&](const Active& one) {
+        return one.transfer.easy() == message->easy_handle;
       });
-      Guarded(transfer->batch(), [&] { transfer->Finish(message->data.result); });
+      Guarded(done->batch, [&] { done->transfer.Finish(message->data.result); });
     }
     RemoveFinished();
   }
@@ -272,7 +132,7 @@ class Connections {
       if (batch->is_cancelled) {
         CountFinished(*batch);
       } else if (const CURLMcode code =
-                     curl_multi_add_handle(multi_.get(), active_.back().easy())) {
+                     curl_multi_add_handle(multi_.get(), active_.back().transfer.easy())) {
         Guarded(*batch, [&] {
           Fail(ErrorKind::kIo, "cannot start a request: {}", curl_multi_strerror(code));
         });
@@ -283,8 +143,9 @@ class Connections {
 
   void RemoveFinished() {
     const Clock::time_point now = Clock::now();
-    active_.remove_if([&](Transfer& transfer) {
-      Batch& batch = transfer.batch();
+    active_.remove_if([&](Active& one) {
+      Transfer& transfer = one.transfer;
+      Batch& batch = one.batch;
       Guarded(batch, [&] {
         if (transfer.thrown()) std::rethrow_exception(transfer.thrown());
         transfer.FinishIfStalled(now);
@@ -307,7 +168,7 @@ class Connections {
   std::condition_variable turn_ended_;
   bool has_driver_ = false;
   std::deque<std::pair<Exchange*, Batch*>> queue_;
-  std::list<Transfer> active_;  // The driver's.
+  std::list<Active> active_;  // The driver's.
 };
 
 }  // namespace
