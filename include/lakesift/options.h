@@ -67,8 +67,8 @@ struct OnCorrupt {
 };
 
 struct ScanOptions {
-  // Names of columns or struct fields ("geo.city"), or the virtual _file, _row and _row_id. Empty
-  // means every column, unless `rows_only` is set.
+  // Names of columns or struct fields ("geo.city"), or the virtual _file, _row and _row_id. "*"
+  // stands for the columns that are not named. Empty means every column, unless `rows_only` is set.
   std::vector<std::string> columns{};
   Where where{};
   // Such as "ts DESC NULLS FIRST, id". Ties keep their source order.

@@ -79,6 +79,7 @@ class Parser {
     std::reverse(words.begin(), words.end());
     try {
       app_.parse(words);
+      if (arguments_.output_path == "-") arguments_.output_path.clear();
       return std::move(arguments_);
     } catch (const CLI::ParseError& error) {
       if (error.get_exit_code() == 0) return app_.exit(error);
@@ -165,7 +166,8 @@ class Parser {
   }
 
   void AddColumnsOption(CLI::App& app) {
-    AddOption(app, "-c,--columns", "A,B", "Columns or struct fields (default: all)",
+    AddOption(app, "-c,--columns", "A,B",
+              "Columns or struct fields, and * for the others (default: all)",
               [this](const std::string& list) { AddColumns(list, arguments_.scan.columns); })
         ->take_all();
   }
@@ -225,7 +227,7 @@ class Parser {
 
   void AddOutputOptions(CLI::App& app) {
     app.add_option("-o,--output", arguments_.output_path,
-                   "A file, whose extension gives its format")
+                   "A file, whose extension gives its format, or - for standard output")
         ->type_name("FILE")
         ->group("Output");
     app.add_option("-f,--format", arguments_.output_format,

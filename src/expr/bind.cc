@@ -271,10 +271,23 @@ class Binder {
         {.kind = Predicate::Kind::kListContains, .negated = negated, .left = term, .test = test});
   }
 
+  size_t SlotOf(const Syntax& column) {
+    try {
+      return slots_.Add(column.names);
+    } catch (const Error& error) {
+      const bool may_mean_text = column.source && column.names.size() == 1 &&
+                                 (*column.source)[column.position] == '"' &&
+                                 !slots_.Has(column.names[0]);
+      if (!may_mean_text) throw;
+      Fail(error.kind(), "{} (double quotes name a column; write text as {})", error.what(),
+           Quote(column.names[0], '\''));
+    }
+  }
+
   Operand BindOperand(const Syntax& node) {
     if (node.kind == Kind::kLiteral) return {.node = &node, .constant = node.value};
     if (node.kind == Kind::kColumn) {
-      const size_t slot = At(node, [&] { return slots_.Add(node.names); });
+      const size_t slot = At(node, [&] { return SlotOf(node); });
       return {&node, MakeTerm({.type = PlainType(slots_.field(slot).type), .slot = slot})};
     }
     if (node.kind == Kind::kCast) return BindCast(node);

@@ -90,7 +90,7 @@ size_t ColumnSlots::Add(std::span<const std::string> name_parts) {
     // A column may have dots in its own name.
     if (const auto dotted = FindColumn(Join(name_parts, "."))) return Add(FieldPath{*dotted});
     Fail(ErrorKind::kInvalidArgument, "there is no column '{}'; {}", name_parts[0],
-         Suggestion(fields_.first(listed_), name_parts[0]));
+         Suggestion(listed(), name_parts[0]));
   }
   FieldPath path = {*column};
   for (const std::string& name : name_parts.subspan(1)) {

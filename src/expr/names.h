@@ -36,6 +36,10 @@ class ColumnSlots {
   // A column's own name, or else a dotted name whose parts may be in double quotes.
   size_t AddByText(std::string_view name);
 
+  // Whether `name` is that of a top-level column.
+  bool Has(std::string_view name) { return FindColumn(name).has_value(); }
+
+  std::span<const Field> listed() const { return fields_.first(listed_); }
   const std::vector<ColumnRef>& columns() const { return columns_; }
   const Field& field(size_t slot) const { return columns_[slot].field; }
 

@@ -99,16 +99,19 @@ std::string DescribeRun(const Metrics& metrics, double seconds) {
     lines.AddRow({"folders", FormatCount(metrics.folders_skipped_by_partition) + " not listed"});
   if (metrics.corrupt_records > 0)
     lines.AddRow({"corrupt", Plural(metrics.corrupt_records, "record")});
-  lines.AddRow(
-      {"row groups", FormatCount(metrics.row_groups_read) + " read" +
-                         Skips({{metrics.row_groups_skipped_by_statistics, "statistics"},
-                                {metrics.row_groups_skipped_by_bloom, "bloom filters"},
-                                {metrics.row_groups_skipped_by_dictionary, "dictionaries"},
-                                {metrics.row_groups_skipped_by_pages, "the page index"},
-                                {metrics.row_groups_skipped_by_cutoff, "the top-N cut-off"}})});
-  lines.AddRow({"pages", FormatCount(metrics.pages_read) + " read" +
-                             Skips({{metrics.pages_skipped_by_index, "the page index"},
-                                    {metrics.pages_skipped_by_selection, "the selection"}})});
+  // Text has neither row groups nor pages.
+  const auto add_if_any = [&](const char* name, uint64_t read, const std::string& skips) {
+    if (read > 0 || !skips.empty()) lines.AddRow({name, FormatCount(read) + " read" + skips});
+  };
+  add_if_any("row groups", metrics.row_groups_read,
+             Skips({{metrics.row_groups_skipped_by_statistics, "statistics"},
+                    {metrics.row_groups_skipped_by_bloom, "bloom filters"},
+                    {metrics.row_groups_skipped_by_dictionary, "dictionaries"},
+                    {metrics.row_groups_skipped_by_pages, "the page index"},
+                    {metrics.row_groups_skipped_by_cutoff, "the top-N cut-off"}}));
+  add_if_any("pages", metrics.pages_read,
+             Skips({{metrics.pages_skipped_by_index, "the page index"},
+                    {metrics.pages_skipped_by_selection, "the selection"}}));
   lines.AddRow(
       {"bytes",
        fmt::format("{} read in {}, {} decompressed", FormatBytes(metrics.bytes_read),

@@ -91,7 +91,7 @@ void HybridPlan::Bind() {
   const Schema& schema = file->schema();
   const SyntaxPtr where = options.where.Resolve(options.params);
   ColumnSlots slots(schema.fields, schema.fields.size());
-  std::vector<size_t> projected = Project(slots, options.columns, schema.fields.size());
+  std::vector<size_t> projected = Project(slots, options.columns);
   filter.clear();
   std::vector<size_t> tested;
   if (where) {

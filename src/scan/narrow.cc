@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "expr/syntax.h"
 
 namespace lakesift {
@@ -41,6 +42,14 @@ class ResultNames {
   ColumnSlots slots_;
 };
 
+// As a list of columns names it.
+std::string TextOf(const ScanPlan& plan, const FieldPath& path) {
+  std::vector<std::string> names = NamesAlong(plan, path);
+  if (names.size() == 1) return names[0];
+  for (std::string& name : names) name = Quote(name, '"');
+  return Join(names, ".");
+}
+
 }  // namespace
 
 std::vector<std::string> NamesAlong(const ScanPlan& plan, FieldPath path) {
@@ -71,9 +80,7 @@ std::optional<ScanPlan> Narrowed(const ScanPlan& plan,
     for (const std::string& name : *columns) {
       const std::optional<size_t> position = names.PositionOf(name);
       if (!position) return std::nullopt;
-      options.columns.push_back(plan.options.columns.empty()
-                                    ? plan.output.schema->fields[*position].name
-                                    : plan.options.columns[*position]);
+      options.columns.push_back(TextOf(plan, plan.columns[plan.output.slots[*position]].path));
     }
   }
   return MakePlan(plan.table, std::move(options));

@@ -112,23 +112,47 @@ ScanPlan Start(std::shared_ptr<const FileTable> table, ScanOptions options) {
   return {std::move(table), std::move(options), {}, {}, {}, {}};
 }
 
+// Where the columns that `names` leave out go among them, if they are wanted.
+std::optional<size_t> PlaceOfOthers(std::span<const std::string> names,
+                                    std::span<const Field> fields) {
+  if (names.empty()) return 0;
+  const size_t star = std::find(names.begin(), names.end(), "*") - names.begin();
+  const auto is_named_so = [](const Field& field) { return field.name == "*"; };
+  if (star == names.size() || std::any_of(fields.begin(), fields.end(), is_named_so))
+    return std::nullopt;
+  return star;
+}
+
 }  // namespace
 
 Column Projection::Finish(size_t index, const Column& values) const {
   return WithLayout(values, schema->fields[index]);
 }
 
-std::vector<size_t> Project(ColumnSlots& slots, std::span<const std::string> names, size_t listed) {
+std::vector<size_t> Project(ColumnSlots& slots, std::span<const std::string> names) {
+  const std::span<const Field> fields = slots.listed();
+  const std::optional<size_t> star = PlaceOfOthers(names, fields);
   std::vector<size_t> projected;
-  for (size_t i = 0; names.empty() && i < listed; ++i) projected.push_back(slots.Add(FieldPath{i}));
   std::vector<bool> taken;
-  for (const std::string& name : names) {
-    const size_t slot = projected.emplace_back(slots.AddByText(name));
+  const auto take = [&](size_t slot) {
     taken.resize(slots.columns().size());
-    if (taken[slot])
-      Fail(ErrorKind::kInvalidArgument, "the column '{}' is named twice", slots.field(slot).name);
+    const bool is_new = !taken[slot];
     taken[slot] = true;
+    return is_new;
+  };
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (i == star) continue;
+    if (star && names[i] == "*") Fail(ErrorKind::kInvalidArgument, "the columns have '*' twice");
+    const size_t slot = projected.emplace_back(slots.AddByText(names[i]));
+    if (!take(slot))
+      Fail(ErrorKind::kInvalidArgument, "the column '{}' is named twice", slots.field(slot).name);
   }
+  if (!star) return projected;
+  std::vector<size_t> others;
+  for (size_t i = 0; i < fields.size(); ++i) {
+    if (const size_t slot = slots.Add(FieldPath{i}); take(slot)) others.push_back(slot);
+  }
+  projected.insert(projected.begin() + static_cast<ptrdiff_t>(*star), others.begin(), others.end());
   return projected;
 }
 
@@ -148,9 +172,8 @@ ScanPlan MakePlan(std::shared_ptr<const FileTable> table, ScanOptions options) {
   if (!may_skip_files) plan.table->ExpectFullScan();
   const Schema& schema = plan.table->schema();
   ColumnSlots slots(plan.table->fields(), schema.fields.size());
-  std::vector<size_t> projected = plan.options.rows_only
-                                      ? std::vector<size_t>()
-                                      : Project(slots, plan.options.columns, schema.fields.size());
+  std::vector<size_t> projected =
+      plan.options.rows_only ? std::vector<size_t>() : Project(slots, plan.options.columns);
   if (where) plan.filter = Bind(*where, slots);
   if (!plan.options.order_by.empty()) plan.order = BindOrder(plan.options.order_by, slots);
   plan.columns = slots.columns();
@@ -165,7 +188,8 @@ ScanPlan MakePlan(std::shared_ptr<const FileTable> table, ScanOptions options) {
          FormatCount(kMostFilesWithRowIds));
   }
   plan.output = MakeProjection(std::move(projected), plan.columns, schema, plan.options.strings);
-  plan.wants_whole_records = !plan.options.rows_only && plan.options.columns.empty();
+  plan.wants_whole_records =
+      !plan.options.rows_only && PlaceOfOthers(plan.options.columns, schema.fields);
   ChooseFiles(plan);
   AddLiveSlot(plan);
   if (plan.live_slot) plan.filter.push_back(IsLive(*plan.live_slot));
@@ -195,7 +219,7 @@ ScanPlan MakePlan(std::shared_ptr<const FileTable> table, const ExtractOptions& 
   plan.table->ExpectFullScan();
   const Schema& schema = plan.table->schema();
   ColumnSlots slots(plan.table->fields(), schema.fields.size());
-  std::vector<size_t> projected = Project(slots, options.columns, schema.fields.size());
+  std::vector<size_t> projected = Project(slots, options.columns);
   plan.columns = slots.columns();
   for (const ColumnRef& column : plan.columns) {
     if (plan.table->VirtualColumnAt(column.path))
@@ -208,13 +232,10 @@ ScanPlan MakePlan(std::shared_ptr<const FileTable> table, const ExtractOptions& 
       Fail(ErrorKind::kInvalidArgument, "types names '{}', which is not among the columns", name);
     Declare(type, plan.columns[slot].field);
   }
-  // pandas would cast the columns back.
   Schema source{.metadata = schema.metadata};
-  std::erase_if(source.metadata, [&](const auto& entry) {
-    return !options.types.empty() && entry.first == "pandas";
-  });
+  if (!options.types.empty()) ForgetPandasTypes(source.metadata);
   plan.output = MakeProjection(std::move(projected), plan.columns, source, options.strings);
-  plan.wants_whole_records = options.columns.empty();
+  plan.wants_whole_records = PlaceOfOthers(options.columns, schema.fields).has_value();
   AddLiveSlot(plan);
   return plan;
 }

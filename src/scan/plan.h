@@ -31,8 +31,9 @@ struct Projection {
   Column Finish(size_t index, const Column& values) const;
 };
 
-// Picks `names` from `slots`, or else its first `listed` columns. Throws if one is named twice.
-std::vector<size_t> Project(ColumnSlots& slots, std::span<const std::string> names, size_t listed);
+// Picks `names` from `slots`. A "*", or no name at all, stands for the listed columns that are not
+// named. Throws if one is named twice.
+std::vector<size_t> Project(ColumnSlots& slots, std::span<const std::string> names);
 
 // `source` is the schema that the columns come from.
 Projection MakeProjection(std::vector<size_t> slots, std::span<const ColumnRef> columns,

@@ -93,6 +93,10 @@ void AddKeys(std::span<const Field> keys, std::vector<Field>& fields) {
 
 }  // namespace
 
+void ForgetPandasTypes(Metadata& metadata) {
+  std::erase_if(metadata, [](const auto& entry) { return entry.first == "pandas"; });
+}
+
 void SetType(Field& field, DataType type) {
   if (type.id != field.type.id)
     std::erase_if(field.metadata,
@@ -127,9 +131,7 @@ TableSchema TableSchema::Of(const FileList& list, const OpenOptions& options, co
     AddKeys(list.keys, schema.fields);
     if (list.paths.size() > 1) ForgetCategories(schema.fields);
   }
-  // pandas would cast the columns back.
-  if (!options.types.empty())
-    std::erase_if(schema.metadata, [](const auto& entry) { return entry.first == "pandas"; });
+  if (!options.types.empty()) ForgetPandasTypes(schema.metadata);
   std::vector<bool> declared(schema.fields.size(), options.schema.has_value());
   for (const Field& override : overrides.fields) {
     ColumnSlots slots(schema.fields, schema.fields.size());

@@ -215,3 +215,7 @@ def test_long_work_shows_progress_on_a_terminal(slow_scan):
         process.kill()
     os.close(ours)
     assert b"%" in shown
+
+
+def test_a_dash_is_standard_output(write):
+    assert run("scan", write({"a": [1]}), "-o", "-", "-f", "jsonl").stdout == '{"a":1}\n'

@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import lakesift
+from lakesift.polars import scan_lakesift
 from oracle import assert_same
 
 
@@ -255,3 +256,30 @@ def test_names_are_loaded_only_when_they_are_used():
     assert set(lakesift.__all__) <= set(names)
     assert all(getattr(lakesift, name).__name__ == name for name in lakesift.__all__)
     assert not hasattr(lakesift, "tabel")
+
+
+@pytest.mark.parametrize(
+    ("columns", "names"),
+    [
+        (["*"], ["a", "b", "s"]),
+        (["*", "_row"], ["a", "b", "s", "_row"]),
+        (["B", "*"], ["b", "a", "s"]),
+        (["s.x", "*", "a"], ["s.x", "b", "s", "a"]),
+    ],
+)
+def test_a_star_stands_for_the_other_columns(write, columns, names):
+    path = write({"a": [1, 2], "b": [3, 4], "s": [{"x": 5}, {"x": 6}]})
+    second = {"a": 2, "b": 4, "s": {"x": 6}, "s.x": 6, "_row": 1}
+    scan = lakesift.scan(path, columns, "a = 2")
+    [split] = scan.splits(10**9)
+    for rows in (scan.to_arrow(), split.read().to_arrow()):
+        assert list(rows.to_pylist()[0].items()) == [(name, second[name]) for name in names]
+    for name in names:
+        narrowed = scan_lakesift(lakesift.scan(path, columns)).select(name).collect()
+        assert narrowed.to_dicts()[1] == {name: second[name]}
+
+
+def test_a_column_called_star_is_only_itself(write):
+    assert lakesift.scan(write({"a": [1], "*": [2]}), ["*"]).schema.names == ["*"]
+    with pytest.raises(lakesift.InvalidArgumentError, match=r"'\*' twice"):
+        lakesift.scan(write({"a": [1]}), ["*", "*"])
