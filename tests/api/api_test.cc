@@ -78,6 +78,17 @@ TEST_F(Api, ViewsReadLists) {
   EXPECT_EQ(lists.child(0).Values<int64_t>()[5], 4);
 }
 
+TEST_F(Api, ViewsReadUnions) {
+  const Batch batch = *Table::Open(folder_ + "../orc/TestOrcFile.testUnionAndTimestamp.orc")
+                           .Scan({.columns = {"union"}})
+                           .begin();
+  const ColumnView unions = batch.column(0);
+  EXPECT_EQ(unions.child(unions.MemberAt(0)).Values<int32_t>()[0], 42);
+  EXPECT_EQ(unions.child(unions.MemberAt(1)).StringAt(1), "hello");
+  EXPECT_THROW(unions.MemberAt(unions.size()), Error);
+  EXPECT_THROW(unions.child(0).MemberAt(0), Error);
+}
+
 TEST_F(Api, ExportsAStreamThatReportsErrors) {
   ArrowArrayStream stream;
   Open("int96_from_spark").Scan().Export(&stream);

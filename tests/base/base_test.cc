@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <future>
 #include <latch>
 
 #include <random>
@@ -92,6 +93,18 @@ TEST(WorkerPool, ManyWaitAtOnceWhileOnlyItsThreadsCompute) {
   });
   done.wait();
   EXPECT_FALSE(was_exceeded);
+}
+
+TEST(WorkerPool, AWaitInsideAWaitLeavesTheCoreToOthers) {
+  std::promise<void> follower;
+  std::promise<std::future_status> outcome;
+  WorkerPool pool(1, nullptr, 2);
+  const auto await_follower = [&] {
+    pool.Submit([&] { follower.set_value(); });
+    outcome.set_value(follower.get_future().wait_for(std::chrono::seconds(20)));
+  };
+  pool.Submit([&] { WorkerPool::Await([&] { WorkerPool::Await(await_follower); }); });
+  EXPECT_EQ(outcome.get_future().get(), std::future_status::ready);
 }
 
 TEST(TerminalText, EscapesWhatCouldSteerATerminal) {

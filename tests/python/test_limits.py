@@ -1,15 +1,18 @@
 """Each limit of docs/limits.md from both sides, and the large inputs that must work."""
 
+import json
 import os
 import struct
 import zlib
 
+import fsspec
 import numpy as np
 import pyarrow as pa
 import pytest
 
 import handmade
 import handmade_orc
+import handmade_paimon
 import lakesift
 import test_avro
 
@@ -116,6 +119,86 @@ def test_size_of_an_avro_header(save):
         return count(save(test_avro.handmade(schema, 1, b"\2"), "data.avro")) == 1
 
     assert_limit(64, attempt, "header is longer")
+
+
+def test_size_of_an_avro_schema(save):
+    def attempt(symbols):
+        # The record weighs 1, and its field 2.
+        kind = {"type": "enum", "name": "e", "symbols": [f"s{i}" for i in range(symbols)]}
+        data = test_avro.handmade(test_avro.record({"e": kind}), 1, test_avro.long(symbols - 1))
+        return list(lakesift.scan(save(data, "data.avro")).rows()) == [{"e": f"s{symbols - 1}"}]
+
+    assert_limit(2**20 - 3, attempt, "too large once")
+
+
+def test_empty_items_of_an_avro_row(save):
+    def attempt(items):
+        schema = test_avro.record({"l": {"type": "array", "items": "null"}})
+        path = save(test_avro.handmade(schema, 1, test_avro.long(items) + b"\0"), "data.avro")
+        return len(lakesift.scan(path).to_arrow()["l"][0]) == items
+
+    assert_limit(2**24, attempt, "16 million empty items")
+
+
+def orc_of_footer(save, chunks):
+    """A file of no rows, whose footer is in these chunks of zlib."""
+    bodies = [zlib.compress(chunk, 1, wbits=-15) for chunk in chunks]
+    footer = b"".join((2 * len(body)).to_bytes(3, "little") + body for body in bodies)
+    script = handmade_orc.message({1: len(footer), 2: 1, 3: 2**23, 4: [0, 12], 8000: "ORC"})
+    return save(b"ORC" + footer + script + bytes([len(script)]), "data.orc")
+
+
+def test_size_of_orc_metadata(save):
+    def attempt(size):
+        types = handmade_orc.message({4: [{1: 12, 2: 1, 3: "a"}, {1: 3}]})
+        # An unknown field fills it. Its tag takes two bytes, and its length four.
+        footer = memoryview(types + handmade_orc.message({100: bytes(size - len(types) - 6)}))
+        assert len(footer) == size
+        path = orc_of_footer(save, (footer[at : at + 2**23] for at in range(0, size, 2**23)))
+        return lakesift.open(path).schema.names == ["a"]
+
+    assert_limit(2**28, attempt, "larger than the limit")
+
+
+@needs_much_memory
+def test_columns_of_an_orc_file(save):
+    def attempt(columns):
+        name, field = handmade_orc.message({3: "a"}), handmade_orc.message({4: {1: 3}})
+        ids = b"".join(map(handmade_orc.varint, range(1, columns)))
+        root = handmade_orc.message({1: 12, 2: ids}) + name * (columns - 1)
+        path = orc_of_footer(save, [handmade_orc.message({4: root}), field * (columns - 1)])
+        return lakesift.scan(path, ["_file"]).count() == 0
+
+    assert_limit(2**20, attempt, "more than 1048576 columns")
+
+
+def test_size_of_a_paimon_document(tmp_path):
+    table = handmade_paimon.Table(tmp_path, {"n": "INT"})
+    table.add([(7,)])
+    snapshot = table.commit() / "snapshot/snapshot-1"
+    text = snapshot.read_bytes()
+
+    def attempt(size):
+        snapshot.write_bytes(text.ljust(size))
+        return handmade_paimon.read(tmp_path) == [(7,)]
+
+    assert_limit(2**28, attempt, "snapshot-1: it is larger than")
+
+
+def test_folders_of_a_file_system(tmp_path):
+    def attempt(levels):
+        path = tmp_path.joinpath(*"d" * (levels - 1), "data.csv")
+        path.parent.mkdir(parents=True)
+        path.write_text("n\n1\n")
+        return count(f"{tmp_path}/**/*.csv", filesystem=fsspec.filesystem("file")) == 1
+
+    assert_limit(64, attempt, "more than 64 deep")
+
+
+@pytest.mark.parametrize(("keys", "is_struct"), [(1000, True), (1001, False)])
+def test_keys_of_an_inferred_json_struct(save, keys, is_struct):
+    path = save(json.dumps({"o": {f"k{i}": i for i in range(keys)}}), "data.jsonl")
+    assert pa.types.is_struct(lakesift.open(path).schema.field("o").type) == is_struct
 
 
 def test_members_of_an_orc_union(save):

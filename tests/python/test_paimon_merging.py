@@ -12,7 +12,7 @@ import pytest
 
 import lakesift
 import paimon_peer
-from handmade_paimon import Table, deletion_vector, read
+from handmade_paimon import Table, binary_row, deletion_vector, read
 from oracle import assert_same
 from paimon_checks import check_queries
 
@@ -421,6 +421,15 @@ def test_a_file_whose_keys_do_not_ascend_is_refused(tmp_path):
     table.add([(1,), (3,)])
     table.add([(3,), (2,)])
     with pytest.raises(lakesift.BadDataError, match=r"data-1\.parquet.*not in ascending order"):
+        read(table.commit())
+
+
+@pytest.mark.parametrize("bound", ["_MIN_KEY", "_MAX_KEY"])
+def test_a_null_in_a_key_range_is_refused(bound, tmp_path):
+    table = Table(tmp_path, {"k": "INT"}, ["k"])
+    table.add([(1,), (3,)])
+    table.add([(2,)], **{bound: binary_row([None], ["INT"])})
+    with pytest.raises(lakesift.BadDataError, match=r"data-1\.parquet: its key range: .* is null"):
         read(table.commit())
 
 
