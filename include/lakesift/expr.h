@@ -30,7 +30,9 @@ class Expr {
   // Throws an Error with a caret under a syntax error.
   static Expr Parse(std::string_view text, const Params& params = {});
 
+  // Each of these means what its namesake does in a filter's text.
   Expr In(Value::List members) const;
+  // Both ends are included.
   Expr Between(const Expr& low, const Expr& high) const;
   Expr IsNull() const;
   Expr IsNotNull() const;
@@ -41,6 +43,7 @@ class Expr {
   Expr StartsWith(std::string prefix) const;
   Expr EndsWith(std::string suffix) const;
   Expr Contains(std::string part) const;
+  // Whether a regular expression, in RE2's syntax, matches anywhere in the text.
   Expr Matches(std::string regex) const;
   Expr ListContains(Value item) const;
   Expr Lower() const;

@@ -26,6 +26,19 @@ void Store(void* target, T value) {
   std::memcpy(target, &value, sizeof(T));
 }
 
+// Of an unsigned integer of 2, 4 or 8 bytes.
+template <typename T>
+T LoadBigEndian(const void* source) {
+  if constexpr (sizeof(T) == 2) return __builtin_bswap16(Load<T>(source));
+  if constexpr (sizeof(T) == 4) return __builtin_bswap32(Load<T>(source));
+  if constexpr (sizeof(T) == 8) return __builtin_bswap64(Load<T>(source));
+}
+
+template <typename Unsigned>
+constexpr Unsigned FromZigZag(Unsigned stored) {
+  return (stored >> 1) ^ (0 - (stored & 1));
+}
+
 constexpr uint64_t CeilDiv(uint64_t value, uint64_t divisor) {
   return value / divisor + (value % divisor != 0 ? 1 : 0);
 }

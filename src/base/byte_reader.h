@@ -28,6 +28,11 @@ class ByteReader {
     return Load<T>(Take(sizeof(T)).data());
   }
 
+  template <typename T>
+  T ReadBigEndian() {
+    return LoadBigEndian<T>(Take(sizeof(T)).data());
+  }
+
   // An unsigned LEB128 number.
   uint64_t ReadVarint() {
     uint64_t value = 0;
@@ -39,10 +44,7 @@ class ByteReader {
     FailLongVarint();
   }
 
-  int64_t ReadZigZag() {
-    const uint64_t value = ReadVarint();
-    return static_cast<int64_t>((value >> 1) ^ (0 - (value & 1)));
-  }
+  int64_t ReadZigZag() { return static_cast<int64_t>(FromZigZag(ReadVarint())); }
 
   [[noreturn]] void FailTruncated() const;
 

@@ -19,6 +19,7 @@ class Steering {
 
  private:
   std::optional<cpu_set_t> allowed_;
+  cpu_set_t steered_{};
 };
 
 }  // namespace lakesift

@@ -110,7 +110,7 @@ Produced Lz4(Input input, Output output) { return Lz4Prefix(input, output, outpu
 Produced Lz4HadoopFrames(Input input, Output output) {
   const auto take_size = [&]() -> Produced {
     if (input.size() < 4) return std::nullopt;
-    const size_t size = __builtin_bswap32(Load<uint32_t>(input.data()));
+    const size_t size = LoadBigEndian<uint32_t>(input.data());
     input = input.subspan(4);
     return size;
   };

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/bits.h"
+#include "codec/move.h"
 
 // A block is its size as a varint, then elements. The low two bits of an element's first byte, its
 // tag, say whether it is a literal or a copy of earlier output, and how long that copy's offset is.
@@ -35,15 +36,6 @@ constexpr auto kTags = [] {
   }
   return tags;
 }();
-
-// Loads before it stores, so the two sides may overlap.
-template <size_t Size>
-void Move(uint8_t* target, const uint8_t* source) {
-  const auto low = Load<std::array<uint8_t, Size / 2>>(source);
-  const auto high = Load<std::array<uint8_t, Size / 2>>(source + Size / 2);
-  Store(target, low);
-  Store(target + Size / 2, high);
-}
 
 class Decoder {
  public:
@@ -109,9 +101,9 @@ class Decoder {
         break;
       const size_t length = info.length;
       const uint8_t* source = Choose(offset, out - offset, window + at + 1);
-      Move<32>(out, source);
+      Move<32, 16>(out, source);
       if (length > 32) [[unlikely]]
-        Move<32>(out + 32, source + 32);
+        Move<32, 16>(out + 32, source + 32);
       out += length;
     }
     in_ = window + at;

@@ -5,6 +5,7 @@
 #include "base/bits.h"
 #include "base/fail.h"
 #include "cuda/kernels/warp.h"
+#include "format/parquet/convert.h"
 
 namespace lakesift::cuda {
 namespace {
@@ -24,9 +25,7 @@ const char* MessageOf(Fault fault) {
     case Fault::kDelta: return "a DELTA-encoded page is damaged or ends too soon";
     case Fault::kSplit: return "the size of a BYTE_STREAM_SPLIT page does not fit its values";
     case Fault::kWideDecimal: return "a decimal is too large for its type";
-    case Fault::kInt96:
-      return "an INT96 timestamp lies outside the years 1677 to 2262 that nanoseconds can hold; "
-             "read it with int96_unit=\"us\"";
+    case Fault::kInt96: return parquet::kInt96OutOfRange;
     case Fault::kUtf8: return "a string is not valid UTF-8";
     case Fault::kPrecision: return "a value has more digits than its decimal type allows";
     case Fault::kTimeOfDay: return "a value is not a time of day";

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "io/input_file.h"
+#include "lakesift/error.h"
 #include "lakesift/storage.h"
 
 namespace lakesift {
@@ -16,6 +17,12 @@ struct Entry {
 
   std::string path;
   std::optional<uint64_t> size{};  // Where the listing tells.
+};
+
+// The server knows who asks, and refuses. It may still allow another kind of request.
+class Forbidden : public Error {
+ public:
+  explicit Forbidden(const std::string& message) : Error(ErrorKind::kIo, message) {}
 };
 
 // Storage with folders where every question takes a round trip. Folders are named with a "/" at the

@@ -131,8 +131,7 @@ bool Storage::AskIfFolder(RemoteStore& store, const std::string& source) {
     } catch (const Error& error) {
       // Credentials may allow only one of the two. Other failures would only be repeated.
       const bool is_refusal =
-          error.kind() == ErrorKind::kNotFound ||
-          std::string_view(error.what()).find("HTTP 403") != std::string_view::npos;
+          error.kind() == ErrorKind::kNotFound || dynamic_cast<const Forbidden*>(&error) != nullptr;
       if (!is_refusal) throw;
       if (!first_error) first_error = error;
     }

@@ -7,11 +7,6 @@
 // Single packed integers, and the tables by which kernels unpack many.
 namespace lakesift::simd {
 
-template <typename Unsigned>
-constexpr Unsigned FromZigZag(Unsigned stored) {
-  return (stored >> 1) ^ (0 - (stored & 1));
-}
-
 // The varint in the first `size` bytes of `word`.
 constexpr uint64_t JoinVarint(uint64_t word, size_t size) {
   word &= 0x7F7F'7F7F'7F7F'7F7F & LowBits(8 * size);
@@ -24,7 +19,7 @@ constexpr uint64_t JoinVarint(uint64_t word, size_t size) {
 // Value `index` of those packed from the high bit down at `width` bits, up to 64. Reads 9 bytes.
 inline uint64_t LoadPackedBigEndian(const uint8_t* packed, size_t width, size_t index) {
   const size_t bit = index * width;
-  uint64_t word = __builtin_bswap64(Load<uint64_t>(packed + bit / 8)) << (bit % 8);
+  uint64_t word = LoadBigEndian<uint64_t>(packed + bit / 8) << (bit % 8);
   if (width > 56) word |= packed[bit / 8 + 8] >> (8 - bit % 8);
   return word >> (64 - width);
 }

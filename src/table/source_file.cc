@@ -19,6 +19,12 @@ void Check(int status, ArrowArrayStream& stream) {
        message != nullptr ? message : std::generic_category().message(status));
 }
 
+Schema SchemaOf(ArrowArrayStream& stream) {
+  ArrowOwner<ArrowSchema> schema;
+  Check(stream.get_schema(&stream, schema.get()), stream);
+  return Schema::Import(*schema);
+}
+
 // The schema that one stream has, and where the source's columns are in it.
 struct StreamShape {
   DataType type;
@@ -134,12 +140,6 @@ std::shared_ptr<Source> OneShotSource(ArrowArrayStream* stream) {
   if (stream == nullptr || stream->release == nullptr)
     Fail(ErrorKind::kInvalidArgument, "the Arrow stream has already been released");
   return std::make_shared<StreamSource>(stream);
-}
-
-Schema SchemaOf(ArrowArrayStream& stream) {
-  ArrowOwner<ArrowSchema> schema;
-  Check(stream.get_schema(&stream, schema.get()), stream);
-  return Schema::Import(*schema);
 }
 
 }  // namespace lakesift

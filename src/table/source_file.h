@@ -27,7 +27,4 @@ class SourceFile final : public ForwardFile {
 // Takes over `*stream`, which can then be read once.
 std::shared_ptr<Source> OneShotSource(ArrowArrayStream* stream);
 
-// Throws the stream's own Error if it has none to give.
-Schema SchemaOf(ArrowArrayStream& stream);
-
 }  // namespace lakesift

@@ -260,6 +260,19 @@ def test_one_file_takes_one_request(server, served):
     assert len(server.requests) == 1
 
 
+def test_credentials_that_may_not_list_read_a_file_named_like_a_folder(server, served, write):
+    write({"n": [5]}, "lake/plain")
+    server.fault = lambda handler, number: "list-type" in handler.path and handler.refuse(403)
+    assert numbers("s3://lake/plain", served) == [5]
+
+
+def test_a_folder_named_like_a_file_is_listed_if_reading_it_is_forbidden(server, served, write):
+    write({"n": [5]}, "lake/t.parquet/part.parquet")
+    server.fault = lambda handler, number: handler.path == "/lake/t.parquet" and handler.refuse(403)
+    assert numbers("s3://lake/t.parquet", served) == [5]
+    assert server.requests[0].target == "/lake/t.parquet"
+
+
 def test_the_bucket_can_be_part_of_the_host(server, served, write):
     write({"n": [5]}, "a.parquet")
     # libcurl itself takes any name under .localhost for the loopback address.

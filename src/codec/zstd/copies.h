@@ -1,22 +1,13 @@
 #pragma once
 
 #include <array>
-#include <cstring>
 
 #include "base/bits.h"
+#include "codec/move.h"
 #include "simd/shuffle.h"
 
 // The copies that sequences make, and the offsets that they remember.
 namespace lakesift::zstd {
-
-// Loads before it stores, so the two sides may overlap.
-template <size_t Size>
-void Move(uint8_t* target, const uint8_t* source) {
-  using Vector [[gnu::vector_size(Size)]] = uint8_t;
-  Vector bytes;
-  std::memcpy(&bytes, source, Size);
-  std::memcpy(target, &bytes, Size);
-}
 
 // By period: the order that repeats so many bytes.
 inline constexpr auto kRepeats = [] {

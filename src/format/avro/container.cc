@@ -102,7 +102,7 @@ Bytes DecompressBlock(Codec codec, const Bytes& data) {
   const size_t size = data.size() - sizeof(uint32_t);
   Buffer records = DecompressUnsized(codec, data.span().first(size), kMaxBlockBytes);
   if (libdeflate_crc32(0, records.data(), records.size()) !=
-      __builtin_bswap32(Load<uint32_t>(data.data() + size)))
+      LoadBigEndian<uint32_t>(data.data() + size))
     FailBadData("the snappy data does not match its checksum");
   return records;
 }

@@ -7,7 +7,7 @@
 namespace lakesift::json {
 namespace {
 
-bool IsBlank(std::string_view text) { return std::all_of(text.begin(), text.end(), IsSpace); }
+bool IsAllSpace(std::string_view text) { return std::all_of(text.begin(), text.end(), IsSpace); }
 
 // Cuts the items of an array whose opening bracket has been passed, or one value after another.
 class BracketCutter {
@@ -92,7 +92,7 @@ TextBlock Cut(const TextLayout& layout, const Bytes& text, Ahead ahead) {
     return BracketCutter(text, newline, layout.options.records == JsonRecords::kArray).Cut(ahead);
   TextBlock block = CutLines(text, MarkCharacter(text, newline), nullptr, ahead);
   std::erase_if(block.records,
-                [&](const RecordSpan& record) { return IsBlank(block.TextOf(record)); });
+                [&](const RecordSpan& record) { return IsAllSpace(block.TextOf(record)); });
   return block;
 }
 

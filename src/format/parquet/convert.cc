@@ -30,9 +30,9 @@ DenseValues Resized(size_t count, size_t width, const ValueAt& value_at) {
 }
 
 // A big-endian number of 1 to 16 bytes, in padded memory.
-Int128 LoadBigEndian(const uint8_t* bytes, size_t size) {
-  const UInt128 aligned = UInt128{__builtin_bswap64(Load<uint64_t>(bytes))} << 64 |
-                          __builtin_bswap64(Load<uint64_t>(bytes + 8));
+Int128 LoadDecimal(const uint8_t* bytes, size_t size) {
+  const UInt128 aligned =
+      UInt128{LoadBigEndian<uint64_t>(bytes)} << 64 | LoadBigEndian<uint64_t>(bytes + 8);
   return static_cast<Int128>(aligned) >> (128 - 8 * size);
 }
 
@@ -42,13 +42,12 @@ DenseValues DecimalsFromBytes(const DenseValues& stored, size_t width) {
   const size_t size = stored.width;
   if (is_fixed && size <= 8 && size <= width) {
     return Resized(stored.count, width, [=](size_t i) {
-      return static_cast<int64_t>(__builtin_bswap64(Load<uint64_t>(fixed + i * size))) >>
-             (64 - 8 * size);
+      return static_cast<int64_t>(LoadBigEndian<uint64_t>(fixed + i * size)) >> (64 - 8 * size);
     });
   }
   if (is_fixed && size <= 16 && size <= width) {
     return Resized(stored.count, width,
-                   [=](size_t i) { return LoadBigEndian(fixed + i * size, size); });
+                   [=](size_t i) { return LoadDecimal(fixed + i * size, size); });
   }
   DenseValues out(DenseValues::Form::kFixed, width);
   const auto* ends = stored.values.as<int32_t>();
@@ -79,9 +78,7 @@ DenseValues ToArrowValues(DenseValues stored, const Leaf& leaf) {
     return Convert<int64_t>(stored.count, [&](size_t i) {
       const auto timestamp = Int96ToTimestamp(stored.values.data() + 12 * i, leaf.type.unit);
       if (!timestamp) {
-        FailBadData(
-            "an INT96 timestamp lies outside the years 1677 to 2262 that nanoseconds can hold; "
-            "read it with int96_unit=\"us\"");
+        FailBadData("{}", kInt96OutOfRange);
       }
       return *timestamp;
     });

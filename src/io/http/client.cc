@@ -9,6 +9,7 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "base/worker_pool.h"
+#include "io/remote_store.h"
 
 namespace lakesift::http {
 namespace {
@@ -26,6 +27,12 @@ bool IsRedirect(int status) {
 
 bool MayPass(int status) {
   return status == 408 || status == 429 || (status >= 500 && status != 501 && status != 505);
+}
+
+[[noreturn]] void FailRefused(int status, const std::string& reason) {
+  const std::string message = fmt::format("HTTP {}: {}", status, reason);
+  if (status == 403) throw Forbidden(message);
+  throw Error(status == 404 || status == 410 ? ErrorKind::kNotFound : ErrorKind::kIo, message);
 }
 
 // Between half of a pause that doubles and all of it, so that clients do not return together.
@@ -94,8 +101,7 @@ class Attempts {
     if (is_refusal && TriesElsewhere(response)) return Milliseconds(0);
     if (is_refusal &&
         std::find(expected.begin(), expected.end(), response.status) == expected.end()) {
-      Fail(response.status == 404 || response.status == 410 ? ErrorKind::kNotFound : ErrorKind::kIo,
-           "HTTP {}: {}", response.status, resource_->Explain(response));
+      FailRefused(response.status, resource_->Explain(response));
     }
     const std::optional<std::string> problem = !response.failure.empty() ? response.failure
                                                : MayPass(response.status)

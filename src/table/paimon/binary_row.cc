@@ -72,7 +72,7 @@ uint64_t Encode(const Type& type, const Scalar& value, std::string& row) {
 BinaryRow::BinaryRow(std::string_view stored) {
   if (stored.empty()) return;
   if (stored.size() < sizeof(uint32_t)) FailBadData("a binary row is cut short");
-  size_ = __builtin_bswap32(Load<uint32_t>(stored.data()));
+  size_ = LoadBigEndian<uint32_t>(stored.data());
   row_ = stored.substr(sizeof(uint32_t));
 }
 

@@ -13,8 +13,6 @@ namespace {
 constexpr uint32_t kMagic32 = 0xD0F2435E;
 constexpr uint32_t kMagic64 = 0x6439D3D1;
 
-uint32_t ReadBigEndian(ByteReader& in) { return __builtin_bswap32(in.Read<uint32_t>()); }
-
 }  // namespace
 
 DeletionVector DeletionVector::Read(const InputFile& index, ByteRange place, uint64_t rows,
@@ -24,8 +22,8 @@ DeletionVector DeletionVector::Read(const InputFile& index, ByteRange place, uin
   place.length = std::min(place.length + 8, size - std::min(place.offset, size));
   const Bytes bytes = ReadCoalesced(index, {&place, 1}, counters, nullptr)[0];
   ByteReader frame(bytes.span(), "the deletion vector");
-  const std::span<const uint8_t> payload = frame.Take(ReadBigEndian(frame));
-  if (ReadBigEndian(frame) != libdeflate_crc32(0, payload.data(), payload.size()))
+  const std::span<const uint8_t> payload = frame.Take(frame.ReadBigEndian<uint32_t>());
+  if (frame.ReadBigEndian<uint32_t>() != libdeflate_crc32(0, payload.data(), payload.size()))
     FailBadData("the deletion vector at byte {} does not match its checksum", place.offset);
 
   ByteReader in(payload, "the deletion vector");

@@ -38,8 +38,8 @@ void EncodeFixed(const Column& column, const PlaceOf& place_of) {
     }
   } else if (WidthOf(column.type) == 16) {
     for (size_t row = 0; row < rows; ++row) {
-      Store(place_of(row), __builtin_bswap64(Load<uint64_t>(values + 16 * row + 8)) ^ 0x80);
-      Store(place_of(row) + 8, __builtin_bswap64(Load<uint64_t>(values + 16 * row)));
+      Store(place_of(row), LoadBigEndian<uint64_t>(values + 16 * row + 8) ^ 0x80);
+      Store(place_of(row) + 8, LoadBigEndian<uint64_t>(values + 16 * row));
     }
   } else {
     WithWidth(WidthOf(column.type), [&](auto size) {

@@ -35,7 +35,7 @@ void UnpackInto(const uint8_t* packed, int width, size_t count, bool zigzag, T* 
 
 template <typename T>
 uint64_t IntegerRuns<T>::Signed(uint64_t stored) const {
-  return is_signed_ ? simd::FromZigZag(stored) : stored;
+  return is_signed_ ? FromZigZag(stored) : stored;
 }
 
 template <typename T>
@@ -75,7 +75,7 @@ inline void IntegerRuns<T>::ReadLongHeader(uint8_t header, Run& run) {
   if (header >= 0xC0) {
     run.form = width_code == 0 ? Form::kSequence : Form::kDeltas;
     run.base = Signed(in_.ReadVarint());
-    run.step = simd::FromZigZag(in_.ReadVarint());
+    run.step = FromZigZag(in_.ReadVarint());
     if (run.form == Form::kDeltas && run.length < 2) in_.FailHere("a run of deltas has none");
   } else if (header >= 0x80) {
     ReadPatchedHeader(run);

@@ -42,12 +42,12 @@ class Block {
 
   Int128 DecodeOne(const uint8_t* bytes, size_t size) const {
     if (size <= 8)
-      return static_cast<int64_t>(simd::FromZigZag(simd::JoinVarint(Load<uint64_t>(bytes), size)));
+      return static_cast<int64_t>(FromZigZag(simd::JoinVarint(Load<uint64_t>(bytes), size)));
     if (size > kLongestVarint || (size == kLongestVarint && bytes[size - 1] > 3))
       in_.FailHere("a decimal has more than 38 digits");
     UInt128 value = 0;
     while (size-- > 0) value = value << 7 | (bytes[size] & 0x7F);
-    return static_cast<Int128>(simd::FromZigZag(value));
+    return static_cast<Int128>(FromZigZag(value));
   }
 
   const Stream& in_;
@@ -57,9 +57,7 @@ class Block {
 };
 
 // For one that spans chunks.
-Int128 ReadOne(Stream& in) {
-  return static_cast<Int128>(simd::FromZigZag(in.ReadVarint<UInt128>()));
-}
+Int128 ReadOne(Stream& in) { return static_cast<Int128>(FromZigZag(in.ReadVarint<UInt128>())); }
 
 }  // namespace
 

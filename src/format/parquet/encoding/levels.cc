@@ -13,8 +13,7 @@ constexpr const char* kSubject = "a page's levels";
 void UnpackBigEndian(const uint8_t* packed, int width, size_t first, size_t count, uint32_t* out) {
   for (size_t i = 0; i < count; ++i) {
     const size_t bit = (first + i) * width;
-    out[i] = (__builtin_bswap16(Load<uint16_t>(packed + bit / 8)) >> (16 - width - bit % 8)) &
-             LowBits(width);
+    out[i] = (LoadBigEndian<uint16_t>(packed + bit / 8) >> (16 - width - bit % 8)) & LowBits(width);
   }
 }
 
