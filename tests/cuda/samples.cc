@@ -1,6 +1,8 @@
 #include "cuda/samples.h"
 
 #include "base/fail.h"
+#include "base/system.h"
+#include "base/worker_pool.h"
 #include "column/arrow_import.h"
 #include "column/type_traits.h"
 
@@ -39,6 +41,23 @@ auto Sparse(uint64_t salt, int64_t least, int64_t most) {
     const bool is_null = Draw(row, salt + 100, 5) == 0 || (row / 700 + salt) % 6 == 0;
     return is_null ? kNull : Between(salt, least, most)(row);
   };
+}
+
+uint64_t HashOnto(uint64_t hash, const ColumnView& column) {
+  ArrowOwner<ArrowArray> array;
+  column.Export(array.get());
+  const TypeId id = column.type().id;
+  const size_t width = WidthOf(column.type());
+  const auto bytes_at = [&](size_t row) -> std::string_view {
+    if (id == TypeId::kBool) return column.BoolAt(row) ? "1" : "0";
+    if (IsString(id)) return column.StringAt(row);
+    return {static_cast<const char*>((*array).buffers[1]) + row * width, width};
+  };
+  for (size_t row = 0; row < column.size(); ++row) {
+    hash = hash * 0x9E3779B97F4A7C15 +
+           (column.IsNull(row) ? 1 : std::hash<std::string_view>()(bytes_at(row)));
+  }
+  return hash;
 }
 
 }  // namespace
@@ -109,24 +128,13 @@ std::vector<std::span<const uint8_t>> Cut(std::span<const uint8_t> file,
 }
 
 void Digest::Add(const Batch& batch) {
+  if (batch.num_rows() == 0) return;
   rows += batch.num_rows();
-  for (size_t i = 0; i < batch.num_columns() && batch.num_rows() > 0; ++i) {
-    const ColumnView column = batch.column(i);
-    ArrowOwner<ArrowArray> array;
-    column.Export(array.get());
-    const TypeId id = column.type().id;
-    const size_t width = WidthOf(column.type());
-    const auto bytes_at = [&](size_t row) -> std::string_view {
-      if (id == TypeId::kBool) return column.BoolAt(row) ? "1" : "0";
-      if (IsString(id)) return column.StringAt(row);
-      return {static_cast<const char*>((*array).buffers[1]) + row * width, width};
-    };
-    uint64_t& hash = columns[batch.schema().fields[i].name];
-    for (size_t row = 0; row < column.size(); ++row) {
-      hash = hash * 0x9E3779B97F4A7C15 +
-             (column.IsNull(row) ? 1 : std::hash<std::string_view>()(bytes_at(row)));
-    }
-  }
+  std::vector<uint64_t*> hashes;
+  for (const Field& field : batch.schema().fields) hashes.push_back(&columns[field.name]);
+  WorkerPool(UsableCores(), nullptr).ParallelFor(hashes.size(), [&](size_t i) {
+    *hashes[i] = HashOnto(*hashes[i], batch.column(i));
+  });
 }
 
 Digest DigestOf(const Rows& rows) {

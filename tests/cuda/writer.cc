@@ -263,13 +263,15 @@ std::string SchemaElement(const SampleColumn& column) {
 
 std::string WriteParquet(const std::vector<SampleColumn>& columns, const SampleShape& shape) {
   WorkerPool pool(UsableCores(), nullptr);
+  std::vector<std::unique_ptr<Chunk>> all(CeilDiv(shape.rows, shape.group_rows) * columns.size());
+  pool.ParallelFor(all.size(), [&](size_t i) {
+    all[i] = std::make_unique<Chunk>(columns[i % columns.size()], shape,
+                                     i / columns.size() * shape.group_rows);
+  });
   std::string file = "PAR1";
   std::vector<std::string> groups;
-  for (uint64_t first_row = 0; first_row < shape.rows; first_row += shape.group_rows) {
-    std::vector<std::unique_ptr<Chunk>> chunks(columns.size());
-    pool.ParallelFor(columns.size(), [&](size_t i) {
-      chunks[i] = std::make_unique<Chunk>(columns[i], shape, first_row);
-    });
+  for (size_t first = 0; first < all.size(); first += columns.size()) {
+    const auto chunks = std::span(all).subspan(first, columns.size());
     const uint64_t start = file.size();
     std::vector<std::string> listed;
     for (const std::unique_ptr<Chunk>& chunk : chunks) listed.push_back(chunk->MoveInto(file));
