@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "base/terminal_text.h"
 #include "base/text.h"
 
 namespace lakesift {
@@ -28,9 +29,29 @@ std::optional<size_t> FindByName(std::span<const Field> fields, std::string_view
   return matches.empty() ? std::nullopt : std::optional(matches[0]);
 }
 
-std::string Suggestion(std::span<const Field> fields, std::string_view name) {
+// The dotted name of a struct's field, at any depth.
+std::optional<std::string> FindInStructs(std::span<const Field> fields, std::string_view name) {
+  for (const Field& field : fields) {
+    if (field.type.id != TypeId::kStruct) continue;
+    const std::span<const Field> children = field.type.children;
+    const std::vector<size_t> matches = Candidates(children, name);
+    if (const auto rest =
+            matches.empty() ? FindInStructs(children, name) : children[matches[0]].name)
+      return field.name + "." + *rest;
+  }
+  return std::nullopt;
+}
+
+// `advice` is for a name that looks like no slip.
+std::string Suggestion(std::span<const Field> fields, std::string_view name,
+                       const std::string& advice = "") {
+  if (const auto dotted = FindInStructs(fields, name))
+    return fmt::format("did you mean '{}'?", *dotted);
+  if (const size_t comma = name.find(',');
+      comma != std::string_view::npos && !Candidates(fields, name.substr(0, comma)).empty())
+    return "give several columns as a list";
   const Field* nearest = nullptr;
-  size_t least = name.size() / 2 + 2;
+  size_t least = name.size() / 3 + 2;
   for (const Field& field : fields) {
     const size_t distance = EditDistance(field.name, name);
     if (distance < least && distance < field.name.size()) {
@@ -38,14 +59,15 @@ std::string Suggestion(std::span<const Field> fields, std::string_view name) {
       nearest = &field;
     }
   }
-  if (nearest != nullptr) return fmt::format("did you mean '{}'?", nearest->name);
+  if (nearest != nullptr && (least == 1 || advice.empty()))
+    return fmt::format("did you mean '{}'?", nearest->name);
+  if (nearest != nullptr) return fmt::format("the nearest is '{}'; {}", nearest->name, advice);
   constexpr size_t kMostShown = 12;
   std::vector<std::string> names;
-  for (const Field& field : fields.first(std::min(fields.size(), kMostShown)))
-    names.push_back(field.name);
-  if (fields.size() > kMostShown)
-    names.push_back(fmt::format("and {} more", fields.size() - kMostShown));
-  return names.empty() ? "there are none" : "the choices are " + Join(names, ", ");
+  for (const Field& field : fields) names.push_back(field.name);
+  return (names.empty() ? "there are none"
+                        : "the choices are " + Listed(std::move(names), kMostShown)) +
+         (advice.empty() ? "" : "; " + advice);
 }
 
 std::vector<std::string> SplitDottedName(std::string_view name) {
@@ -90,7 +112,7 @@ size_t ColumnSlots::Add(std::span<const std::string> name_parts) {
     // A column may have dots in its own name.
     if (const auto dotted = FindColumn(Join(name_parts, "."))) return Add(FieldPath{*dotted});
     Fail(ErrorKind::kInvalidArgument, "there is no column '{}'; {}", name_parts[0],
-         Suggestion(listed(), name_parts[0]));
+         Suggestion(listed(), name_parts[0], advice_ ? advice_(name_parts[0]) : ""));
   }
   FieldPath path = {*column};
   for (const std::string& name : name_parts.subspan(1)) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -27,8 +28,12 @@ struct ColumnRef {
 // suggests the nearest.
 class ColumnSlots {
  public:
+  // What else to say of a column that is not there. It may be empty.
+  using Advice = std::function<std::string(std::string_view column)>;
+
   // `fields` must outlive this. Those past the first `listed` are found only by name.
-  ColumnSlots(std::span<const Field> fields, size_t listed) : fields_(fields), listed_(listed) {}
+  ColumnSlots(std::span<const Field> fields, size_t listed, Advice advice = {})
+      : fields_(fields), listed_(listed), advice_(std::move(advice)) {}
 
   // Each returns the slot, which is the same whenever the column is.
   size_t Add(FieldPath path);
@@ -48,6 +53,7 @@ class ColumnSlots {
 
   std::span<const Field> fields_;
   size_t listed_;
+  Advice advice_;
   size_t lookups_ = 0;
   std::unordered_map<std::string_view, size_t> by_name_;  // Built once lookups are many.
   std::unordered_multimap<size_t, size_t> slots_by_root_;

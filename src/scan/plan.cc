@@ -9,6 +9,7 @@
 #include "expr/evaluate.h"
 #include "expr/parser.h"
 #include "expr/predict.h"
+#include "table/pandas_metadata.h"
 #include "table/read_mapping.h"
 
 namespace lakesift {
@@ -112,6 +113,22 @@ ScanPlan Start(std::shared_ptr<const FileTable> table, ScanOptions options) {
   return {std::move(table), std::move(options), {}, {}, {}, {}};
 }
 
+// The option that could bring in a column which the table lacks, if there is one.
+std::string HowToFind(const FileTable& table, std::string_view column) {
+  const OpenOptions& options = table.options();
+  if (options.schema || table.list().paimon || table.paths().empty()) return "";
+  if (("/" + table.paths()[0]).find(fmt::format("/{}=", column)) != std::string::npos)
+    return "set hive_partitioning to take it from the path";
+  return table.paths().size() > 1 && !options.union_by_name
+             ? "if later files have it, set union_by_name"
+             : "";
+}
+
+ColumnSlots SlotsOf(const FileTable& table) {
+  return {table.fields(), table.schema().fields.size(),
+          [&table](std::string_view column) { return HowToFind(table, column); }};
+}
+
 // Where the columns that `names` leave out go among them, if they are wanted.
 std::optional<size_t> PlaceOfOthers(std::span<const std::string> names,
                                     std::span<const Field> fields) {
@@ -171,7 +188,7 @@ ScanPlan MakePlan(std::shared_ptr<const FileTable> table, ScanOptions options) {
                               (plan.options.limit && plan.options.order_by.empty());
   if (!may_skip_files) plan.table->ExpectFullScan();
   const Schema& schema = plan.table->schema();
-  ColumnSlots slots(plan.table->fields(), schema.fields.size());
+  ColumnSlots slots = SlotsOf(*plan.table);
   std::vector<size_t> projected =
       plan.options.rows_only ? std::vector<size_t>() : Project(slots, plan.options.columns);
   if (where) plan.filter = Bind(*where, slots);
@@ -187,7 +204,9 @@ ScanPlan MakePlan(std::shared_ptr<const FileTable> table, ScanOptions options) {
          "_row_id has room for {} files, and this table has more; use _file and _row",
          FormatCount(kMostFilesWithRowIds));
   }
-  plan.output = MakeProjection(std::move(projected), plan.columns, schema, plan.options.strings);
+  Schema source{.metadata = schema.metadata};
+  if (!plan.order.empty()) ForgetPandasRange(source.metadata);
+  plan.output = MakeProjection(std::move(projected), plan.columns, source, plan.options.strings);
   plan.wants_whole_records =
       !plan.options.rows_only && PlaceOfOthers(plan.options.columns, schema.fields);
   ChooseFiles(plan);
@@ -218,7 +237,7 @@ ScanPlan MakePlan(std::shared_ptr<const FileTable> table, const ExtractOptions& 
                                            .on_progress = options.on_progress});
   plan.table->ExpectFullScan();
   const Schema& schema = plan.table->schema();
-  ColumnSlots slots(plan.table->fields(), schema.fields.size());
+  ColumnSlots slots = SlotsOf(*plan.table);
   std::vector<size_t> projected = Project(slots, options.columns);
   plan.columns = slots.columns();
   for (const ColumnRef& column : plan.columns) {
@@ -233,6 +252,7 @@ ScanPlan MakePlan(std::shared_ptr<const FileTable> table, const ExtractOptions& 
     Declare(type, plan.columns[slot].field);
   }
   Schema source{.metadata = schema.metadata};
+  ForgetPandasRange(source.metadata);
   if (!options.types.empty()) ForgetPandasTypes(source.metadata);
   plan.output = MakeProjection(std::move(projected), plan.columns, source, options.strings);
   plan.wants_whole_records = PlaceOfOthers(options.columns, schema.fields).has_value();

@@ -1,5 +1,7 @@
 #include "table/file_list.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "base/text.h"
@@ -203,6 +205,15 @@ FileList FileList::Expanded(std::span<const uint32_t> kept) const {
       list.keys.push_back(std::move(key));
   }
   return list;
+}
+
+bool FileList::HasStrayPaimonFiles() const {
+  if (paimon || paths.size() < 2) return false;
+  // Paimon names a data file by a prefix, a UUID and a count.
+  static const LazyRE2 kDataFile = {R"((?:^|/)bucket-\d+/[^/]*[0-9a-f-]{36}-\d+\.[^/]+$)"};
+  return std::ranges::any_of(paths, [](const std::string& path) {
+    return path.find("bucket-") != std::string::npos && RE2::PartialMatch(path, *kDataFile);
+  });
 }
 
 const std::string& FileList::LocationOf(size_t file) const {

@@ -79,8 +79,10 @@ class ArrowBlockStream final : public BlockStream {
       const Field& field = schema.fields[i];
       const auto match = MatchField(shape.type.children, schema.fields, i);
       if (!match || PlainType(shape.type.children[*match].type) != PlainType(field.type)) {
-        FailBadData("the source's schema has the column {}: {}, but its stream does not",
-                    field.name, field.type.ToString());
+        FailBadData(
+            "the source's schema has the column {}: {}, but its stream {}", field.name,
+            field.type.ToString(),
+            match ? "has it as " + shape.type.children[*match].type.ToString() : "does not");
       }
       shape.positions[i] = *match;
     }

@@ -7,6 +7,7 @@
 #include "column/type_traits.h"
 #include "expr/cast.h"
 #include "format/type_guess.h"
+#include "table/pandas_metadata.h"
 #include "table/schema_union.h"
 #include "table/widening.h"
 
@@ -33,7 +34,11 @@ TableFile FirstWithRows(const FileList& list, const Expected& expected,
     if (!why.empty() && problem.empty()) problem = file.path + ": " + why;
     if (!best && why.empty() && !file.schema().fields.empty()) best = std::move(file);
   }
-  if (!best) FailBadData("{}", problem.empty() ? list.paths[0] + ": the file is empty" : problem);
+  if (!best)
+    FailBadData("{}",
+                problem.empty()
+                    ? list.paths[0] + ": the file is empty of records, so its columns are not known"
+                    : problem);
   return std::move(*best);
 }
 
@@ -93,10 +98,6 @@ void AddKeys(std::span<const Field> keys, std::vector<Field>& fields) {
 
 }  // namespace
 
-void ForgetPandasTypes(Metadata& metadata) {
-  std::erase_if(metadata, [](const auto& entry) { return entry.first == "pandas"; });
-}
-
 void SetType(Field& field, DataType type) {
   if (type.id != field.type.id)
     std::erase_if(field.metadata,
@@ -129,7 +130,10 @@ TableSchema TableSchema::Of(const FileList& list, const OpenOptions& options, co
                                  : UnionOfAll(list, overrides, open, has_text);
   if (!options.schema) {
     AddKeys(list.keys, schema.fields);
-    if (list.paths.size() > 1) ForgetCategories(schema.fields);
+    if (list.paths.size() > 1) {
+      ForgetCategories(schema.fields);
+      ForgetPandasRange(schema.metadata);
+    }
   }
   if (!options.types.empty()) ForgetPandasTypes(schema.metadata);
   std::vector<bool> declared(schema.fields.size(), options.schema.has_value());

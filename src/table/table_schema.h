@@ -29,9 +29,6 @@ struct TableSchema {
 // for a pair of types that can never be cast.
 void Declare(const DataType& type, Field& field);
 
-// For a schema with declared types, which pandas would otherwise cast back.
-void ForgetPandasTypes(Metadata& metadata);
-
 // An extension type is defined on one storage type, so it goes when that changes.
 void SetType(Field& field, DataType type);
 

@@ -11,6 +11,11 @@ void WarningLog::Add(const std::string& subject, const std::string& predicate, u
   counts_[{subject, predicate}] += values;
 }
 
+void WarningLog::Add(std::string note) {
+  const std::lock_guard lock(mutex_);
+  notes_.push_back(std::move(note));
+}
+
 void WarningLog::AddSkipped(const CorruptRecord& record) {
   const std::lock_guard lock(mutex_);
   if (skipped_++ == 0) first_skipped_ = Describe(record);
@@ -22,7 +27,7 @@ std::string Describe(const CorruptRecord& record) {
 
 std::vector<std::string> WarningLog::Messages() const {
   const std::lock_guard lock(mutex_);
-  std::vector<std::string> messages;
+  std::vector<std::string> messages = notes_;
   for (const auto& [text, count] : counts_)
     messages.push_back(fmt::format("{}: {} {}", text.first, Plural(count, "value"), text.second));
   if (skipped_ > 0)

@@ -16,6 +16,8 @@ class WarningLog {
   // The message will be "<subject>: <count> values <predicate>".
   void Add(const std::string& subject, const std::string& predicate, uint64_t values);
 
+  // The message will be `note`.
+  void Add(std::string note);
   // Requires records to come in source order.
   void AddSkipped(const CorruptRecord& record);
   std::vector<std::string> Messages() const;
@@ -23,6 +25,7 @@ class WarningLog {
  private:
   mutable std::mutex mutex_;
   std::map<std::pair<std::string, std::string>, uint64_t> counts_;
+  std::vector<std::string> notes_;
   uint64_t skipped_ = 0;
   std::string first_skipped_;
 };

@@ -135,3 +135,10 @@ def test_altered_files_give_valid_arrow_or_an_error(name, tmp_path):
 
     files = sorted(path for path in root.rglob("*") if path.is_file())
     assert sum(count_refusals(rng, path, read, trials) for path in files) > 0
+
+
+def test_data_files_without_their_table_get_a_warning(corpus):
+    partition = corpus / "paimon/tables/pk_deduplicate_parquet/f1=10"
+    for source in (partition, f"{partition}/*/*.parquet"):
+        with pytest.warns(lakesift.ScanWarning, match="Paimon table, which may hold old"):
+            assert lakesift.scan(source).count() == 17

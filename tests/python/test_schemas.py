@@ -273,3 +273,36 @@ def test_declared_types_reach_pandas(tmp_path, types):
     scan = lakesift.scan(path, where="n IS DISTINCT FROM ?", params=[pd.NA], types=types)
     assert scan.to_pandas()["n"].tolist() == ["1", "2"]
     assert lakesift.open(path).take([1], types=types).to_pandas()["n"].tolist() == ["2"]
+
+
+def test_a_pandas_range_never_labels_other_rows(tmp_path):
+    years = pd.RangeIndex(2020, 2023, name='year "}]')
+    frame = pd.DataFrame({"v": pd.array([30, 10, 20], "Int64")}, years)
+    frame.to_parquet(path := tmp_path / "y.parquet")
+    assert lakesift.scan(path).to_pandas().index.equals(years)
+    for moved in (
+        lakesift.scan(path, order_by="v"),
+        lakesift.open(path).take([2, 1, 0]),
+        lakesift.scan([path] * 3, where="v = 10"),
+    ):
+        assert moved.to_pandas().index.tolist() == [0, 1, 2]
+        assert moved.to_pandas()["v"].dtype == "Int64"
+    frame.to_parquet(path, index=True)
+    assert lakesift.scan(path, order_by="v").to_pandas().index.tolist() == [2021, 2022, 2020]
+
+
+@pytest.mark.parametrize(
+    ("source", "column", "advice"),
+    [
+        ("t/day=1", "day", "set hive_partitioning"),
+        ("t", "late", "if later files have it, set union_by_name"),
+        ("t", "city", "did you mean 'place.geo.city'"),
+        ("t", "id,place", "give several columns as a list"),
+        ("t/day=1", "time", "the choices are id, place$"),
+    ],
+)
+def test_an_unknown_column_gets_fitting_advice(write, tmp_path, source, column, advice):
+    write({"id": [1], "place": [{"geo": {"city": "Oslo"}}]}, "t/day=1/a.parquet")
+    write({"id": [2], "late": [2]}, "t/day=2/a.parquet")
+    with pytest.raises(lakesift.InvalidArgumentError, match=advice):
+        lakesift.scan(tmp_path / source, column)
