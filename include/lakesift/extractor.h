@@ -13,7 +13,8 @@
 // and fetches the other columns for the rows that it ends up with.
 namespace lakesift {
 
-// Fetches rows of one source by position. Thread-safe.
+// Fetches rows of one source by position. Positions count through all its files, where _row counts
+// within each. Thread-safe.
 class Extractor {
  public:
   // Reads the metadata of all the table's files. `options` gives threads, memory and the layout of

@@ -23,6 +23,16 @@ Strings: TypeAlias = 'Literal["string", "large", "view", "dictionary"] | None'
 Types: TypeAlias = "Mapping[str, pa.DataType] | None"
 
 _LARGEST = 2**63 - 1
+# The options of a scan that follow its columns, filter, order and limit.
+SCAN_KEYWORDS = (
+    "params",
+    "threads",
+    "batch_rows",
+    "memory_limit",
+    "strings",
+    "on_corrupt",
+    "pruning",
+)
 _STRING_LAYOUTS = ("string", "large", "view", "dictionary")
 
 
@@ -113,6 +123,8 @@ def open_options(
         options.set_null_values(texts("null_values", null_values))
     known = _core.open_option_names()
     for name, value in named.items():
+        if name in ("columns", "where", "order_by", "limit", *SCAN_KEYWORDS):
+            raise TypeMismatchError(f"{name!r} is an option of scan, not of open")
         if name not in known:
             nearest = difflib.get_close_matches(name, known, 1)
             raise TypeMismatchError(

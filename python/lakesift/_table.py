@@ -83,7 +83,8 @@ class Table:
         """Checks a query. Nothing is read until the scan is consumed.
 
         Args:
-            columns: Columns, struct fields ("geo.city"), or the virtual _file, _row and _row_id.
+            columns: Columns, struct fields ("geo.city"), the virtual _file, _row and _row_id, and
+                "*" for the columns that are not named.
             where: A SQL condition.
             order_by: Such as "ts DESC NULLS FIRST, id". Ties keep their source order.
             limit: The most rows to return.
@@ -184,7 +185,14 @@ class Table:
         return _display.to_html("lakesift.Table", [names, size], schema)
 
 
-def _paths(source: Any) -> list[Any]:
+def _with_home(path: Any) -> Any:
+    """As a shell reads ~, unless the working folder has something of that name."""
+    name = os.fsdecode(path)
+    is_home = name.startswith("~") and not os.path.lexists(name.partition("/")[0])
+    return os.path.expanduser(name) if is_home else path
+
+
+def _paths(source: Any, open_options: Mapping[str, object]) -> list[Any]:
     is_one = (
         isinstance(source, str | bytes | os.PathLike)
         or not isinstance(source, Iterable)
@@ -196,7 +204,7 @@ def _paths(source: Any) -> list[Any]:
             raise TypeMismatchError(
                 f"a source must be a path or an Arrow stream, not {type(path).__name__}"
             )
-    return paths
+    return paths if open_options.get("filesystem") is not None else list(map(_with_home, paths))
 
 
 def _open_arrow(source: Any, options: _core.OpenOptions) -> _core.Table:
@@ -240,7 +248,7 @@ def open(
     )
     if hasattr(source, "__arrow_c_stream__"):
         return Table(_open_arrow(source, options))
-    return Table(_core.Table.open(_paths(source), options))
+    return Table(_core.Table.open(_paths(source, format_options), options))
 
 
 def scan(
@@ -279,4 +287,4 @@ def scan(
     opening = _options.open_options(**open_options)
     if hasattr(source, "__arrow_c_stream__"):
         return Scan(_open_arrow(source, opening).scan(options))
-    return Scan(_core.Scan.open(_paths(source), opening, options))
+    return Scan(_core.Scan.open(_paths(source, open_options), opening, options))

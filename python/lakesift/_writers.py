@@ -66,7 +66,7 @@ def _write_orc(schema: pa.Schema, batches: Iterable[pa.RecordBatch], path: str) 
     import pyarrow as pa
     import pyarrow.orc
 
-    plain = _plain_schema(schema)
+    plain = _plain_schema(schema, for_orc=True)
     with pa.OSFile(path, "wb") as file:
         out = _NeverFailing(file)
         with pyarrow.orc.ORCWriter(pa.PythonFile(out, "w"), compression="zstd") as writer:
@@ -105,7 +105,7 @@ def _write_arrow(schema: pa.Schema, batches: Iterable[pa.RecordBatch], path: str
     import pyarrow as pa
 
     # An Arrow file has one dictionary for a column, where a scan has one for each row group.
-    plain = _plain_schema(schema, keep_views=True)
+    plain = _plain_schema(schema, for_orc=False)
     with pa.OSFile(path, "wb") as out, pa.ipc.new_file(out, plain) as writer:
         for batch in batches:
             writer.write_batch(batch if plain == schema else batch.cast(plain))
@@ -125,14 +125,17 @@ def _groups(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]
         yield group
 
 
-def _plain_schema(schema: pa.Schema, keep_views: bool = False) -> pa.Schema:
+def _plain_schema(schema: pa.Schema, for_orc: bool) -> pa.Schema:
+    """Without dictionaries; and for ORC, without views and extension types."""
     import pyarrow as pa
 
     def plain(field: pa.Field) -> pa.Field:
         kind = field.type
+        if for_orc and isinstance(kind, pa.BaseExtensionType):
+            return plain(field.with_type(kind.storage_type))
         if pa.types.is_dictionary(kind):
             kind = kind.value_type
-        elif not keep_views and kind in (pa.string_view(), pa.binary_view()):
+        elif for_orc and kind in (pa.string_view(), pa.binary_view()):
             kind = pa.string() if kind == pa.string_view() else pa.binary()
         elif pa.types.is_struct(kind):
             kind = pa.struct(map(plain, kind))

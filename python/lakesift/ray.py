@@ -32,15 +32,6 @@ __all__ = ["read_lakesift"]
 
 # What a split does not carry, and the workers must be given.
 _READ_OPTIONS = ("storage_options", "filesystem", "on_corrupt")
-_SCAN_OPTIONS = (
-    "params",
-    "threads",
-    "batch_rows",
-    "memory_limit",
-    "strings",
-    "on_corrupt",
-    "pruning",
-)
 
 # Splits that are being searched at once, for each CPU of the cluster.
 _TASKS_PER_CPU = 2
@@ -275,7 +266,7 @@ def read_lakesift(
     if options.get("threads") is None:
         options["threads"] = max(int(remote_args.get("num_cpus") or 1), 1)
     read_options = {name: options[name] for name in _READ_OPTIONS if name in options}
-    query = {name: options.pop(name) for name in _SCAN_OPTIONS if name in options} | {
+    query = {name: options.pop(name) for name in _options.SCAN_KEYWORDS if name in options} | {
         "columns": None if columns is None else _options.texts("columns", columns),
         "where": where,
         "order_by": None if order_by is None else ", ".join(_options.texts("order_by", order_by)),

@@ -27,14 +27,36 @@ uint64_t ParseCount(const std::string& text, std::string_view name) {
   return count;
 }
 
+std::string Hyphenated(std::string_view option) {
+  std::string name(option);
+  std::replace(name.begin(), name.end(), '_', '-');
+  return name;
+}
+
 // Splits at commas outside double quotes.
-void AddColumns(std::string_view list, std::vector<std::string>& columns) {
+void AddItems(std::string_view list, std::vector<std::string>& items) {
   bool quoted = false;
   for (size_t begin = 0, end = 0; end <= list.size(); ++end) {
     if (end < list.size() && list[end] == '"') quoted = !quoted;
     if (end < list.size() && (quoted || list[end] != ',')) continue;
-    columns.emplace_back(Trim(list.substr(begin, end - begin)));
+    items.emplace_back(Trim(list.substr(begin, end - begin)));
     begin = end + 1;
+  }
+}
+
+void AddRows(std::string_view list, std::vector<uint64_t>& rows) {
+  constexpr uint64_t kMostInRange = 10'000'000;
+  std::vector<std::string> items;
+  AddItems(list, items);
+  for (const std::string& item : items) {
+    const size_t dash = item.find('-', 1);
+    const uint64_t first = ParseCount(item.substr(0, dash), "ROW");
+    const uint64_t last =
+        dash == std::string::npos ? first : ParseCount(item.substr(dash + 1), "ROW");
+    if (last < first || last - first >= kMostInRange)
+      Fail(ErrorKind::kInvalidArgument, "the range {} must ascend, over at most {} rows", item,
+           FormatCount(kMostInRange));
+    for (uint64_t i = 0; i <= last - first; ++i) rows.push_back(first + i);
   }
 }
 
@@ -54,10 +76,8 @@ class Parser {
         ->required()
         ->expected(1, -1)
         ->allow_extra_args()
-        ->description("Row numbers, in any order")
-        ->each([this](const std::string& text) {
-          arguments_.positions.push_back(ParseCount(text, "ROW"));
-        });
+        ->description("Row numbers and ranges in any order, such as 7 1,2 10-12")
+        ->each([this](const std::string& list) { AddRows(list, arguments_.positions); });
     AddColumnsOption(take);
     AddResourceOptions(take);
     AddOutputOptions(take);
@@ -145,8 +165,7 @@ class Parser {
       if (option.name == "snapshot") group = "Paimon";
       if (option.name == "encoding") group = "CSV and JSON input (default: guessed)";
       // --format is that of the output.
-      std::string name = option.name == "format" ? "input-format" : std::string(option.name);
-      std::replace(name.begin(), name.end(), '_', '-');
+      const std::string name = option.name == "format" ? "input-format" : Hyphenated(option.name);
       const Setter set = [&open, &option](const std::string& value) {
         SetOption(open, option.name, value);
       };
@@ -168,13 +187,18 @@ class Parser {
   void AddColumnsOption(CLI::App& app) {
     AddOption(app, "-c,--columns", "A,B",
               "Columns or struct fields, and * for the others (default: all)",
-              [this](const std::string& list) { AddColumns(list, arguments_.scan.columns); })
+              [this](const std::string& list) { AddItems(list, arguments_.scan.columns); })
         ->take_all();
   }
 
   void AddFilterOptions(CLI::App& app) {
-    AddOption(app, "-w,--where", "FILTER", "A SQL condition",
-              [this](const std::string& text) { arguments_.scan.where = text; });
+    AddOption(app, "-w,--where", "FILTER", "A SQL condition; several must all hold",
+              [this](const std::string& text) {
+                const Expr condition = Expr::Parse(text);
+                where_ = where_ ? *where_ && condition : condition;
+                arguments_.scan.where = *where_;
+              })
+        ->take_all();
     CLI::Option* on_corrupt =
         AddOption(app, "--on-corrupt", "raise|skip",
                   "What a corrupt CSV or JSON record does (default: raise)",
@@ -198,7 +222,7 @@ class Parser {
               "none, or some of statistics,bloom,dictionary,pages (default: all)",
               [this](const std::string& list) {
                 std::vector<std::string> layers;
-                if (list != "none") AddColumns(list, layers);
+                if (list != "none") AddItems(list, layers);
                 arguments_.scan.pruning = Pruning::Only(layers);
               })
         ->group("Resources");
@@ -242,9 +266,23 @@ class Parser {
 
   CLI::App app_{"Returns the few rows you want from large data files.", "lakesift"};
   Arguments arguments_;
+  std::optional<Expr> where_;
 };
 
 }  // namespace
+
+std::vector<std::string> FlagsMentionedIn(std::string_view message) {
+  std::vector<std::string> names = {"on_corrupt", "memory_limit"};
+  for (const NamedOption& option : NamedOptions()) names.emplace_back(option.name);
+  // Later lines quote the user's own text.
+  const std::string line(message.substr(0, message.find('\n')));
+  std::vector<std::string> flags;
+  for (const std::string& name : names) {
+    if (name.find('_') != std::string::npos && line.find(" " + name) != std::string::npos)
+      flags.push_back("--" + Hyphenated(name));
+  }
+  return flags;
+}
 
 std::variant<Arguments, int> ParseArguments(std::vector<std::string> words) {
   return Parser().Parse(std::move(words));

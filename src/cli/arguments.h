@@ -30,4 +30,7 @@ struct Arguments {
 // The arguments; or, after printing help, the version or what is wrong, the exit status.
 std::variant<Arguments, int> ParseArguments(std::vector<std::string> words);
 
+// The flags for the options that a message of the library spells with underscores.
+std::vector<std::string> FlagsMentionedIn(std::string_view message);
+
 }  // namespace lakesift::cli

@@ -150,7 +150,9 @@ int Main(const std::vector<std::string>& words, const BinaryWriter& write_binary
   } catch (const OutputClosed&) {
     return 0;
   } catch (const Error& error) {
-    console.Complain(error.what());
+    const std::vector<std::string> flags = FlagsMentionedIn(error.what());
+    console.Complain(error.what() +
+                     (flags.empty() ? "" : "\nOn the command line: " + Join(flags, ", ")));
     return IsUsage(error.kind()) ? kExitBadUsage : kExitBadData;
   } catch (const std::bad_alloc&) {
     console.Complain("the system is out of memory");

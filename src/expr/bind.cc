@@ -86,6 +86,7 @@ Placement PlaceIn(const DataType& type, const Operand& subject, const Syntax& no
   if (family == Family::kInstant) hint = "; write it as '2025-03-01' or '2025-03-01 12:30:00'";
   if (is_text && (family == Family::kExact || family == Family::kFloat))
     hint = "; write numbers without quotes";
+  if (is_text && !subject.term) hint = "; a column's name goes in double quotes";
   FailType(node, fmt::format("cannot compare {} with {}{}", subject.Describe(), ToString(constant),
                              hint));
 }
@@ -238,7 +239,7 @@ class Binder {
     const std::string& name = node.names[0];
     if (name != "isnan" && name != "list_contains" && !kTextTests.contains(name)) {
       FailAt(node, ErrorKind::kInvalidArgument,
-             fmt::format("there is no function '{}'; there are {}", name, kFunctions));
+             fmt::format("there is no function '{}'; there are CAST, {}", name, kFunctions));
     }
     const std::vector<Operand> arguments = Arguments(node, name == "isnan" ? 1 : 2);
     const Operand& subject = arguments.front();

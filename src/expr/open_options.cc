@@ -154,7 +154,10 @@ constexpr NamedOption Option(std::string_view name, std::string_view values,
                              std::string_view help) {
   const auto set = [](OpenOptions& options, std::string_view text) {
     const auto value = Form::Parse(text);
-    if (!value) Fail(ErrorKind::kInvalidArgument, "'{}' is not one of its values", text);
+    if (!value) {
+      Fail(ErrorKind::kInvalidArgument, "'{}' is not {}", text,
+           std::is_same_v<Form, Count> ? "a whole number of 0 or more" : "one of its values");
+    }
     MemberOf(options, Member) = *value;
   };
   const auto get = [](const OpenOptions& options) -> std::optional<std::string> {

@@ -147,7 +147,9 @@ class FilterParser {
       node = Make(at, {.kind = Kind::kCast, .operands = {node}, .type = in_.TakeType()});
     }
     if (in_.At("+") || in_.At("-"))
-      in_.FailAt(in_.Peek(), "filters have no arithmetic; dates go in quotes, as in '2025-03-01'");
+      in_.FailAt(in_.Peek(),
+                 "filters have no arithmetic; give the value itself, and dates in quotes, as in "
+                 "'2025-03-01'");
     return node;
   }
 

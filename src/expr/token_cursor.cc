@@ -63,7 +63,10 @@ void TokenCursor::Expect(std::string_view text) {
 }
 
 void TokenCursor::ExpectEnd(std::string_view alternatives) const {
-  if (Peek().kind != Token::Kind::kEnd) FailExpected(fmt::format("{} or the end", alternatives));
+  if (Peek().kind == Token::Kind::kEnd) return;
+  const bool may_be_one_name = next_ == end_of_name_ && Peek().kind == Token::Kind::kWord;
+  FailExpected(fmt::format("{} or the end{}", alternatives,
+                           may_be_one_name ? "; a name with spaces goes in double quotes" : ""));
 }
 
 std::vector<std::string> TokenCursor::TakeName() {
@@ -73,6 +76,7 @@ std::vector<std::string> TokenCursor::TakeName() {
       FailExpected("a name");
     parts.push_back(Take().text);
   } while (Accept("."));
+  if (tokens_[next_ - 1].kind == Token::Kind::kWord) end_of_name_ = next_;
   return parts;
 }
 

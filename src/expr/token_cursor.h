@@ -40,6 +40,7 @@ class TokenCursor {
   std::shared_ptr<const std::string> source_;
   std::vector<Token> tokens_;
   size_t next_ = 0;
+  size_t end_of_name_ = SIZE_MAX;  // Of the last one that had no quotes.
 };
 
 // What TakeType reads as `type`; or its Arrow name, if SQL has none.

@@ -78,4 +78,8 @@ bool IsClustered(std::span<const Bounds> parts) {
   return rises || falls;
 }
 
+std::string AsCell(const std::set<std::string>& names) {
+  return Join(std::vector(names.begin(), names.end()), ",");
+}
+
 }  // namespace lakesift

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,6 +27,9 @@ class Advice {
  private:
   std::vector<std::pair<std::string, std::string>> items_;
 };
+
+// As one cell of a file's description.
+std::string AsCell(const std::set<std::string>& names);
 
 // Whether the values are of a kind that people look up by equality, as ids and names are.
 bool IsLookedUp(const DataType& type);

@@ -219,3 +219,20 @@ def test_long_work_shows_progress_on_a_terminal(slow_scan):
 
 def test_a_dash_is_standard_output(write):
     assert run("scan", write({"a": [1]}), "-o", "-", "-f", "jsonl").stdout == '{"a":1}\n'
+
+
+def test_several_filters_must_all_hold(events):
+    assert run("count", events, "-w", "id = 1 OR id = 2 -- two", "-w", "id > 1").stdout == "1\n"
+
+
+def test_take_reads_lists_and_ranges(events):
+    assert (
+        run("take", events, "7", "1,2", "10-12", "-c", "id").stdout == "id\n7\n1\n2\n10\n11\n12\n"
+    )
+    for wrong in ("3-1", "0-99999999999", "1-"):
+        assert run("take", events, wrong).returncode == 2
+
+
+def test_an_error_spells_its_options_as_flags(save):
+    result = run("scan", save("day,n\n01/02/2024,1\n"))
+    assert result.stderr.endswith("mdy or ymd\nOn the command line: --date-order\n")

@@ -148,6 +148,7 @@ def test_meaning(table, where, params, expected):
         ("n = 1x", "expected a number", "1x"),
         ("day = DATE '2025-02-30'", "expected a date", "'2025-02-30'"),
         ('n = "NZ"', "no column 'NZ'.*double quotes name a column; write text as 'NZ'", '"NZ"'),
+        ("unit price > 1", "a name with spaces goes in double quotes", "price > 1"),
         ("n > 0 AND prize > 1", "there is no column 'prize'; did you mean 'price'", "prize > 1"),
         ("upper(s) = 'A'", "there is no function 'upper'", "upper(s) = 'A'"),
         ("regexp_matches(s, '(')", "bad regular expression", "'(')"),

@@ -283,3 +283,23 @@ def test_a_column_called_star_is_only_itself(write):
     assert lakesift.scan(write({"a": [1], "*": [2]}), ["*"]).schema.names == ["*"]
     with pytest.raises(lakesift.InvalidArgumentError, match=r"'\*' twice"):
         lakesift.scan(write({"a": [1]}), ["*", "*"])
+
+
+def test_a_tilde_is_the_home_folder_unless_it_is_a_name(write, tmp_path, monkeypatch):
+    write({"a": [1]}, "home/x.parquet")
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    assert lakesift.scan("~/x.parquet").count() == 1
+    write({"a": [1, 2]}, "~/x.parquet")
+    assert lakesift.open("~/x.parquet").scan().count() == 2
+
+
+def test_an_option_of_scan_is_named_as_such(events):
+    with pytest.raises(lakesift.TypeMismatchError, match="'on_corrupt' is an option of scan"):
+        lakesift.open(events, on_corrupt="skip")
+
+
+def test_orc_output_stores_an_extension_type_plainly(write, tmp_path):
+    ids = pa.ExtensionArray.from_storage(pa.uuid(), pa.array([b"0123456789abcdef"], pa.binary(16)))
+    lakesift.scan(write({"id": ids})).write(path := tmp_path / "ids.orc")
+    assert pyarrow.orc.read_table(path).to_pydict() == {"id": [b"0123456789abcdef"]}

@@ -40,10 +40,6 @@ std::string Summary(const OrcFile& file) {
   return table.Flush();
 }
 
-std::string Listed(const std::set<std::string>& names) {
-  return Join(std::vector(names.begin(), names.end()), ",");
-}
-
 // A line for each flat column, over all stripes.
 class ColumnTable {
  public:
@@ -118,8 +114,8 @@ class ColumnTable {
       return Shortened(Printable(whole), kWidestValue);
     };
     table_.AddRow({name, type.ToString(), std::string(NameOf(footer.columns[column].kind)),
-                   FormatBytes(size), text(bounds.least), text(bounds.most), Listed(indexes),
-                   is_encrypted ? "encrypted" : Listed(encodings)});
+                   FormatBytes(size), text(bounds.least), text(bounds.most), AsCell(indexes),
+                   is_encrypted ? "encrypted" : AsCell(encodings)});
   }
 
   const OrcFile& file_;

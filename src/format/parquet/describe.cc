@@ -55,9 +55,9 @@ class ColumnSummary {
   const std::vector<ChunkMetadata>& chunks() const { return chunks_; }
 
   std::vector<std::string> Cells() const {
-    return {leaf_.path,           leaf_.type.ToString(), NameOf(leaf_.physical), Listed(codecs_),
+    return {leaf_.path,           leaf_.type.ToString(), NameOf(leaf_.physical), AsCell(codecs_),
             FormatBytes(stored_), FormatBytes(decoded_), Text(least_),           Text(most_),
-            Listed(indexes_),     Listed(encodings_)};
+            AsCell(indexes_),     AsCell(encodings_)};
   }
 
   void AddTo(Shortfalls& lacking) const {
@@ -92,10 +92,6 @@ class ColumnSummary {
     is_bounded_ &= bounds.least && bounds.most;
     least_ = least_ ? std::min(least_, bounds.least) : bounds.least;
     most_ = std::max(most_, bounds.most);
-  }
-
-  static std::string Listed(const std::set<std::string>& names) {
-    return Join(std::vector(names.begin(), names.end()), ",");
   }
 
   std::string Text(const std::optional<Scalar>& value) const {
