@@ -23,6 +23,7 @@ class BatchSource;
 // for values as something that their type is not, or for a row that is not there, throws an Error.
 class ColumnView {
  public:
+  // Internal.
   explicit ColumnView(std::shared_ptr<const Column> column) : column_(std::move(column)) {}
 
   const DataType& type() const;
@@ -66,7 +67,7 @@ class ColumnView {
 // Some rows, as valid Arrow. Immutable and cheap to copy; it may outlive its scan and its table.
 class Batch {
  public:
-  Batch(std::shared_ptr<const Schema> schema, RowBatch&& rows);
+  Batch(std::shared_ptr<const Schema> schema, RowBatch&& rows);  // Internal.
 
   const Schema& schema() const { return *schema_; }
   size_t num_rows() const;
@@ -88,6 +89,7 @@ class BatchStream {
  public:
   class Iterator;
 
+  // Internal.
   BatchStream(std::shared_ptr<const Schema> schema, std::shared_ptr<BatchSource> source)
       : schema_(std::move(schema)), source_(std::move(source)) {}
 

@@ -25,7 +25,7 @@ class Expr {
   template <std::convertible_to<Value> T>
   // NOLINTNEXTLINE(google-explicit-constructor,bugprone-forwarding-reference-overload)
   Expr(T&& constant) : Expr(Literal(std::forward<T>(constant))) {}
-  explicit Expr(std::shared_ptr<const Syntax> syntax) : syntax_(std::move(syntax)) {}
+  explicit Expr(std::shared_ptr<const Syntax> syntax) : syntax_(std::move(syntax)) {}  // Internal.
 
   // Throws an Error with a caret under a syntax error.
   static Expr Parse(std::string_view text, const Params& params = {});
@@ -51,7 +51,7 @@ class Expr {
 
   // As SQL, for people to read: long lists are cut short.
   std::string ToString() const;
-  const std::shared_ptr<const Syntax>& syntax() const { return syntax_; }
+  const std::shared_ptr<const Syntax>& syntax() const { return syntax_; }  // Internal.
 
   friend Expr operator==(const Expr& left, const Expr& right);
   friend Expr operator!=(const Expr& left, const Expr& right);

@@ -25,7 +25,8 @@ class Extractor {
 
   // Row i of the result is row `positions[i]`; they may be unsorted and repeated. All columns of a
   // row group share one batch of reads. `types` is empty, or has a type to cast each column to; a
-  // value that does not fit becomes null, with a counted warning. Virtual columns are refused.
+  // value that does not fit becomes null, with a counted warning. Virtual columns are refused, and
+  // so is "*" with `types` or for one column.
   Rows Extract(const std::vector<std::string>& columns, const std::vector<DataType>& types,
                std::span<const uint64_t> positions) const;
 

@@ -27,7 +27,7 @@ struct RowMask {
 };
 
 struct HybridOptions {
-  std::vector<std::string> columns{};  // Empty means every column.
+  std::vector<std::string> columns{};  // As in ScanOptions, but none is virtual.
   // If known. Without it, a bloom filter whose length the footer omits may go unused.
   std::optional<uint64_t> file_size{};
   size_t threads = 0;  // 0 is every usable core.

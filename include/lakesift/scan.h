@@ -47,7 +47,7 @@ struct SortColumn {
 // starts a new run, and any number may be under way. Thread-safe; copies are the same scan.
 class Scan {
  public:
-  explicit Scan(ScanPlan&& plan);
+  explicit Scan(ScanPlan&& plan);  // Internal.
 
   // Opens a table for this scan alone, which spares listing the partitions that its filter rules
   // out.

@@ -26,7 +26,7 @@ struct SplitOptions {
 // resolved schema, options and filter, so nothing is inferred again. Immutable and cheap to copy.
 class Split {
  public:
-  explicit Split(SplitPlan&& plan);
+  explicit Split(SplitPlan&& plan);  // Internal.
 
   // As the table lists it.
   const std::string& file() const;
@@ -38,6 +38,7 @@ class Split {
 
   // Every later release reads this text.
   std::string ToJson() const;
+  // Throws an Error for any other text, and for that of a later format version.
   static Split FromJson(std::string_view json);
 
  private:

@@ -30,6 +30,7 @@ class Table {
     return Open(std::vector(sources), options);
   }
 
+  // Asks for the schema now, and for a stream at each run. It is repeatable if the source is.
   static Table FromSource(std::shared_ptr<Source> source, const OpenOptions& options = {});
   // Takes over `*stream`. The table can be read once.
   static Table FromStream(ArrowArrayStream* stream, const OpenOptions& options = {});

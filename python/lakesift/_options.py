@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import operator
+import os
 from array import array
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
@@ -61,6 +62,13 @@ def texts(name: str, values: Iterable[str]) -> list[str]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         return [text(name, values)]
     return [text(f"each of {name}", value) for value in values]
+
+
+def with_home(path: Any) -> Any:
+    """As a shell reads ~, unless the working folder has something of that name."""
+    name = os.fsdecode(path)
+    is_home = name.startswith("~") and not os.path.lexists(name.partition("/")[0])
+    return os.path.expanduser(name) if is_home else path
 
 
 def to_arrow_schema(schema: Any) -> object:

@@ -101,6 +101,7 @@ class Scan:
         The file appears only once it is whole, and may not be one of the scan's inputs.
         `spreadsheet_safe` puts an apostrophe before CSV text that starts like a formula.
         """
+        path = _options.with_home(path)
         format = os.path.splitext(path)[1][1:].lower()
         if spreadsheet_safe and format != "csv":
             raise InvalidArgumentError(f"{path}: spreadsheet_safe is for .csv files")

@@ -153,11 +153,17 @@ class Table:
 
     def _file_numbers(self, files: Any) -> list[object]:
         known = {path: number for number, path in enumerate(self.files)}
+
+        def number_of(path: str) -> int:
+            return known[path if path in known else _options.with_home(path)]
+
         if isinstance(files, str | os.PathLike):
             raise TypeMismatchError("files must have one entry for each row")
         listed = files.to_pylist() if hasattr(files, "to_pylist") else files
         try:
-            return [known[os.fspath(f)] if isinstance(f, str | os.PathLike) else f for f in listed]
+            return [
+                number_of(os.fspath(f)) if isinstance(f, str | os.PathLike) else f for f in listed
+            ]
         except KeyError as error:
             raise OutOfRangeError(f"{error} is not one of the table's files") from None
 
@@ -185,13 +191,6 @@ class Table:
         return _display.to_html("lakesift.Table", [names, size], schema)
 
 
-def _with_home(path: Any) -> Any:
-    """As a shell reads ~, unless the working folder has something of that name."""
-    name = os.fsdecode(path)
-    is_home = name.startswith("~") and not os.path.lexists(name.partition("/")[0])
-    return os.path.expanduser(name) if is_home else path
-
-
 def _paths(source: Any, open_options: Mapping[str, object]) -> list[Any]:
     is_one = (
         isinstance(source, str | bytes | os.PathLike)
@@ -204,7 +203,11 @@ def _paths(source: Any, open_options: Mapping[str, object]) -> list[Any]:
             raise TypeMismatchError(
                 f"a source must be a path or an Arrow stream, not {type(path).__name__}"
             )
-    return paths if open_options.get("filesystem") is not None else list(map(_with_home, paths))
+    return (
+        paths
+        if open_options.get("filesystem") is not None
+        else list(map(_options.with_home, paths))
+    )
 
 
 def _open_arrow(source: Any, options: _core.OpenOptions) -> _core.Table:

@@ -112,6 +112,7 @@ class HybridScan:
         return self._native.prune_with_statistics(_groups(groups))
 
     def bloom_filter_ranges(self, groups: Groups) -> list[ByteRange]:
+        """What to fetch for prune_with_bloom_filters."""
         return _ranges(self._native.bloom_filter_ranges(_groups(groups)))
 
     def prune_with_bloom_filters(self, buffers: Iterable[Buffer], groups: Groups) -> list[int]:
@@ -119,6 +120,7 @@ class HybridScan:
         return self._native.prune_with_bloom_filters(_buffers(buffers), _groups(groups))
 
     def dictionary_ranges(self, groups: Groups) -> list[ByteRange]:
+        """What to fetch for prune_with_dictionaries."""
         return _ranges(self._native.dictionary_ranges(_groups(groups)))
 
     def prune_with_dictionaries(self, buffers: Iterable[Buffer], groups: Groups) -> list[int]:
@@ -126,6 +128,7 @@ class HybridScan:
         return self._native.prune_with_dictionaries(_buffers(buffers), _groups(groups))
 
     def filter_column_ranges(self, groups: Groups) -> list[ByteRange]:
+        """What to fetch for materialize_filter_columns and filter_chunks."""
         return _ranges(self._native.filter_column_ranges(_groups(groups)))
 
     def materialize_filter_columns(
@@ -190,6 +193,7 @@ class HybridScan:
         )
 
     def all_column_ranges(self, groups: Groups) -> list[ByteRange]:
+        """What to fetch for materialize_all_columns and all_chunks."""
         return _ranges(self._native.all_column_ranges(_groups(groups)))
 
     def materialize_all_columns(

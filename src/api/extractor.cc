@@ -7,6 +7,14 @@
 #include "column/type_traits.h"
 
 namespace lakesift {
+namespace {
+
+void RefuseStar(std::span<const std::string> columns, const Schema& schema) {
+  if (PlaceOfOthers(columns, schema.fields))
+    Fail(ErrorKind::kInvalidArgument, "'*' stands for many columns, but each must be named here");
+}
+
+}  // namespace
 
 Extractor::Extractor(Table table, ExtractOptions options)
     : table_(std::move(table)), options_(std::move(options)) {
@@ -31,6 +39,7 @@ ExtractOptions Extractor::OptionsFor(const std::vector<std::string>& columns,
     Fail(ErrorKind::kInvalidArgument, "got {} for {}", Plural(types.size(), "type"),
          Plural(columns.size(), "column"));
   }
+  if (!types.empty()) RefuseStar(columns, table_.schema());
   ExtractOptions options = options_;
   options.columns = columns;
   options.types.clear();
@@ -45,6 +54,7 @@ Rows Extractor::Extract(const std::vector<std::string>& columns, const std::vect
 
 ColumnView Extractor::ExtractColumn(const std::string& column, const std::optional<DataType>& type,
                                     std::span<const uint64_t> positions) const {
+  RefuseStar({&column, 1}, table_.schema());
   const ScanPlan plan = MakePlan(
       table_.table_, OptionsFor({column}, type ? std::vector{*type} : std::vector<DataType>()));
   if (positions.empty()) {

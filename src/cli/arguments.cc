@@ -274,8 +274,10 @@ class Parser {
 std::vector<std::string> FlagsMentionedIn(std::string_view message) {
   std::vector<std::string> names = {"on_corrupt", "memory_limit"};
   for (const NamedOption& option : NamedOptions()) names.emplace_back(option.name);
-  // Later lines quote the user's own text.
-  const std::string line(message.substr(0, message.find('\n')));
+  // Later lines quote the user's own text, and a list of choices names their columns.
+  std::string line(message.substr(0, message.find('\n')));
+  if (const size_t list = line.find("the choices are"); list != std::string::npos)
+    line.erase(list, line.find(';', list) - list);
   std::vector<std::string> flags;
   for (const std::string& name : names) {
     if (name.find('_') != std::string::npos && line.find(" " + name) != std::string::npos)

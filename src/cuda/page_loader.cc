@@ -34,10 +34,7 @@ Job PlanJob(Pass& pass, DevicePage& page) {
   if (!stored) FailNotSupplied(page.listed.bytes);
   Job job{&page, *stored, parquet::CodecOf(page.chunk->metadata().codec)};
   if (header.type == parquet::PageType::kDataV2) {
-    const uint64_t levels = uint64_t{header.repetition_size} + header.definition_size;
-    if (levels > header.stored_size || levels > header.decoded_size)
-      FailBadData("a page's levels are larger than the page");
-    job.level_bytes = levels;
+    job.level_bytes = header.LevelBytes();
     if (!header.is_compressed) job.codec = Codec::kNone;
   }
   return job;

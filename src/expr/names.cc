@@ -29,6 +29,10 @@ std::optional<size_t> FindByName(std::span<const Field> fields, std::string_view
   return matches.empty() ? std::nullopt : std::optional(matches[0]);
 }
 
+std::string AsPart(const std::string& name) {
+  return std::all_of(name.begin(), name.end(), IsNameCharacter) ? name : Quote(name, '"');
+}
+
 // The dotted name of a struct's field, at any depth.
 std::optional<std::string> FindInStructs(std::span<const Field> fields, std::string_view name) {
   for (const Field& field : fields) {
@@ -36,8 +40,8 @@ std::optional<std::string> FindInStructs(std::span<const Field> fields, std::str
     const std::span<const Field> children = field.type.children;
     const std::vector<size_t> matches = Candidates(children, name);
     if (const auto rest =
-            matches.empty() ? FindInStructs(children, name) : children[matches[0]].name)
-      return field.name + "." + *rest;
+            matches.empty() ? FindInStructs(children, name) : AsPart(children[matches[0]].name))
+      return AsPart(field.name) + "." + *rest;
   }
   return std::nullopt;
 }

@@ -31,6 +31,13 @@ constexpr std::pair<std::string_view, TypeId> kTypeNames[] = {
     {"blob", TypeId::kBinary},         {"binary", TypeId::kBinary},
 };
 
+// Of those that may follow a name.
+bool IsNearKeyword(std::string_view word) {
+  constexpr std::string_view kKeywords[] = {"AND", "ASC", "BETWEEN", "DESC", "LIKE", "NULLS"};
+  return std::any_of(std::begin(kKeywords), std::end(kKeywords),
+                     [&](std::string_view keyword) { return EditDistance(word, keyword) <= 1; });
+}
+
 }  // namespace
 
 TokenCursor::TokenCursor(std::string_view text)
@@ -64,7 +71,8 @@ void TokenCursor::Expect(std::string_view text) {
 
 void TokenCursor::ExpectEnd(std::string_view alternatives) const {
   if (Peek().kind == Token::Kind::kEnd) return;
-  const bool may_be_one_name = next_ == end_of_name_ && Peek().kind == Token::Kind::kWord;
+  const bool may_be_one_name =
+      next_ == end_of_name_ && Peek().kind == Token::Kind::kWord && !IsNearKeyword(Peek().text);
   FailExpected(fmt::format("{} or the end{}", alternatives,
                            may_be_one_name ? "; a name with spaces goes in double quotes" : ""));
 }

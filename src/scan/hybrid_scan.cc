@@ -6,6 +6,7 @@
 #include "expr/bind.h"
 #include "scan/hybrid_segment.h"
 #include "scan/segment_job.h"
+#include "table/pandas_metadata.h"
 
 namespace lakesift {
 namespace {
@@ -104,12 +105,15 @@ void HybridPlan::Bind() {
   columns = slots.columns();
   std::sort(tested.begin(), tested.end(),
             [&](size_t a, size_t b) { return columns[a].path < columns[b].path; });
-  all = MakeProjection(projected, columns, schema, options.strings);
+  // The caller chooses the row groups, and their order.
+  Schema source{.metadata = schema.metadata};
+  ForgetPandasRange(source.metadata);
+  all = MakeProjection(projected, columns, source, options.strings);
   std::erase_if(projected, [&](size_t slot) {
     return std::find(tested.begin(), tested.end(), slot) != tested.end();
   });
-  payload = MakeProjection(std::move(projected), columns, schema, options.strings);
-  filtered = MakeProjection(std::move(tested), columns, schema, options.strings);
+  payload = MakeProjection(std::move(projected), columns, source, options.strings);
+  filtered = MakeProjection(std::move(tested), columns, source, options.strings);
 }
 
 std::vector<size_t> HybridPlan::AllSlots() const {

@@ -129,7 +129,7 @@ ColumnSlots SlotsOf(const FileTable& table) {
           [&table](std::string_view column) { return HowToFind(table, column); }};
 }
 
-// Where the columns that `names` leave out go among them, if they are wanted.
+}  // namespace
 std::optional<size_t> PlaceOfOthers(std::span<const std::string> names,
                                     std::span<const Field> fields) {
   if (names.empty()) return 0;
@@ -139,8 +139,6 @@ std::optional<size_t> PlaceOfOthers(std::span<const std::string> names,
     return std::nullopt;
   return star;
 }
-
-}  // namespace
 
 Column Projection::Finish(size_t index, const Column& values) const {
   return WithLayout(values, schema->fields[index]);

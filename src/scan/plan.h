@@ -31,6 +31,10 @@ struct Projection {
   Column Finish(size_t index, const Column& values) const;
 };
 
+// Where the columns that `names` leave out go among them, if they are wanted.
+std::optional<size_t> PlaceOfOthers(std::span<const std::string> names,
+                                    std::span<const Field> fields);
+
 // Picks `names` from `slots`. A "*", or no name at all, stands for the listed columns that are not
 // named. Throws if one is named twice.
 std::vector<size_t> Project(ColumnSlots& slots, std::span<const std::string> names);

@@ -3,6 +3,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/text.h"
 #include "table/paimon/catalog.h"
@@ -208,12 +209,17 @@ FileList FileList::Expanded(std::span<const uint32_t> kept) const {
 }
 
 bool FileList::HasStrayPaimonFiles() const {
-  if (paimon || paths.size() < 2) return false;
+  if (paimon || source || paths.empty()) return false;
   // Paimon names a data file by a prefix, a UUID and a count.
   static const LazyRE2 kDataFile = {R"((?:^|/)bucket-\d+/[^/]*[0-9a-f-]{36}-\d+\.[^/]+$)"};
-  return std::ranges::any_of(paths, [](const std::string& path) {
+  const auto is_data_file = [](const std::string& path) {
     return path.find("bucket-") != std::string::npos && RE2::PartialMatch(path, *kDataFile);
-  });
+  };
+  // The bucket may be the working folder.
+  std::error_code ignored;
+  return std::ranges::any_of(paths, is_data_file) ||
+         (!is_remote &&
+          is_data_file(std::filesystem::absolute(LocationOf(0), ignored).lexically_normal()));
 }
 
 const std::string& FileList::LocationOf(size_t file) const {

@@ -53,7 +53,7 @@ struct FileList {
   bool merges_rows() const { return paimon && paimon->merges; }
   // As `paths`, but with each of the files that are merged.
   std::span<const std::string> data_files() const { return merges_rows() ? merged_paths : paths; }
-  // Whether several files of a Paimon table were listed without their table, as far as names tell.
+  // Whether files of a Paimon table were listed without their table, as far as names tell.
   bool HasStrayPaimonFiles() const;
   // What opens a file. It may hold secrets, where `paths` never does.
   const std::string& LocationOf(size_t file) const;

@@ -130,11 +130,9 @@ TableSchema TableSchema::Of(const FileList& list, const OpenOptions& options, co
                                  : UnionOfAll(list, overrides, open, has_text);
   if (!options.schema) {
     AddKeys(list.keys, schema.fields);
-    if (list.paths.size() > 1) {
-      ForgetCategories(schema.fields);
-      ForgetPandasRange(schema.metadata);
-    }
+    if (list.paths.size() > 1) ForgetCategories(schema.fields);
   }
+  if (list.paths.size() > 1) ForgetPandasRange(schema.metadata);
   if (!options.types.empty()) ForgetPandasTypes(schema.metadata);
   std::vector<bool> declared(schema.fields.size(), options.schema.has_value());
   for (const Field& override : overrides.fields) {

@@ -103,6 +103,12 @@ TEST_F(Api, ExportsAStreamThatReportsErrors) {
   stream.release(&stream);
 }
 
+TEST_F(Api, AStarIsNoSingleColumn) {
+  const Extractor extractor(Open("list_columns"));
+  EXPECT_EQ(extractor.Extract({"*"}, {}, Positions{0}).schema->fields.size(), 2U);
+  EXPECT_THROW(extractor.ExtractColumn("*", std::nullopt, Positions{0}), Error);
+}
+
 TEST_F(Api, ExtractorFetchesUnsortedAndRepeatedPositions) {
   const Extractor extractor(Open("alltypes_plain"));
   EXPECT_EQ(extractor.row_count(), 8U);

@@ -2,12 +2,13 @@
 
 #include <future>
 #include <latch>
-
 #include <random>
+#include <thread>
 
 #include "base/buffer.h"
 #include "base/fail.h"
 #include "base/int256.h"
+#include "base/steering.h"
 #include "base/terminal_text.h"
 #include "base/worker_pool.h"
 
@@ -105,6 +106,32 @@ TEST(WorkerPool, AWaitInsideAWaitLeavesTheCoreToOthers) {
   };
   pool.Submit([&] { WorkerPool::Await([&] { WorkerPool::Await(await_follower); }); });
   EXPECT_EQ(outcome.get_future().get(), std::future_status::ready);
+}
+
+TEST(Steering, EndsWithTheThreadsOwnCoresUnlessOthersWereChosen) {
+  const auto cores = [] {
+    cpu_set_t set;
+    sched_getaffinity(0, sizeof(set), &set);
+    return set;
+  };
+  const cpu_set_t all = cores();
+  if (CPU_COUNT(&all) < 2) GTEST_SKIP() << "there is only one core";
+  std::thread([&] {
+    Steering steering;
+    steering.KeepOffThisCore(pthread_self());
+    steering.End();
+    cpu_set_t now = cores();
+    EXPECT_TRUE(CPU_EQUAL(&now, &all));
+
+    steering.KeepOffThisCore(pthread_self());
+    now = cores();
+    cpu_set_t chosen;
+    CPU_XOR(&chosen, &all, &now);
+    ASSERT_EQ(sched_setaffinity(0, sizeof(chosen), &chosen), 0);
+    steering.End();
+    now = cores();
+    EXPECT_TRUE(CPU_EQUAL(&now, &chosen));
+  }).join();
 }
 
 TEST(TerminalText, EscapesWhatCouldSteerATerminal) {

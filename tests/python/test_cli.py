@@ -236,3 +236,5 @@ def test_take_reads_lists_and_ranges(events):
 def test_an_error_spells_its_options_as_flags(save):
     result = run("scan", save("day,n\n01/02/2024,1\n"))
     assert result.stderr.endswith("mdy or ymd\nOn the command line: --date-order\n")
+    assert "--" not in run("scan", save("id,skip_rows\n1,2\n"), "-c", "zzzzzz").stderr
+    assert "quotes" not in run("scan", save("id\n1\n"), "-s", "id dsc").stderr

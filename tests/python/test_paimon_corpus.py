@@ -137,8 +137,12 @@ def test_altered_files_give_valid_arrow_or_an_error(name, tmp_path):
     assert sum(count_refusals(rng, path, read, trials) for path in files) > 0
 
 
-def test_data_files_without_their_table_get_a_warning(corpus):
+def test_data_files_without_their_table_get_a_warning(corpus, monkeypatch):
     partition = corpus / "paimon/tables/pk_deduplicate_parquet/f1=10"
     for source in (partition, f"{partition}/*/*.parquet"):
         with pytest.warns(lakesift.ScanWarning, match="Paimon table, which may hold old"):
             assert lakesift.scan(source).count() == 17
+    monkeypatch.chdir(partition / "bucket-0")
+    for scan in (lakesift.scan("."), lakesift.scan(".").splits(1)[0].read()):
+        with pytest.warns(lakesift.ScanWarning, match="Paimon table"):
+            scan.count()

@@ -290,6 +290,9 @@ def test_a_tilde_is_the_home_folder_unless_it_is_a_name(write, tmp_path, monkeyp
     monkeypatch.setenv("HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
     assert lakesift.scan("~/x.parquet").count() == 1
+    assert len(lakesift.open("~/x.parquet").extract(files=["~/x.parquet"], rows=[0])) == 1
+    lakesift.scan("~/x.parquet").write("~/y.csv")
+    assert (tmp_path / "home/y.csv").read_text() == "a\n1\n"
     write({"a": [1, 2]}, "~/x.parquet")
     assert lakesift.open("~/x.parquet").scan().count() == 2
 

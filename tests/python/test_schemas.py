@@ -11,6 +11,7 @@ import pyarrow.orc
 import pytest
 
 import lakesift
+from lakesift.parquet import HybridScan
 
 
 def with_id(name, kind, number):
@@ -284,9 +285,18 @@ def test_a_pandas_range_never_labels_other_rows(tmp_path):
         lakesift.scan(path, order_by="v"),
         lakesift.open(path).take([2, 1, 0]),
         lakesift.scan([path] * 3, where="v = 10"),
+        lakesift.open([path] * 3).with_schema(lakesift.open(path).schema).scan(where="v = 10"),
     ):
         assert moved.to_pandas().index.tolist() == [0, 1, 2]
         assert moved.to_pandas()["v"].dtype == "Int64"
+    frame.to_parquet(path, row_group_size=2)
+    hybrid = HybridScan(data := path.read_bytes())
+    buffers = [data[r.offset : r.offset + r.length] for r in hybrid.all_column_ranges([1, 0])]
+    assert hybrid.materialize_all_columns([1, 0], buffers).to_pandas()["v"].to_dict() == {
+        0: 20,
+        1: 30,
+        2: 10,
+    }
     frame.to_parquet(path, index=True)
     assert lakesift.scan(path, order_by="v").to_pandas().index.tolist() == [2021, 2022, 2020]
 

@@ -13,9 +13,7 @@ PageBody BodyOf(const StoredPage& page, const ChunkTraits& chunk) {
   page.Verify(chunk);
   if (header.type == PageType::kData)
     return {page.body, chunk.codec, header.decoded_size, chunk.counters};
-  const uint64_t levels = uint64_t{header.repetition_size} + header.definition_size;
-  if (levels > header.stored_size || levels > header.decoded_size)
-    FailBadData("a page's levels are larger than the page");
+  const uint64_t levels = header.LevelBytes();
   return {page.body.From(levels), header.is_compressed ? chunk.codec : Codec::kNone,
           header.decoded_size - levels, chunk.counters};
 }

@@ -36,6 +36,13 @@ void ReadV2(ThriftReader& in, PageHeader& header) {
 
 }  // namespace
 
+uint32_t PageHeader::LevelBytes() const {
+  const uint64_t levels = uint64_t{repetition_size} + definition_size;
+  if (levels > stored_size || levels > decoded_size)
+    FailBadData("a page's levels are larger than the page");
+  return levels;
+}
+
 PageHeader ParsePageHeader(std::span<const uint8_t> bytes) {
   PageHeader header;
   int required_fields = 0;

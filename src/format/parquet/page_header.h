@@ -32,6 +32,9 @@ struct PageHeader {
 
   bool is_data() const { return type == PageType::kData || type == PageType::kDataV2; }
   uint64_t total_size() const { return uint64_t{header_size} + stored_size; }
+  // Of a version 2 data page: the start of its body, which is never compressed. Throws if it does
+  // not fit.
+  uint32_t LevelBytes() const;
 };
 
 // Parses the header at the start of `bytes`, which need not hold the body.
