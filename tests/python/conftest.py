@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 import types
 from pathlib import Path
@@ -19,6 +20,11 @@ os.environ |= {
     "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
     "no_proxy": "*",
 }
+
+
+def pytest_configure():
+    # A shell's background job ignores SIGINT, and the tests of Ctrl-C would wait for it in vain.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class SkippingModule(types.ModuleType):

@@ -220,7 +220,6 @@ def test_ctrl_c_interrupts_a_run(write, consume):
     # The timer is a Python thread, so it fires only if the run has released the GIL.
     script = f"""
         import os, signal, threading, time, lakesift, pyarrow
-        signal.signal(signal.SIGINT, signal.default_int_handler)
         scan = lakesift.scan([{str(path)!r}] * 100_000, where="regexp_matches(a, 'x')")
         threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
         try:
