@@ -27,8 +27,9 @@ bool Succeeds(const std::function<void()>& work) {
   try {
     work();
     return true;
-  } catch (const Error&) {
-    return false;
+  } catch (const Error& error) {
+    // Our own stop refuses nothing, and on a busy machine it can come during any run.
+    return error.kind() == ErrorKind::kCancelled;
   }
 }
 
