@@ -29,7 +29,8 @@ def pytest_configure():
 
 class SkippingModule(types.ModuleType):
     def __getattr__(self, name):
-        if name.startswith("__"):
+        # Importing a submodule asks for __path__.
+        if name.startswith("__") and name != "__path__":
             raise AttributeError(name)
         pytest.skip(f"importing {self.__name__} crashes under TSan", allow_module_level=True)
 

@@ -225,3 +225,11 @@ def test_enums_keep_the_values_of_every_file(tmp_path):
         pl.DataFrame({"e": pl.Series(values, dtype=pl.Enum(values))}).write_parquet(tmp_path / name)
     assert scan_lakesift(tmp_path).collect()["e"].to_list() == ["lo", "hi", "mid", "hi"]
     assert scan_lakesift(tmp_path / "a").collect()["e"].dtype == pl.Enum(["lo", "hi"])
+
+
+@pytest.mark.parametrize("columns", [["*"], ["*", "_row"], ["B", "*"], ["s.x", "*", "a"]])
+def test_each_column_of_a_star_can_be_selected(write, columns):
+    scan = lakesift.scan(write({"a": [1, 2], "b": [3, 4], "s": [{"x": 5}, {"x": 6}]}), columns)
+    second = {"a": 2, "b": 4, "s": {"x": 6}, "s.x": 6, "_row": 1}
+    for name in scan.schema.names:
+        assert scan_lakesift(scan).select(name).collect().to_dicts()[1] == {name: second[name]}

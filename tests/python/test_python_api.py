@@ -16,7 +16,6 @@ import pyarrow.parquet as pq
 import pytest
 
 import lakesift
-from lakesift.polars import scan_lakesift
 from oracle import assert_same
 
 
@@ -273,9 +272,6 @@ def test_a_star_stands_for_the_other_columns(write, columns, names):
     [split] = scan.splits(10**9)
     for rows in (scan.to_arrow(), split.read().to_arrow()):
         assert list(rows.to_pylist()[0].items()) == [(name, second[name]) for name in names]
-    for name in names:
-        narrowed = scan_lakesift(lakesift.scan(path, columns)).select(name).collect()
-        assert narrowed.to_dicts()[1] == {name: second[name]}
 
 
 def test_a_column_called_star_is_only_itself(write):
