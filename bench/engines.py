@@ -191,8 +191,7 @@ def in_threads(
         return list(pool.map(function, items))
 
 
-@cache
-def duckdb_connection(mode: str) -> Any:
+def connect_duckdb() -> Any:
     import duckdb
 
     connection = duckdb.connect(
@@ -205,6 +204,12 @@ def duckdb_connection(mode: str) -> Any:
         }
     )
     connection.execute("SET enable_progress_bar = false")
+    return connection
+
+
+@cache
+def duckdb_connection(mode: str) -> Any:
+    connection = connect_duckdb()
     connection.execute(f"SET late_materialization_max_rows = {1000 if mode == 'late' else 0}")
     return connection
 
@@ -237,6 +242,12 @@ def _executed(connection: Any, query: str) -> pa.Table:
         return connection.execute(query).to_arrow_table()
 
 
+def polars_predicate(w: Workload) -> Any:
+    import polars as pl
+
+    return predicate(w, pl.col, lambda c, text: c.str.contains(text, literal=True), pl.Expr.is_in)
+
+
 def run_polars(root: Path, w: Workload, mode: str) -> pa.Table | None:
     import polars as pl
 
@@ -260,8 +271,7 @@ def run_polars(root: Path, w: Workload, mode: str) -> pa.Table | None:
         chosen = pl.col("index").is_in(pl.Series(w.rows, dtype=pl.UInt32).implode())
         frame = frame.with_row_index().filter(chosen & small.eq_missing(small)).drop("index")
     if w.where:
-        contains = lambda column, text: column.str.contains(text, literal=True)  # noqa: E731
-        frame = frame.filter(predicate(w, pl.col, contains, pl.Expr.is_in))
+        frame = frame.filter(polars_predicate(w))
     if w.order_by:
         names, directions = zip(*sort_keys(w), strict=True)
         frame = frame.sort(names, descending=[d == "descending" for d in directions]).head(w.limit)

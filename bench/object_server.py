@@ -10,9 +10,11 @@ import contextlib
 import json
 import os
 import re
+import subprocess
 import sys
 import threading
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -20,6 +22,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, quote_plus, unquote, urlsplit
 from xml.sax.saxutils import escape
+
+LATENCY_SECONDS = 0.03  # What the benchmarks add to each request.
 
 
 @dataclass
@@ -130,6 +134,8 @@ class Handler(BaseHTTPRequestHandler):
             wanted = self.wanted_range(size)
             if self.headers.get("If-Match", etag) != etag:
                 return self.reply(412)
+            if self.headers.get("If-None-Match") == etag:
+                return self.reply(304, headers=headers)
             if wanted is not None and not wanted:
                 return self.reply(416, headers={"Content-Range": f"bytes */{size}"})
             if wanted:
@@ -165,6 +171,17 @@ class Handler(BaseHTTPRequestHandler):
         parts.append(f"<IsTruncated>{str(end < len(keys)).lower()}</IsTruncated>")
         parts += [f"<NextContinuationToken>{end}</NextContinuationToken>"] * (end < len(keys))
         return f"<ListBucketResult>{''.join(parts)}</ListBucketResult>"
+
+
+@contextlib.contextmanager
+def object_store(folder: Path, latency: float) -> Iterator[str]:
+    """The URL of a server in a process of its own, which does not need this one's GIL."""
+    command = [sys.executable, __file__, str(folder), str(latency)]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as server:
+        assert server.stdout
+        yield server.stdout.readline().strip()
 
 
 if __name__ == "__main__":

@@ -10,11 +10,8 @@ import argparse
 import json
 import re
 import statistics
-import subprocess
 import sys
 import urllib.request
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -25,12 +22,14 @@ import engines
 import exports
 import paimon_peer
 import report
+import series
 from answers import same_rows
+from cache_studies import CACHE_STUDIES
 from datasets import generate
+from object_server import LATENCY_SECONDS, object_store
 from studies import STUDIES
 from workloads import Workload, remote_twins, workloads
 
-LATENCY_SECONDS = 0.03
 LARGE_RESULT_BYTES = 100_000_000
 
 Mode = tuple[str, str]  # An engine and one of its modes.
@@ -55,22 +54,6 @@ class Result:
         peer_ms, peer = min(peers)
         default, avx2 = (self.ms["lakesift", mode] for mode in ("default", "avx2"))
         return report.Line(w.name, w.kind, peer, peer_ms, ours[0], default, avx2)
-
-
-@contextmanager
-def object_store(folder: Path) -> Iterator[str]:
-    """In a process of its own, so that it does not need this one's interpreter lock."""
-    command = [
-        sys.executable,
-        str(Path(__file__).with_name("object_server.py")),
-        str(folder),
-        str(LATENCY_SECONDS),
-    ]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
-    ) as server:
-        assert server.stdout
-        yield server.stdout.readline().strip()
 
 
 def take_usage(endpoint: str) -> list[int]:
@@ -157,7 +140,7 @@ def race(root: Path, args: argparse.Namespace) -> int:
     lines = []
     failed = False
     local = workloads(root)
-    with object_store(root.parent) as endpoint:
+    with object_store(root.parent, LATENCY_SECONDS) as endpoint:
         for w in chosen([*local, *remote_twins(local, endpoint)], args.only):
             result = measure(root, w, names, args.repeats)
             print(describe(w, result, names), flush=True)
@@ -167,6 +150,8 @@ def race(root: Path, args: argparse.Namespace) -> int:
     if lines:
         print("\n" + report.tables(lines))
         args.chart.write_text(report.chart(lines))
+    if warm := [one for one in series.make_series(root) if chosen(one[:1], args.only)]:
+        print("\n" + series.race(root, warm))
     return int(failed)
 
 
@@ -183,7 +168,8 @@ def main() -> int:
     parser.add_argument("--only", default="", help="a regular expression on names and classes")
     parser.add_argument("--engines", default=",".join(engines.MODES))
     parser.add_argument("--chart", type=Path, default=Path("build/benchmark.svg"))
-    parser.add_argument("--study", choices=STUDIES, nargs="+", help="these, in place of the race")
+    studies = STUDIES | CACHE_STUDIES
+    parser.add_argument("--study", choices=studies, nargs="+", help="these, in place of the race")
     args = parser.parse_args()
     root = args.data.resolve() / f"scale-{args.scale:g}-seed-{args.seed}"
     generate(root, args.scale, args.seed, with_paimon=False)
@@ -191,7 +177,7 @@ def main() -> int:
     if any(w.kind == "paimon" for w in local) and (not args.study or "serial" in args.study):
         generate(root, args.scale, args.seed)
     for name in args.study or ():
-        print(STUDIES[name](root, local, args.repeats), flush=True)
+        print(studies[name](root, local, args.repeats), flush=True)
     return 0 if args.study else race(root, args)
 
 

@@ -29,7 +29,7 @@ from workloads import Workload
 
 Job = Callable[[], object]
 
-# Runs in a process of its own, and prints by how many kB the resident size peaked above its start.
+# Runs in a process of its own, and prints by how many kB a measure of its resident size grew.
 GROWTH = """
 import pickle, re, sys
 def kilobytes(name):
@@ -39,7 +39,7 @@ warm_up()
 open("/proc/self/clear_refs", "w").write("5")
 before = kilobytes("VmRSS")
 job()
-print(kilobytes("VmHWM") - before)
+print(kilobytes(sys.argv[1]) - before)
 """
 
 
@@ -55,9 +55,11 @@ def medians(jobs: Sequence[Job], repeats: int) -> list[float]:
     return list(map(statistics.median, zip(*rounds[1:], strict=True)))
 
 
-def in_own_process(warm_up: Job, job: Job, launcher: Sequence[str] = ()) -> float:
-    """The megabytes that `job` adds to a process at its peak."""
-    command = [*launcher, sys.executable, "-c", GROWTH]
+def in_own_process(
+    warm_up: Job, job: Job, launcher: Sequence[str] = (), at_peak: bool = True
+) -> float:
+    """The megabytes that `job` adds to a process, at its peak or in the end."""
+    command = [*launcher, sys.executable, "-c", GROWTH, "VmHWM" if at_peak else "VmRSS"]
     printed = subprocess.check_output(
         command, input=pickle.dumps((warm_up, job)), cwd=Path(__file__).parent
     )

@@ -3,6 +3,7 @@
 // The whole public interface of lakesift.
 
 #include "lakesift/batch.h"
+#include "lakesift/cache.h"
 #include "lakesift/error.h"
 #include "lakesift/expr.h"
 #include "lakesift/extractor.h"

@@ -32,6 +32,11 @@ struct Metrics {
   uint64_t pages_read = 0;
   uint64_t pages_skipped_by_index = 0;      // Ruled out by the page index.
   uint64_t pages_skipped_by_selection = 0;  // Held no row that was still wanted.
+
+  // Look-ups in the table's cache: of a footer, an index, a column of one row group or block, or a
+  // block of the cache's directory.
+  uint64_t cache_hits = 0;
+  uint64_t cache_misses = 0;
 };
 
 struct MetricField {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "lakesift/cache.h"
 #include "lakesift/storage.h"
 #include "lakesift/types.h"
 #include "lakesift/value.h"
@@ -95,6 +96,8 @@ struct OpenOptions {
   bool julian_dates = true;
   // By default, names and field ids that disagree are an error.
   std::optional<MatchBy> match_by{};
+  // Without one, no data is kept from one scan to the next.
+  std::optional<Cache> cache{};
 };
 
 // A member of OpenOptions or of its TextOptions as text, for command lines and configuration.
@@ -108,7 +111,7 @@ struct NamedOption {
   std::optional<std::string> (*get)(const OpenOptions& options);
 };
 
-// All but `schema`, `types`, `storage` and `julian_dates`. Setting "options" adds one, as
+// All but `schema`, `types`, `storage`, `julian_dates` and `cache`. Setting "options" adds one, as
 // NAME=VALUE.
 std::span<const NamedOption> NamedOptions();
 

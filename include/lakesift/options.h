@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "lakesift/cache.h"
 #include "lakesift/expr.h"
 #include "lakesift/metrics.h"
 #include "lakesift/open_options.h"
@@ -114,6 +115,8 @@ struct SplitOptions {
   std::optional<StorageOptions> storage{};
   // For a split of a Source. By default that one; after serialising, it must be given.
   std::shared_ptr<Source> source{};
+  // By default that of the table; after serialising, none.
+  std::optional<Cache> cache{};
 };
 
 }  // namespace lakesift

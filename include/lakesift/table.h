@@ -50,6 +50,9 @@ class Table {
 
   // Throws an Error for a syntax error, an unknown name or a type that does not fit.
   lakesift::Scan Scan(const ScanOptions& options = {}) const;
+  // Fills the table's cache now, as far as that holds, with what such a scan would read. Its order
+  // and limit are ignored. Throws an Error if the table has no cache.
+  void Preload(ScanOptions options = {}) const;
 
   // In all of these, row i of the result answers entry i, and entries may be unsorted and repeated.
   // One that the table does not have is an out-of-range Error.

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from lakesift import polars as polars
     from lakesift import ray as ray
     from lakesift import spark as spark
+    from lakesift._cache import Cache, CacheStats
     from lakesift._corrupt import CorruptRecord
     from lakesift._metrics import Metrics, Statistics
     from lakesift._scan import Scan, Split
@@ -46,6 +47,8 @@ __version__: str = _core.version()
 
 __all__ = [
     "BadDataError",
+    "Cache",
+    "CacheStats",
     "CancelledError",
     "CorruptRecord",
     "Error",
@@ -75,6 +78,8 @@ __all__ = [
 # Each is loaded when it is first named: the command needs none, and adapters import their engines.
 _ADAPTERS = ("duckdb", "polars", "ray", "spark")
 _HOMES = {
+    "Cache": "_cache",
+    "CacheStats": "_cache",
     "CorruptRecord": "_corrupt",
     "Metrics": "_metrics",
     "Scan": "_scan",

@@ -45,3 +45,6 @@ class Metrics:
     pages_read: int
     pages_skipped_by_index: int
     pages_skipped_by_selection: int
+
+    cache_hits: int = 0
+    cache_misses: int = 0

@@ -108,6 +108,15 @@ def table_options(overrides: object) -> list[str]:
     ]
 
 
+def to_cache(cache: object) -> _core.Cache:
+    native = getattr(cache, "_native", None)
+    if not isinstance(native, _core.Cache):
+        raise TypeMismatchError(
+            f'cache must be a lakesift.Cache, such as Cache("2GB"), not {type(cache).__name__}'
+        )
+    return native
+
+
 def open_options(
     format: str | None = None,
     schema: object = None,
@@ -115,12 +124,15 @@ def open_options(
     null_values: Iterable[str] | None = None,
     storage_options: Mapping[str, object] | None = None,
     filesystem: object = None,
+    cache: object = None,
     **named: object,
 ) -> _core.OpenOptions:
     options = _core.OpenOptions()
     for setting in table_options(named.pop("options", None)):
         options.set("options", setting)
     options.storage = to_storage(storage_options, filesystem)
+    if cache is not None:
+        options.set_cache(to_cache(cache))
     if format is not None:
         options.set("format", text("format", format))
     if schema is not None:
@@ -134,7 +146,7 @@ def open_options(
         if name in ("columns", "where", "order_by", "limit", *SCAN_KEYWORDS):
             raise TypeMismatchError(f"{name!r} is an option of scan, not of open")
         if name not in known:
-            nearest = difflib.get_close_matches(name, known, 1)
+            nearest = difflib.get_close_matches(name, [*known, "cache"], 1)
             raise TypeMismatchError(
                 f"there is no option {name!r}"
                 + "".join(f"; did you mean {near!r}?" for near in nearest)

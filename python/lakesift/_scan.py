@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     import polars as pl
     import pyarrow as pa
 
+    from lakesift._cache import Cache
+
 
 class Scan:
     """A checked query, made by `Table.scan`.
@@ -156,18 +158,20 @@ class Split:
         filesystem: object = None,
         on_corrupt: OnCorrupt | None = None,
         source: Source | None = None,
+        cache: Cache | None = None,
     ) -> Scan:
         """Each argument replaces the scan's own.
 
-        Credentials, a file system and a callable do not survive pickling or JSON. A `Source` is
-        pickled with its splits, but must be given again after JSON.
+        Credentials, a file system, a cache and a callable do not survive pickling or JSON. A
+        `Source` is pickled with its splits, but must be given again after JSON.
         """
         is_given = storage_options is not None or filesystem is not None
         storage = to_storage(storage_options, filesystem) if is_given else None
         treatment = None if on_corrupt is None else to_treatment(on_corrupt)
         source = self._source if source is None else source
         adapter = None if source is None else SourceAdapter(source)
-        return Scan(self._native.read(treatment, storage, adapter))
+        native_cache = None if cache is None else _options.to_cache(cache)
+        return Scan(self._native.read(treatment, storage, adapter, native_cache))
 
     def to_json(self) -> str:
         """Text that every later release of lakesift reads."""

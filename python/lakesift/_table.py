@@ -17,6 +17,8 @@ from lakesift.errors import Error, InvalidArgumentError, OutOfRangeError, TypeMi
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from lakesift._cache import Cache
+
 
 class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
@@ -111,6 +113,22 @@ class Table:
             pruning,
         )
         return Scan(self._native.scan(options))
+
+    def preload(
+        self,
+        columns: Columns = None,
+        where: str | None = None,
+        *,
+        params: Parameters = None,
+        threads: int | None = None,
+        memory_limit: int | str | None = None,
+    ) -> None:
+        """Fills the table's cache now, as far as that holds, with what such a scan would read."""
+        options = _core.ScanOptions()
+        _options.set_run_options(options, columns, threads, memory_limit, None)
+        _options.set_filter(options, where, params)
+        options.rows_only = columns is not None and not options.columns
+        self._native.preload(options)
 
     def take(
         self,
@@ -247,6 +265,8 @@ def open(
     schema: pa.Schema | None = None,
     union_by_name: bool = False,
     storage_options: Mapping[str, object] | None = None,
+    *,
+    cache: Cache | None = None,
     **format_options: Any,
 ) -> Table:
     """Opens a source as a table. This only lists its files.
@@ -258,6 +278,7 @@ def open(
         schema: The table's columns, in place of those that its files have. Values are cast to fit.
         union_by_name: Whether the schema is that of all files together, and not the first one's.
         storage_options: Credentials, an endpoint and the like, for S3 and HTTP.
+        cache: Keeps what scans read, for later ones. Without it, no data is kept.
         format_options: `filesystem` (of fsspec or pyarrow), `types`, `match_by`,
             `hive_partitioning`, and those of each format, such as `delimiter` or `snapshot`.
     """
@@ -266,6 +287,7 @@ def open(
         schema,
         union_by_name=bool(union_by_name),
         storage_options=storage_options,
+        cache=cache,
         **format_options,
     )
     if _gives_rows(source):

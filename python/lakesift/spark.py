@@ -13,7 +13,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from lakesift import _table
+from lakesift import _cache, _table
 from lakesift._conditions import Condition, sort_out
 from lakesift._extras import needs_extra
 from lakesift._pushdown import narrow
@@ -83,6 +83,14 @@ class _Query:
                 options[name] = _PARSERS[name](name, text) if name in _PARSERS else text
         self.pushes_filters = options.pop("push_filters", False)
         self.split_bytes = options.pop("split_bytes", "128MB")
+        size, directory = options.pop("cache", None), options.pop("cache_dir", None)
+        directory_size = options.pop("cache_dir_size", "10GB")
+        # Queries that ask for the same cache share one, in each of Spark's Python processes.
+        self.cache = (
+            _cache.of_this_process(("spark", size or 0, directory, directory_size))
+            if size or directory
+            else None
+        )
         self._paths = options.pop("paths", []) + (
             [options.pop("path")] if "path" in options else []
         )
@@ -92,7 +100,11 @@ class _Query:
 
     def scan(self, declared: pa.Schema | None = None) -> Scan:
         return _table.scan(
-            self._paths, schema=declared, storage_options=self.storage_options, **self._options
+            self._paths,
+            schema=declared,
+            storage_options=self.storage_options,
+            cache=self.cache,
+            **self._options,
         )
 
 
@@ -122,7 +134,9 @@ class _Reader(DataSourceReader):  # type: ignore[misc]
 
     def read(self, partition: InputPartition) -> Iterator[pa.RecordBatch]:
         if partition.value is not None:
-            for batch in partition.value.read(self._query.storage_options or None).batches():
+            query = self._query
+            scan = partition.value.read(query.storage_options or None, cache=query.cache)
+            for batch in scan.batches():
                 yield to_spark_batch(batch, self._schema)
 
 

@@ -3,6 +3,7 @@
 #include "api/results.h"
 #include "base/terminal_text.h"
 #include "base/text.h"
+#include "query/preload.h"
 #include "read/drive.h"
 #include "source/sources.h"
 #include "source/stream/stream_source.h"
@@ -81,6 +82,12 @@ std::span<const std::string> Table::files() const { return table_->listing().fil
 
 lakesift::Scan Table::Scan(const ScanOptions& options) const {
   return lakesift::Scan(MakePlan(table_, options));
+}
+
+void Table::Preload(ScanOptions options) const {
+  options.order_by.clear();
+  options.limit.reset();
+  lakesift::Preload(MakePlan(table_, std::move(options)));
 }
 
 Rows Table::Take(std::span<const uint64_t> positions, const ExtractOptions& options) const {

@@ -58,7 +58,8 @@ void Buffer::ShrinkToFit() {
 }
 
 void Buffer::LeaveBudget() const {
-  if (budget_) budget_->Refund(charged_.exchange(0, std::memory_order_relaxed));
+  if (charged_.load(std::memory_order_relaxed) > 0)
+    budget_->Refund(charged_.exchange(0, std::memory_order_relaxed));
 }
 
 Bytes::Bytes(Buffer&& buffer) {

@@ -85,6 +85,8 @@ class Bytes {
   const uint8_t* data() const { return data_; }
   size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
+  // All the memory that it keeps alive, with what the allocators add.
+  size_t footprint() const { return owner_ ? owner_->capacity() + 3 * kPadding : 0; }
   std::span<const uint8_t> span() const { return {data_, size_}; }
   std::string_view text() const { return {as<char>(), size_}; }
 

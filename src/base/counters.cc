@@ -23,6 +23,8 @@ std::span<const MetricField> MetricFields() {
       {"pages_read", &Metrics::pages_read},
       {"pages_skipped_by_index", &Metrics::pages_skipped_by_index},
       {"pages_skipped_by_selection", &Metrics::pages_skipped_by_selection},
+      {"cache_hits", &Metrics::cache_hits},
+      {"cache_misses", &Metrics::cache_misses},
   };
   static_assert(std::size(kFields) * sizeof(uint64_t) == sizeof(Metrics));
   return kFields;

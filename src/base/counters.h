@@ -14,6 +14,9 @@ class Counters {
     std::atomic_ref(metrics_.*counter).fetch_add(amount, std::memory_order_relaxed);
   }
 
+  uint64_t Get(uint64_t Metrics::*counter) const {
+    return std::atomic_ref(metrics_.*counter).load(std::memory_order_relaxed);
+  }
   Metrics Snapshot() const;
 
  private:

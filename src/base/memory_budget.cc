@@ -94,6 +94,11 @@ bool MemoryBudget::TryChange(uint64_t used, uint64_t set_aside) {
   return true;
 }
 
+std::shared_ptr<MemoryBudget> ShareOfCurrentBudget() {
+  const std::shared_ptr<MemoryBudget> run = MemoryBudget::Current();
+  return std::make_shared<MemoryBudget>(run ? run : std::make_shared<MemoryBudget>(UINT64_MAX));
+}
+
 void MemoryCharge::Add(uint64_t bytes) {
   if (bytes_ == 0) budget_ = MemoryBudget::Current();
   if (budget_) budget_->Charge(bytes);

@@ -56,6 +56,9 @@ class MemoryBudget {
   bool has_left_ = false;
 };
 
+// A share of the current budget, or of one without a limit, which shows what some work keeps.
+std::shared_ptr<MemoryBudget> ShareOfCurrentBudget();
+
 // Makes a budget the current one for as long as it lives.
 class BudgetScope {
  public:

@@ -100,6 +100,7 @@ class Parser {
     try {
       app_.parse(words);
       if (arguments_.output_path == "-") arguments_.output_path.clear();
+      if (!cache_.directory.empty()) arguments_.open.cache.emplace(cache_);
       return std::move(arguments_);
     } catch (const CLI::ParseError& error) {
       if (error.get_exit_code() == 0) return app_.exit(error);
@@ -159,6 +160,15 @@ class Parser {
                 SetOption(open.storage, setting.substr(0, equals), setting.substr(equals + 1));
               })
         ->take_all()
+        ->group("Input");
+    CLI::Option* const directory =
+        app.add_option("--cache-dir", cache_.directory,
+                       "Keep the bytes of remote files here, for later commands")
+            ->type_name("FOLDER")
+            ->group("Input");
+    AddOption(app, "--cache-dir-size", "SIZE", "The most that it holds (default: 10GB)",
+              [this](const std::string& text) { cache_.directory_size = ParseByteSize(text); })
+        ->needs(directory)
         ->group("Input");
     const char* group = "Input";
     for (const NamedOption& option : NamedOptions()) {
@@ -267,6 +277,7 @@ class Parser {
   CLI::App app_{"Returns the few rows you want from large data files.", "lakesift"};
   Arguments arguments_;
   std::optional<Expr> where_;
+  CacheOptions cache_{.size = 0};  // One query has no use for memory.
 };
 
 }  // namespace

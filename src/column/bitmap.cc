@@ -97,6 +97,11 @@ void Bitmap::Append(bool value, size_t count) {
 
 void Bitmap::Append(const uint8_t* bits, size_t first_bit, size_t count) {
   words_.Reserve(8 * WordsFor(size_ + count));
+  if (size_ % 64 == 0 && first_bit % 8 == 0) {
+    words_.Append(bits + first_bit / 8, 8 * WordsFor(count));
+    size_ += count;
+    return ClearTail();
+  }
   for (size_t done = 0; done < count; done += 64) {
     const size_t step = std::min<size_t>(64, count - done);
     AppendWord(LoadWord(bits, first_bit + done) & LowBits(step), step);

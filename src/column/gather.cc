@@ -305,6 +305,18 @@ Column Gather(const DataType& type, std::span<const Column* const> sources,
   return Gatherer(sources, rows).Run(type);
 }
 
+Column Concatenated(std::span<const Column> parts) {
+  if (parts.size() == 1) return parts[0];
+  std::vector<const Column*> sources;
+  std::vector<RowRef> rows;
+  for (const Column& part : parts) {
+    for (uint32_t row = 0; row < part.length; ++row)
+      rows.push_back({static_cast<uint32_t>(sources.size()), row});
+    sources.push_back(&part);
+  }
+  return Gather(parts[0].type, sources, rows);
+}
+
 Column Filtered(const Column& column, const Selection& rows) {
   if (rows.count() == column.length) return column;
   const size_t width = column.dictionary                 ? sizeof(uint32_t)

@@ -1,9 +1,8 @@
 #include "column/layout.h"
 
-#include <unordered_map>
-
 #include "base/fail.h"
 #include "column/calendar.h"
+#include "column/coding.h"
 #include "column/gather.h"
 #include "column/scalar.h"
 #include "column/text/utf8.h"
@@ -64,28 +63,6 @@ Column ToViews(const Column& column, const DataType& type) {
                                           size_t row) { return views[codes[row]]; });
   }
   return out;
-}
-
-std::string_view StoredBytes(const Column& flat, size_t row) {
-  if (FamilyOf(flat.type) == Family::kBytes) return flat.BytesAt(row);
-  if (flat.type.id == TypeId::kBool) return GetBit(flat.values.data(), row) ? "1" : "0";
-  return flat.values.text().substr(row * WidthOf(flat.type), WidthOf(flat.type));
-}
-
-// Codes a flat column by hashing. The dictionary is empty when every row is null.
-Column Coded(const Column& flat) {
-  std::unordered_map<std::string_view, uint32_t> seen;
-  Bitmap first_uses(flat.length, false);
-  Column coded{flat.type, flat.length, flat.null_count, flat.validity};
-  coded.values = Generate<uint32_t>(flat.length, [&](size_t row) -> uint32_t {
-    if (!flat.IsValid(row)) return 0;
-    const auto [entry, is_new] = seen.try_emplace(StoredBytes(flat, row), seen.size());
-    if (is_new) first_uses.Set(row);
-    return entry->second;
-  });
-  coded.dictionary =
-      std::make_shared<const Column>(Filtered(flat, Selection(0, std::move(first_uses))));
-  return coded;
 }
 
 Column ToDictionary(const Column& column, const DataType& type) {

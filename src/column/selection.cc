@@ -72,6 +72,11 @@ Selection Selection::Without(const RowRanges& rows) const {
   return {window_.begin, std::move(mask)};
 }
 
+void Selection::Keep(Bitmap marks) {
+  if (!all()) marks &= mask_;
+  *this = Selection(window_.begin, std::move(marks));
+}
+
 void Selection::Refine(const Selection& part, const Bitmap& verdicts) {
   assert(verdicts.size() == part.count());
   const size_t dropped = verdicts.size() - verdicts.Count();

@@ -52,6 +52,8 @@ class Selection {
 
   // Drops the rows of `part`, a subset of this, whose verdict is false.
   void Refine(const Selection& part, const Bitmap& verdicts);
+  // Drops the rows that `marks`, which covers the window, does not have.
+  void Keep(Bitmap marks);
 
  private:
   RowRange window_;

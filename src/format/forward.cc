@@ -5,6 +5,20 @@
 
 namespace lakesift {
 
+namespace {
+
+uint64_t CountFields(const std::vector<Field>& fields) {
+  uint64_t count = fields.size();
+  for (const Field& field : fields) count += CountFields(field.type.children);
+  return count;
+}
+
+}  // namespace
+
+uint64_t FootprintOf(const Schema& schema) {
+  return kBytesPerField * (CountFields(schema.fields) + 1);
+}
+
 Bitmap MarkCharacter(const Bytes& text, char c) {
   if (c == '\0') return {text.size(), false};
   return Bitmap::Filled(text.size(), [&](uint64_t* words) {

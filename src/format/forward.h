@@ -22,6 +22,8 @@ inline constexpr size_t kMaxRecordBytes = size_t{1} << 30;
 
 // What a field costs outside buffers, in the schemas and the tables of a reader.
 inline constexpr uint64_t kBytesPerField = 768;
+// That, for all of its fields.
+uint64_t FootprintOf(const Schema& schema);
 
 // Where a record starts.
 struct Position {

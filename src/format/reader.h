@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/counters.h"
+#include "cache/visit.h"
 #include "column/column.h"
 #include "column/selection.h"
 #include "expr/names.h"
@@ -18,6 +19,8 @@
 // format does is tell what its metadata proves, and decode a column of a segment at given rows.
 // Readers do no I/O (resumable.h), start no threads, and know nothing of filters or tables.
 namespace lakesift {
+
+class PackedRows;
 
 // Row numbers fit the 48 bits that a row id has for them.
 inline constexpr uint64_t kMaxFileRows = uint64_t{1} << 48;
@@ -51,7 +54,12 @@ class ColumnReader {
 
   virtual ColumnCost cost() const { return {}; }
 
+  // All of its values, if they are in memory. Whoever reads those need not call the rest of this.
+  virtual const PackedRows* packed() const { return nullptr; }
+
   virtual bool has_bloom_filter() const { return false; }
+  // If it has one: the part of the file within which a probe fetches.
+  virtual ByteRange bloom_filter_bytes() const { return {}; }
   // Marks the values that the column may hold.
   virtual Resumable<Bitmap> ProbeBloomFilter(std::span<const Scalar> values) {
     co_return Bitmap(values.size(), true);
@@ -105,6 +113,7 @@ struct ReadContext {
   std::shared_ptr<Handover> handover = std::make_shared<Handover>();
   // How many bytes are worth fetching in vain to spare a round of requests; 0 on a local disk.
   uint64_t round_trip_bytes = 0;
+  CacheVisit cache_visit{};
 };
 
 class SegmentReader {
@@ -136,7 +145,7 @@ class FileReader {
 
   virtual Bounds BoundsOf(size_t segment, const FieldPath& path) const = 0;
 
-  // The result must not outlive this.
+  // It fetches at most once. The result must not outlive this.
   virtual Resumable<std::unique_ptr<SegmentReader>> OpenSegment(
       size_t segment, const ReadContext& context) const = 0;
 

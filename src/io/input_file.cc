@@ -17,14 +17,21 @@ namespace {
 LocalIdentity IdentityOf(const struct stat& status) {
   return {status.st_ino,
           {status.st_ctim.tv_sec, status.st_ctim.tv_nsec},
-          {status.st_mode, status.st_uid, status.st_gid, status.st_nlink}};
+          {status.st_mode, status.st_uid, status.st_gid, status.st_nlink},
+          status.st_dev,
+          {status.st_mtim.tv_sec, status.st_mtim.tv_nsec},
+          static_cast<uint64_t>(status.st_size)};
 }
 
 // Reads with pread: a mapping would turn a file that shrinks into a signal.
 class LocalFile final : public InputFile {
  public:
   explicit LocalFile(Descriptor descriptor) : descriptor_(std::move(descriptor)) {
+    const auto now = std::chrono::system_clock::now();
     status_ = Status();
+    is_settled_ = std::chrono::seconds(status_.st_ctim.tv_sec) +
+                      std::chrono::nanoseconds(status_.st_ctim.tv_nsec) + kSettlingTime <
+                  now.time_since_epoch();
     if (!S_ISREG(status_.st_mode)) Fail(ErrorKind::kUnsupported, "not a regular file");
     version_ = {static_cast<uint64_t>(status_.st_size),
                 fmt::format("{}.{:09}", status_.st_mtim.tv_sec, status_.st_mtim.tv_nsec),
@@ -32,6 +39,7 @@ class LocalFile final : public InputFile {
   }
 
   const FileVersion& version() const override { return version_; }
+  std::string shared_name() const override { return is_settled_ ? IdentityOf(status_).Name() : ""; }
 
   void Read(std::span<const ReadRequest> requests, Counters& counters) const override {
     constexpr uint64_t kBytesWorthSharing = uint64_t{1} << 20;
@@ -77,9 +85,15 @@ class LocalFile final : public InputFile {
   Descriptor descriptor_;
   struct stat status_ {};
   FileVersion version_;
+  bool is_settled_ = false;
 };
 
 }  // namespace
+
+std::string LocalIdentity::Name() const {
+  return fmt::format("file {} {} {} {}.{} {}.{}", device, inode, size, modified.first,
+                     modified.second, changed.first, changed.second);
+}
 
 uint64_t Fingerprint(const InputFile& file) {
   std::array<uint8_t, 4096> bytes{};
@@ -99,6 +113,11 @@ std::unique_ptr<InputFile> OpenLocalFile(const std::string& path) {
 
 std::unique_ptr<InputFile> AdoptLocalFile(Descriptor descriptor) {
   return std::make_unique<LocalFile>(std::move(descriptor));
+}
+
+bool IsUntouched(const std::string& path, const LocalIdentity& identity) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && IdentityOf(status) == identity;
 }
 
 uint64_t LocalFileSize(const std::string& path) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -21,9 +22,17 @@ struct LocalIdentity {
     return inode == earlier.inode && (changed == earlier.changed || access != earlier.access);
   }
 
+  // No other state of any file has it, once the clock has moved on.
+  std::string Name() const;
+
   uint64_t inode = 0;
   std::pair<int64_t, int64_t> changed{};
   std::array<uint64_t, 4> access{};
+  uint64_t device = 0;
+  std::pair<int64_t, int64_t> modified{};
+  uint64_t size = 0;
+
+  bool operator==(const LocalIdentity&) const = default;
 };
 
 // Tells one state of a file from any other.
@@ -37,6 +46,9 @@ struct FileVersion {
   std::string tag;
   std::optional<LocalIdentity> local{};
 };
+
+// Clocks tick coarsely, so a file that changed more lately than this may change again unnoticed.
+inline constexpr std::chrono::seconds kSettlingTime(2);
 
 // What could be read from remote storage in the time of one more round trip, on the safe side.
 inline constexpr uint64_t kRoundTripBytes = uint64_t{256} << 10;
@@ -59,6 +71,8 @@ class InputFile {
   virtual bool is_remote() const { return false; }
   // Whether Read could give bytes of another version, because the storage does not tell them apart.
   virtual bool may_change_unseen() const { return false; }
+  // What stands for these very bytes in any table. Empty if nothing surely does.
+  virtual std::string shared_name() const { return {}; }
   // Fills the requests, side by side if it can, with bytes that must lie in the file. Throws if the
   // file has changed since it was opened.
   virtual void Read(std::span<const ReadRequest> requests, Counters& counters) const = 0;
@@ -69,6 +83,8 @@ uint64_t Fingerprint(const InputFile& file);
 
 std::unique_ptr<InputFile> OpenLocalFile(const std::string& path);
 std::unique_ptr<InputFile> AdoptLocalFile(Descriptor descriptor);
+// Whether nothing at all has happened to the file at `path`. This is quicker than opening it.
+bool IsUntouched(const std::string& path, const LocalIdentity& identity);
 // Without opening it.
 uint64_t LocalFileSize(const std::string& path);
 

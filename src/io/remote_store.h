@@ -38,10 +38,14 @@ class RemoteStore {
   virtual std::vector<Entry> Descendants(const std::string& /*prefix*/) { return {}; }
 };
 
-// s3/s3_store.cc
-std::unique_ptr<RemoteStore> MakeS3Store(const StorageOptions& options);
+struct CacheTiers;
+
+// s3/s3_store.cc. Here and below, `cache` may be null.
+std::unique_ptr<RemoteStore> MakeS3Store(const StorageOptions& options,
+                                         const std::shared_ptr<CacheTiers>& cache);
 // http/http_file.cc
-std::unique_ptr<RemoteStore> MakeWebStore(const StorageOptions& options);
+std::unique_ptr<RemoteStore> MakeWebStore(const StorageOptions& options,
+                                          const std::shared_ptr<CacheTiers>& cache);
 // user_store.cc: over `options.file_system`.
 std::unique_ptr<RemoteStore> MakeUserStore(const StorageOptions& options);
 

@@ -17,7 +17,8 @@ namespace {
 
 struct Scheme {
   std::string_view prefix;
-  std::unique_ptr<RemoteStore> (*make_store)(const StorageOptions&);
+  std::unique_ptr<RemoteStore> (*make_store)(const StorageOptions&,
+                                             const std::shared_ptr<CacheTiers>&);
   // Its URLs name single files, and may have a query.
   bool is_web = false;
 };
@@ -26,7 +27,12 @@ constexpr Scheme kSchemes[] = {{"s3://", MakeS3Store},
                                {"s3a://", MakeS3Store},
                                {"http://", MakeWebStore, true},
                                {"https://", MakeWebStore, true}};
-constexpr Scheme kUsersOwn = {"", MakeUserStore};
+constexpr Scheme kUsersOwn = {
+    "", [](const StorageOptions& options, const std::shared_ptr<CacheTiers>&) {
+      return MakeUserStore(options);
+    }};
+
+constinit std::atomic<uint64_t> storages_made = 0;
 
 // Null for a path of this machine.
 const Scheme* SchemeOf(std::string_view path) {
@@ -99,6 +105,11 @@ std::vector<Entry> EntriesOf(std::vector<std::string> paths) {
 
 }  // namespace
 
+Storage::Storage(const OpenOptions& options)
+    : options_(options.storage),
+      cache_(options.cache ? options.cache->tiers() : nullptr),
+      serial_(storages_made++) {}
+
 bool Storage::IsRemote(const std::string& path) const {
   return options_.file_system || SchemeOf(path) != nullptr;
 }
@@ -134,7 +145,7 @@ RemoteStore& Storage::StoreOf(const std::string& path) {
   const Scheme& scheme = options_.file_system ? kUsersOwn : *SchemeOf(path);
   const std::lock_guard lock(mutex_);
   std::unique_ptr<RemoteStore>& store = stores_[scheme.prefix];
-  if (!store) store = scheme.make_store(options_);
+  if (!store) store = scheme.make_store(options_, cache_);
   return *store;
 }
 

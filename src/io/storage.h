@@ -6,6 +6,7 @@
 
 #include "io/remote_store.h"
 #include "lakesift/error.h"
+#include "lakesift/open_options.h"
 
 namespace lakesift {
 
@@ -16,7 +17,12 @@ namespace lakesift {
 class Storage {
  public:
   // Contacts nothing.
-  explicit Storage(StorageOptions options) : options_(std::move(options)) {}
+  explicit Storage(const OpenOptions& options);
+
+  // Null for none.
+  const std::shared_ptr<CacheTiers>& cache() const { return cache_; }
+  // No other storage of this process has it.
+  uint64_t serial() const { return serial_; }
 
   bool IsRemote(const std::string& path) const;
   // A path that holds whatever the working folder.
@@ -61,6 +67,8 @@ class Storage {
   bool AskIfFolder(RemoteStore& store, const std::string& source);
 
   const StorageOptions options_;
+  const std::shared_ptr<CacheTiers> cache_;
+  const uint64_t serial_;
   std::mutex mutex_;
   std::map<std::string_view, std::unique_ptr<RemoteStore>> stores_;  // By scheme.
   std::map<std::string, std::vector<Entry>> children_;

@@ -48,6 +48,7 @@ void BindTable(nb::module_& module) {
              return files;
            })
       .def("scan", &Table::Scan, WithoutGil())
+      .def("preload", &Table::Preload, WithoutGil())
       .def("take",
            [](const Table& self, nb::handle positions, const ExtractOptions& options) {
              const BorrowedBytes numbers(positions);
@@ -83,11 +84,12 @@ void BindSplit(nb::module_& module) {
       .def(
           "read",
           [](const Split& self, std::optional<OnCorrupt> on_corrupt,
-             std::optional<StorageOptions> storage, const nb::object& source) {
+             std::optional<StorageOptions> storage, const nb::object& source,
+             std::optional<Cache> cache) {
             return self.Read({std::move(on_corrupt), NoSignalRaised, std::move(storage),
-                              source.is_none() ? nullptr : AdaptSource(source)});
+                              source.is_none() ? nullptr : AdaptSource(source), std::move(cache)});
           },
-          nb::arg().none(), nb::arg().none(), nb::arg().none());
+          nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none());
 }
 
 void BindScan(nb::module_& module) {

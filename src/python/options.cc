@@ -33,6 +33,20 @@ void BindValue(nb::module_& module) {
       .def(nb::init<std::vector<Value>, std::map<std::string, Value>>());
 }
 
+void BindCache(nb::module_& module) {
+  nb::class_<Cache>(module, "Cache")
+      .def("__init__",
+           [](Cache* self, uint64_t size, nb::handle directory, uint64_t directory_size) {
+             new (self) Cache({size, ToPath(directory), directory_size});
+           })
+      .def("stats",
+           [](const Cache& self) {
+             const CacheStats stats = self.stats();
+             return nb::make_tuple(stats.bytes, stats.hits, stats.misses, stats.evictions);
+           })
+      .def("clear", &Cache::Clear, WithoutGil());
+}
+
 template <typename Options>
 void SetTypes(Options& options, nb::handle schema) {
   for (const Field& field : ImportSchema(schema).fields) options.types[field.name] = field.type;
@@ -90,8 +104,10 @@ void BindOptions(nb::module_& module) {
       .def("set_file_system", [](StorageOptions& self, nb::object adapter) {
         self.file_system = AdaptFileSystem(std::move(adapter));
       });
+  BindCache(module);
   nb::class_<OpenOptions>(module, "OpenOptions")
       .def(nb::init<>())
+      .def("set_cache", [](OpenOptions& self, const Cache& cache) { self.cache = cache; })
       .def_rw("storage", &OpenOptions::storage)
       .def("set", nb::overload_cast<OpenOptions&, std::string_view, std::string_view>(SetOption))
       .def("set_null_values",

@@ -39,6 +39,9 @@ Execution::Execution(const std::shared_ptr<const ScanPlan>& plan, bool is_traced
           [plan, is_traced](Run& run) {
             if (is_traced) run.report()->trace = std::make_shared<RunTrace>();
             plan->table->StartRun();
+            // A user's Source, or a pipe, may take any time.
+            if (plan->table->source().delegate() == nullptr && plan->table->listing().is_repeatable)
+              run.UseCache(plan->table->options().cache);
             run.report()->plan_warnings = plan->warnings;
             for (const MetricField& field : MetricFields())
               run.counters().Add(field.member, plan->skipped.*field.member);

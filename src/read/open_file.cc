@@ -5,6 +5,9 @@
 #include "base/fail.h"
 #include "base/text.h"
 #include "io/sampled_file.h"
+#include "read/cached/cached_forward_file.h"
+#include "read/cached/cached_reader.h"
+#include "read/cached/digests.h"
 #include "read/drive.h"
 #include "read/formats.h"
 #include "read/forward/avro_file.h"
@@ -62,27 +65,14 @@ bool StartsAsBinary(std::unique_ptr<ByteStream>& stream) {
          std::any_of(head.begin(), head.end(), is_control);
 }
 
-}  // namespace
+// What there is to know of a file before its rows are read.
+using Findings = std::variant<std::shared_ptr<const FileReader>, SniffedText, AvroStart>;
 
-std::vector<std::string> FileFormatNames() {
-  std::vector<std::string> names;
-  for (const Format* format : SegmentedFormats()) names.emplace_back(format->name);
-  for (const ForwardFormat* format : ForwardFormats()) names.emplace_back(format->name);
-  names.emplace_back(avro::kName);
-  return names;
-}
-
-FileMetadata ReadMetadata(const std::shared_ptr<const InputFile>& file, Connect connect,
-                          std::string_view path, const OpenOptions& options,
-                          const Expected& expected, Counters& counters, const FileCut* cut) {
+// It may replace `connect_for_rows` with one that spares fetching the same bytes again.
+Findings Examine(const std::shared_ptr<const InputFile>& file, std::string_view path,
+                 const OpenOptions& options, const Expected& expected, Counters& counters,
+                 Connect& connect_for_rows) {
   FileTail tail{file->version().size, {}};
-  const uint64_t end = cut != nullptr ? std::min(cut->end, tail.file_size) : tail.file_size;
-  Connect connect_for_rows = connect;
-  const auto of_text = [&](SniffedText text) {
-    return FileMetadata{
-        connect, {}, std::make_shared<const TextFile>(std::move(text), connect_for_rows, end)};
-  };
-  if (cut != nullptr && cut->text) return of_text(*cut->text);
   const bool may_be_segmented =
       options.format.empty() || SegmentedFormatNamed(options.format) != nullptr;
   const uint64_t size = may_be_segmented ? std::min(tail.file_size, kTailSize) : 0;
@@ -95,21 +85,116 @@ FileMetadata ReadMetadata(const std::shared_ptr<const InputFile>& file, Connect 
     connect_for_rows = [sampled] { return sampled->HandOver(); };
   }
   auto stream = StreamOf(to_sample, {0, tail.file_size}, counters);
-  if (format == nullptr && IsAvro(stream, path, options)) {
-    AvroStart start = AvroStart::Read(*stream, tail.file_size);
-    const uint64_t begin = std::min(cut != nullptr ? cut->begin : start.header->size, end);
-    return {connect,
-            {},
-            std::make_shared<const AvroFile>(std::move(start), connect_for_rows,
-                                             ByteRange{begin, end - begin},
-                                             cut != nullptr ? cut->first_row.value_or(0) : 0)};
-  }
+  if (format == nullptr && IsAvro(stream, path, options))
+    return AvroStart::Read(*stream, tail.file_size);
   if (format == nullptr && (!options.format.empty() || !StartsAsBinary(stream))) {
     if (auto text = SniffText(std::move(stream), tail.file_size, path, options, expected))
-      return of_text(std::move(*text));
+      return std::move(*text);
   }
+  // The first format says what is wrong with a file that is of none.
   if (format == nullptr) format = SegmentedFormats()[0];
-  return {std::move(connect), Drive(format->open(std::move(tail), options), *file, counters)};
+  return Drive(format->open(std::move(tail), options), *file, counters);
+}
+
+const Schema& SchemaOf(const Findings& findings) {
+  if (const auto* text = std::get_if<SniffedText>(&findings)) return text->layout.schema;
+  if (const auto* avro = std::get_if<AvroStart>(&findings)) return avro->header->schema;
+  return std::get<0>(findings)->schema();
+}
+
+// The findings that `cache` has, or else those that `examine` gives.
+Findings FindOrExamine(const FileCache& cache, std::string_view path, const OpenOptions& options,
+                       const Expected& expected, Counters& counters,
+                       const std::function<Findings()>& examine) {
+  struct Kept {
+    Findings findings;
+    uint64_t buffer_bytes;
+  };
+  const auto key_for = [&](bool is_text) {
+    return CacheKey{cache
+                        .ReadAs(is_text ? ForSniffing(path, options, expected)
+                                        : ForSegments(options.format, options))
+                        .file,
+                    CacheItem::kFindings};
+  };
+  std::shared_ptr<const Kept> kept = cache.memory->Find<Kept>(key_for(false), {});
+  if (!kept) kept = cache.memory->Find<Kept>(key_for(true), {});
+  cache.memory->Count(kept ? 1 : 0, kept ? 0 : 1, counters);
+  if (!kept) {
+    const std::shared_ptr<MemoryBudget> share = ShareOfCurrentBudget();
+    Findings findings;
+    try {
+      const BudgetScope scope(share);
+      findings = examine();
+    } catch (const BatchTooLarge&) {
+      return examine();  // It may yet fit what has been set aside for the caller.
+    }
+    // Only a footer has buffers. Any others hold the start of a remote file, for this run.
+    const bool is_footer = std::holds_alternative<std::shared_ptr<const FileReader>>(findings);
+    const uint64_t buffer_bytes = is_footer ? share->used() : 0;
+    if (is_footer) share->Leave();
+    kept = std::make_shared<const Kept>(Kept{std::move(findings), buffer_bytes});
+    cache.memory->Offer(key_for(std::holds_alternative<SniffedText>(kept->findings)), kept,
+                        buffer_bytes + FootprintOf(SchemaOf(kept->findings)), {});
+  }
+  if (kept->buffer_bytes == 0) return kept->findings;
+  // The cache may let go of the footer first, so it counts against whoever holds it too.
+  const auto held = std::make_shared<std::pair<std::shared_ptr<const FileReader>, MemoryCharge>>(
+      std::get<0>(kept->findings), MemoryCharge());
+  held->second.Add(kept->buffer_bytes);
+  return std::shared_ptr<const FileReader>(held, held->first.get());
+}
+
+}  // namespace
+
+std::vector<std::string> FileFormatNames() {
+  std::vector<std::string> names;
+  for (const Format* format : SegmentedFormats()) names.emplace_back(format->name);
+  for (const ForwardFormat* format : ForwardFormats()) names.emplace_back(format->name);
+  names.emplace_back(avro::kName);
+  return names;
+}
+
+FileMetadata ReadMetadata(const std::shared_ptr<const InputFile>& file, Connect connect,
+                          std::string_view path, const OpenOptions& options,
+                          const Expected& expected, Counters& counters, const FileCut* cut,
+                          const FileCache& cache) {
+  Connect connect_for_rows = connect;
+  const auto examine = [&] {
+    return Examine(file, path, options, expected, counters, connect_for_rows);
+  };
+  Findings findings = cut != nullptr && cut->text ? *cut->text
+                      : cache ? FindOrExamine(cache, path, options, expected, counters, examine)
+                              : examine();
+  const uint64_t size = file->version().size;
+  if (auto* reader = std::get_if<std::shared_ptr<const FileReader>>(&findings)) {
+    if (!cache) return {std::move(connect), std::move(*reader)};
+    return {
+        std::move(connect),
+        CachedReader(*reader, size, cache.ReadAs(ForSegments((*reader)->segment_noun(), options)))};
+  }
+
+  const uint64_t end = cut != nullptr ? std::min(cut->end, size) : size;
+  std::shared_ptr<const ForwardFile> forward;
+  if (auto* text = std::get_if<SniffedText>(&findings)) {
+    forward = std::make_shared<const TextFile>(*text, connect_for_rows, end);
+    if (cache) {
+      forward = CachedForwardFile(forward, text->layout.start.row,
+                                  cache.ReadAs(ForText(text->layout, end)));
+    }
+  } else {
+    auto& start = std::get<AvroStart>(findings);
+    const uint64_t begin = std::min(cut != nullptr ? cut->begin : start.header->size, end);
+    const uint64_t first_row = cut != nullptr ? cut->first_row.value_or(0) : 0;
+    forward = std::make_shared<const AvroFile>(std::move(start), connect_for_rows,
+                                               ByteRange{begin, end - begin}, first_row);
+    if (cache) {
+      forward = CachedForwardFile(
+          forward, first_row,
+          cache.ReadAs(DigestWriter().Add(avro::kName).Add(begin).Add(end).Add(first_row)));
+    }
+  }
+  return {std::move(connect), {}, std::move(forward)};
 }
 
 FileMetadata ReadMetadata(const std::shared_ptr<Pipe>& pipe, std::string_view path,

@@ -3,6 +3,7 @@
 #include "format/reader.h"
 #include "io/input_file.h"
 #include "io/pipe.h"
+#include "read/cached/file_cache.h"
 #include "read/forward/forward_file.h"
 
 namespace lakesift {
@@ -19,10 +20,12 @@ struct FileMetadata {
 };
 
 // Tells a file's format, from `options`, its content or its `path`, and reads its metadata. With
-// `cut`, a file that is read forward is only that piece.
+// `cut`, a file that is read forward is only that piece. With `cache`, all that is read of it
+// comes from there if it can.
 FileMetadata ReadMetadata(const std::shared_ptr<const InputFile>& file, Connect connect,
                           std::string_view path, const OpenOptions& options,
-                          const Expected& expected, Counters& counters, const FileCut* cut);
+                          const Expected& expected, Counters& counters, const FileCut* cut,
+                          const FileCache& cache = {});
 // The same for a pipe. One that needs random access is spooled.
 FileMetadata ReadMetadata(const std::shared_ptr<Pipe>& pipe, std::string_view path,
                           const OpenOptions& options, const Expected& expected, Counters& counters);

@@ -2,14 +2,24 @@
 
 #include <algorithm>
 #include <numeric>
+#include <optional>
+
+#include "column/packed_rows.h"
 
 namespace lakesift {
+namespace {
+
+// Fewer values, if they are in memory, are not worth waking a worker for.
+constexpr size_t kLeastParallelValues = size_t{64} << 10;
+
+}  // namespace
 
 SegmentColumns::Entry& SegmentColumns::EntryOf(size_t slot) {
   if (const auto found = entries_.find(slot); found != entries_.end()) return found->second;
   auto reader = WithPlace([&] { return PlaceOf(slot); }, [&] { return open_(slot); });
   const ColumnCost cost = reader->cost();
-  return entries_.emplace(slot, Entry{std::move(reader), cost}).first->second;
+  const PackedRows* const packed = reader->packed();
+  return entries_.emplace(slot, Entry{std::move(reader), cost, packed}).first->second;
 }
 
 ColumnCost SegmentColumns::CostOf(std::span<const size_t> slots) {
@@ -21,7 +31,10 @@ ColumnCost SegmentColumns::CostOf(std::span<const size_t> slots) {
 Resumable<> SegmentColumns::Load(std::span<const size_t> slots, const Selection& rows) {
   std::vector<Resumable<>> work;
   work.reserve(slots.size());
-  for (const size_t slot : slots) work.push_back(Naming(slot, (*this)[slot].Load(rows)));
+  for (const size_t slot : slots) {
+    if (const Entry& entry = EntryOf(slot); entry.packed == nullptr)
+      work.push_back(Naming(slot, entry.reader->Load(rows)));
+  }
   co_await Together(work, /*in_parallel=*/true);
 }
 
@@ -39,28 +52,47 @@ Resumable<> SegmentColumns::LoadZones(std::span<const size_t> slots) {
 }
 
 Column SegmentColumns::Read(size_t slot, const Selection& rows, bool will_reread) {
-  ColumnReader& reader = (*this)[slot];
+  const Entry& entry = EntryOf(slot);
   return WithPlace([&] { return PlaceOf(slot); },
-                   [&] { return reader.ReadToTest(rows, will_reread); });
+                   [&] {
+                     return entry.packed != nullptr && !rows.empty()
+                                ? entry.packed->Read(RowList(rows), /*may_share=*/true)
+                                : entry.reader->ReadToTest(rows, will_reread);
+                   });
 }
 
 std::vector<Column> SegmentColumns::Read(std::span<const size_t> slots, const Selection& rows,
                                          const Finisher& finish) {
   std::vector<const Entry*> entries;
   for (const size_t slot : slots) entries.push_back(&EntryOf(slot));
+  const auto is_packed = [&](const Entry* entry) {
+    return entry->packed != nullptr && !rows.empty();
+  };
+  std::optional<RowList> listed;
+  if (std::ranges::any_of(entries, is_packed)) listed.emplace(rows);
+  std::vector<Column> columns(slots.size());
+  const auto read = [&](size_t i) {
+    const Entry& entry = *entries[i];
+    columns[i] =
+        WithPlace([&] { return PlaceOf(slots[i]); },
+                  [&] {
+                    return finish(i, listed && is_packed(&entry) ? entry.packed->Read(*listed)
+                                                                 : entry.reader->Read(rows, false));
+                  });
+  };
+  if (rows.count() * slots.size() < kLeastParallelValues &&
+      std::ranges::all_of(entries, is_packed)) {
+    for (size_t i = 0; i < slots.size(); ++i) read(i);
+    return columns;
+  }
+
   // The costliest go first, so that threads finish together.
   std::vector<size_t> order(slots.size());
   std::iota(order.begin(), order.end(), 0);
   std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) {
     return entries[a]->cost.decoded > entries[b]->cost.decoded;
   });
-
-  std::vector<Column> columns(slots.size());
-  ParallelFor(slots.size(), [&](size_t turn) {
-    const size_t i = order[turn];
-    columns[i] = WithPlace([&] { return PlaceOf(slots[i]); },
-                           [&] { return finish(i, entries[i]->reader->Read(rows, false)); });
-  });
+  ParallelFor(slots.size(), [&](size_t turn) { read(order[turn]); });
   return columns;
 }
 

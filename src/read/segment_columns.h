@@ -34,6 +34,8 @@ class SegmentColumns {
   ColumnReader& operator[](size_t slot) { return *EntryOf(slot).reader; }
 
   ColumnCost CostOf(std::span<const size_t> slots);
+  // As ColumnReader's.
+  const PackedRows* packed(size_t slot) { return EntryOf(slot).packed; }
 
   // Each of these makes one batch of requests a round for all of `slots`, which must not repeat.
   Resumable<> Load(std::span<const size_t> slots, const Selection& rows);
@@ -67,6 +69,7 @@ class SegmentColumns {
   struct Entry {
     std::unique_ptr<ColumnReader> reader;
     ColumnCost cost;
+    const PackedRows* packed;
     bool has_zones = false;
     std::vector<Zone> zones{};
   };

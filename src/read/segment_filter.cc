@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "expr/evaluate_packed.h"
 #include "expr/prune/predict.h"
 
 namespace lakesift {
@@ -190,6 +191,26 @@ Resumable<RowRanges> SegmentFilter::Prune(Pruning layers, Counters& counters, bo
   co_return outcome == &Metrics::row_groups_read ? candidates : RowRanges();
 }
 
+RowRanges SegmentFilter::LookUp(RowRanges candidates) {
+  constexpr uint64_t kMostRows = uint64_t{4} << 20;
+  constexpr uint64_t kRowsPerMatch = 1024;
+  if (candidates.empty()) return candidates;
+  const RowRange window{candidates.ranges().front().begin, candidates.ranges().back().end};
+  for (OpenConjunct& conjunct : conjuncts_) {
+    const Predicate& predicate = *conjunct.predicate;
+    const bool is_likely_rare = IsEquality(predicate) && predicate.test->points().size() == 1;
+    const PackedRows* const packed = is_likely_rare ? columns_.packed(predicate.slots[0]) : nullptr;
+    if (packed == nullptr || window.size() > kMostRows) continue;
+    std::optional<Bitmap> marks = EvaluatePacked(predicate, *packed, window, evaluator_);
+    if (!marks) continue;
+    const Selection passing(window.begin, std::move(*marks));
+    if (passing.count() > window.size() / kRowsPerMatch + 1) continue;
+    conjunct.certain = passing.empty() ? RowRanges() : passing.ToRanges();
+    return candidates.Intersect(conjunct.certain);
+  }
+  return candidates;
+}
+
 // The cost of a conjunct for each row that it drops. The lowest goes first.
 double SegmentFilter::Rank(const OpenConjunct& conjunct) {
   const ColumnCost cost = columns_.CostOf(conjunct.predicate->slots);
@@ -235,21 +256,38 @@ Resumable<> SegmentFilter::Apply(Selection& rows, std::span<const size_t> reread
     const OpenConjunct& conjunct = *order[turn].second;
     const Selection undecided = rows.Without(conjunct.certain);
     if (undecided.empty()) continue;
-    std::vector<size_t> needed_later;
-    for (const size_t slot : conjunct.predicate->slots) {
-      if (last_turns[slot] > turn) needed_later.push_back(slot);
+    const size_t alive = rows.count();
+    if (!EvaluateInPlace(*conjunct.predicate, undecided, rows)) {
+      std::vector<size_t> needed_later;
+      for (const size_t slot : conjunct.predicate->slots) {
+        if (last_turns[slot] > turn) needed_later.push_back(slot);
+      }
+      std::ranges::sort(needed_later);
+      co_await columns_.Load(conjunct.predicate->slots, undecided);
+      Evaluate(*conjunct.predicate, undecided, needed_later, rows);
     }
-    std::ranges::sort(needed_later);
-    co_await columns_.Load(conjunct.predicate->slots, undecided);
-    Evaluate(conjunct, undecided, needed_later, rows);
+    if (conjunct.rate == nullptr) continue;
+    conjunct.rate->seen.fetch_add(alive, std::memory_order_relaxed);
+    conjunct.rate->passed.fetch_add(rows.count(), std::memory_order_relaxed);
   }
 }
 
-void SegmentFilter::Evaluate(const OpenConjunct& conjunct, const Selection& undecided,
+bool SegmentFilter::EvaluateInPlace(const Predicate& predicate, const Selection& undecided,
+                                    Selection& rows) {
+  // Testing so many rows in place costs about as much as picking one out.
+  constexpr size_t kRowsPerPick = 128;
+  const PackedRows* const packed =
+      predicate.slots.size() == 1 ? columns_.packed(predicate.slots[0]) : nullptr;
+  if (packed == nullptr || undecided.count() < rows.size() / kRowsPerPick) return false;
+  std::optional<Bitmap> marks = EvaluatePacked(predicate, *packed, rows.window(), evaluator_);
+  if (marks) rows.Keep(std::move(*marks));
+  return marks.has_value();
+}
+
+void SegmentFilter::Evaluate(const Predicate& predicate, const Selection& undecided,
                              std::span<const size_t> reread, Selection& rows) {
-  const std::vector<size_t>& slots = conjunct.predicate->slots;
+  const std::vector<size_t>& slots = predicate.slots;
   const auto is_reread = [&](size_t slot) { return std::ranges::binary_search(reread, slot); };
-  const size_t alive = rows.count();
   size_t window_rows = std::clamp<uint64_t>(
       kWindowBytes / (columns_.CostOf(slots).decoded / columns_.rows() + 1), 1, kMostWindowRows);
   const Selection nothing;
@@ -258,15 +296,12 @@ void SegmentFilter::Evaluate(const OpenConjunct& conjunct, const Selection& unde
       SlotColumns values;
       for (const size_t slot : slots)
         values.emplace(slot, columns_.Read(slot, window, is_reread(slot)));
-      rows.Refine(window, evaluator_.Run(*conjunct.predicate, values, window.count()));
+      rows.Refine(window, evaluator_.Run(predicate, values, window.count()));
     });
     if (part.empty()) break;
     row = part.window().end;
     for (const size_t slot : slots) columns_[slot].Release(row, is_reread(slot) ? rows : nothing);
   }
-  if (conjunct.rate == nullptr) return;
-  conjunct.rate->seen.fetch_add(alive, std::memory_order_relaxed);
-  conjunct.rate->passed.fetch_add(rows.count(), std::memory_order_relaxed);
 }
 
 }  // namespace lakesift

@@ -48,6 +48,9 @@ class SegmentFilter {
   // Runs the layers that are on, and counts the segment as read or as skipped by one of them.
   // `will_recur` says that later queries will find the bloom filters that this one fetches.
   Resumable<RowRanges> Prune(Pruning layers, Counters& counters, bool will_recur = false);
+  // Narrows `candidates` to the rows that pass an equality on a column that is in memory, if there
+  // is one and few rows do. Most segments of a look-up then open no other column.
+  RowRanges LookUp(RowRanges candidates);
   // Whether what Prune is waiting for is data, and no index.
   bool is_loading_dictionaries() const { return is_loading_dictionaries_; }
   // The rows that bloom filters left when Prune ran.
@@ -66,7 +69,9 @@ class SegmentFilter {
   std::vector<const Predicate*> PartsWhere(const PartTest& provable) const;
   bool SurvivesWithout(std::vector<const Predicate*> refuted) const;
   double Rank(const OpenConjunct& conjunct);
-  void Evaluate(const OpenConjunct& conjunct, const Selection& undecided,
+  // Returns false, having done nothing, unless it can test the values as they are packed.
+  bool EvaluateInPlace(const Predicate& predicate, const Selection& undecided, Selection& rows);
+  void Evaluate(const Predicate& predicate, const Selection& undecided,
                 std::span<const size_t> reread, Selection& rows);
 
   std::vector<OpenConjunct> conjuncts_;

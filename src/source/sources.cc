@@ -39,7 +39,7 @@ TableSourcePtr OpenSource(const std::vector<std::string>& names, const OpenOptio
                           bool may_outline) {
   if (names.empty()) Fail(ErrorKind::kInvalidArgument, "the list of sources is empty");
   CheckFormatName(options.format);
-  const auto storage = std::make_shared<Storage>(options.storage);
+  const auto storage = std::make_shared<Storage>(options);
   const std::vector<std::string> sources = storage->WithoutFileUrls(names);
   for (const TableKind& kind : kKinds) {
     if (const TableSourcePtr table = kind.try_open(storage, sources, options))

@@ -1,5 +1,7 @@
 #include "table/chunk_walk.h"
 
+#include <numeric>
+
 namespace lakesift {
 namespace {
 
@@ -61,6 +63,17 @@ std::string Chunk::Place() const {
                 : fmt::format("{}: {} {}", file.path, file.reader->segment_noun(), segment_);
 }
 
+void ChunkWalk::OpenBlocks() {
+  std::vector<size_t> slots(mapping_->columns().size());
+  std::iota(slots.begin(), slots.end(), 0);
+  const std::vector<FieldPath> paths = mapping_->StoredPaths(slots);
+  blocks_ = mapping_->file().forward->Open(
+      {.counters = context_.counters,
+       .block_bytes = std::min(context_.search_bytes, kMostBlockBytes),
+       .paths = paths,
+       .context = &context_});
+}
+
 std::unique_ptr<Chunk> ChunkWalk::Next() {
   CheckCancelled();
   const TableFile& file = mapping_->file();
@@ -71,14 +84,11 @@ std::unique_ptr<Chunk> ChunkWalk::Next() {
                ? std::make_unique<Chunk>(mapping_, segment_++, nullptr, context_)
                : nullptr;
   }
-  std::unique_ptr<Block> block =
-      WithPlace([&] { return file.path; },
-                [&] {
-                  if (!blocks_)
-                    blocks_ = file.forward->Open(
-                        {context_.counters, std::min(context_.search_bytes, kMostBlockBytes)});
-                  return blocks_->NextPrepared();
-                });
+  std::unique_ptr<Block> block = WithPlace([&] { return file.path; },
+                                           [&] {
+                                             if (!blocks_) OpenBlocks();
+                                             return blocks_->NextPrepared();
+                                           });
   return block ? std::make_unique<Chunk>(mapping_, 0, std::move(block), context_) : nullptr;
 }
 

@@ -67,6 +67,8 @@ class ChunkWalk {
   std::unique_ptr<Chunk> Next();
 
  private:
+  void OpenBlocks();
+
   std::shared_ptr<const ReadMapping> mapping_;
   const ReadContext& context_;
   size_t segment_ = 0;

@@ -1,5 +1,6 @@
 #include "table/kept_metadata.h"
 
+#include "base/runtime/kept_state_lock.h"
 #include "read/drive.h"
 
 namespace lakesift {
@@ -13,19 +14,13 @@ bool TryKeep(std::atomic<uint64_t>& kept_bytes, uint64_t bytes) {
   return false;
 }
 
-uint64_t CountFields(const std::vector<Field>& fields) {
-  uint64_t count = fields.size();
-  for (const Field& field : fields) count += CountFields(field.type.children);
-  return count;
-}
-
 }  // namespace
 
 std::vector<Bytes> KeptIndexes::Read(const InputFile& file, std::span<const ByteRange> ranges,
                                      Counters& counters) {
   std::vector<Bytes> found(ranges.size());
   std::vector<ByteRange> missing;
-  std::unique_lock lock(mutex_);
+  auto lock = LockToReadKeptState();
   for (size_t i = 0; i < ranges.size(); ++i) {
     const auto kept = ranges_.find({ranges[i].offset, ranges[i].length});
     if (kept != ranges_.end()) found[i] = kept->second;
@@ -35,21 +30,22 @@ std::vector<Bytes> KeptIndexes::Read(const InputFile& file, std::span<const Byte
   if (missing.empty()) return found;
 
   const std::vector<Bytes> fetched = ReadCoalesced(file, missing, counters);
-  lock.lock();
   for (size_t i = 0, next = 0; i < ranges.size(); ++i) {
     if (!found[i].empty()) continue;
     found[i] = fetched[next++];
     if (!TryKeep(*kept_bytes_, found[i].size() + 2 * kPadding)) continue;
     // A copy, since it was fetched along with its neighbours.
     const BudgetScope uncharged(nullptr);
-    ranges_.try_emplace({ranges[i].offset, ranges[i].length}, Bytes::CopyOf(found[i].span()));
+    const Bytes copy = Bytes::CopyOf(found[i].span());
+    const LockToChangeKeptState changing;
+    ranges_.try_emplace({ranges[i].offset, ranges[i].length}, copy);
   }
   return found;
 }
 
 TableFile KeptFiles::Get(size_t number, bool is_remote, const std::function<TableFile()>& open,
                          bool is_settled) {
-  std::unique_lock lock(mutex_);
+  auto lock = LockToReadKeptState();
   if (const auto kept = files_.find(number); kept != files_.end()) {
     TableFile file = kept->second;
     file.was_kept = true;
@@ -59,20 +55,17 @@ TableFile KeptFiles::Get(size_t number, bool is_remote, const std::function<Tabl
   }
   lock.unlock();
 
-  const std::shared_ptr<MemoryBudget> run = MemoryBudget::Current();
-  const auto share =
-      run ? std::make_shared<MemoryBudget>(run) : std::make_shared<MemoryBudget>(UINT64_MAX);
+  const std::shared_ptr<MemoryBudget> share = ShareOfCurrentBudget();
   TableFile file = [&] {
     const BudgetScope scope(share);
     return open();
   }();
   if (file.may_change_unseen || file.is_download || (file.text() != nullptr && !is_settled) ||
-      !TryKeep(*kept_bytes_,
-               share->used() + kBytesPerField * (CountFields(file.stored_schema().fields) + 1)))
+      !TryKeep(*kept_bytes_, share->used() + FootprintOf(file.stored_schema())))
     return file;
-  if (run) share->Leave();
+  share->Leave();
   if (is_remote) file.indexes = std::make_shared<KeptIndexes>(kept_bytes_);
-  lock.lock();
+  const LockToChangeKeptState changing;
   return files_.try_emplace(number, std::move(file)).first->second;
 }
 

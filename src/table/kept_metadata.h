@@ -3,7 +3,7 @@
 #include <atomic>
 #include <functional>
 #include <map>
-#include <mutex>
+
 #include <unordered_map>
 
 #include "table/table_file.h"
@@ -28,7 +28,6 @@ class KeptIndexes {
 
  private:
   std::shared_ptr<std::atomic<uint64_t>> kept_bytes_;
-  std::mutex mutex_;
   std::map<std::pair<uint64_t, uint64_t>, Bytes> ranges_;
 };
 
@@ -41,7 +40,6 @@ class KeptFiles {
 
  private:
   std::shared_ptr<std::atomic<uint64_t>> kept_bytes_ = std::make_shared<std::atomic<uint64_t>>();
-  std::mutex mutex_;
   std::unordered_map<size_t, TableFile> files_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/runtime/kept_state_lock.h"
 #include "column/type_traits.h"
 
 namespace lakesift {
@@ -81,7 +82,7 @@ Statistics OpenTable::statistics() const {
   if (const Source* delegate = source().delegate()) return delegate->statistics();
   if (!listing().is_repeatable) return {};
   columns();
-  std::unique_lock lock(shared_->mutex);
+  auto lock = LockToReadKeptState();
   const std::vector<Statistics> sizes = sizes_;
   lock.unlock();
 
@@ -130,7 +131,7 @@ TableFile OpenTable::Open(size_t number, Counters& counters) const {
 TableFile OpenTable::OpenPinned(size_t number, const Expected& expected, Counters& counters) const {
   TableFile file = source().Open(number, options_, expected, counters);
   file.number = number;
-  const std::lock_guard lock(shared_->mutex);
+  const LockToChangeKeptState lock;
   std::optional<FileVersion>& pinned = shared_->versions[number];
   if (!pinned) pinned = file.version;
   WithPlace([&] { return file.path; }, [&] { CheckSameVersion(*pinned, file.version); });
@@ -156,12 +157,12 @@ void OpenTable::CheckBelongs(const TableFile& file) const {
 }
 
 std::optional<uint64_t> OpenTable::RowsOf(size_t number) const {
-  const std::lock_guard lock(shared_->mutex);
+  const auto lock = LockToReadKeptState();
   return sizes_[number].exact ? sizes_[number].rows : std::nullopt;
 }
 
 void OpenTable::NoteRows(size_t number, uint64_t rows) const {
-  const std::lock_guard lock(shared_->mutex);
+  const LockToChangeKeptState lock;
   sizes_[number] = {rows, sizes_[number].bytes, true};
 }
 

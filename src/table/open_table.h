@@ -74,7 +74,7 @@ class OpenTable {
   // What the tables of one listing share.
   struct Shared {
     TableSourcePtr source;
-    std::mutex mutex;
+
     std::vector<std::optional<FileVersion>> versions;
     std::atomic<bool> has_run = false;
   };
@@ -84,7 +84,7 @@ class OpenTable {
 
   std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
   OpenOptions options_;
-  mutable std::vector<Statistics> sizes_;  // By file. The shared mutex guards it.
+  mutable std::vector<Statistics> sizes_;  // By file. It is kept state, as the versions are.
   std::vector<std::string> warnings_;
   bool keeps_metadata_ = true;
   mutable KeptFiles kept_;

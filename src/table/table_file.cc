@@ -1,8 +1,26 @@
 #include "table/table_file.h"
 
-#include "read/forward/text_file.h"
+#include "io/cache/tiers.h"
 
 namespace lakesift {
+namespace {
+
+// A file that cannot be told from a later version of itself is cached for one table alone.
+FileCache CacheFor(const Storage& storage, const std::string& location, const InputFile& input) {
+  const std::shared_ptr<CacheTiers>& tiers = storage.cache();
+  if (!tiers || tiers->memory.capacity() == 0 || input.may_change_unseen()) return {};
+  DigestWriter name;
+  const std::string shared_name = input.shared_name();
+  name.Add(shared_name);
+  if (shared_name.empty()) {
+    const FileVersion& version = input.version();
+    name.Add(storage.serial()).Add(location).Add(version.size).Add(version.tag);
+    if (version.local) name.Add(version.local->Name());
+  }
+  return {{tiers, &tiers->memory}, name.Finish()};
+}
+
+}  // namespace
 
 TableFile TableFile::Of(const Storage& storage, const std::string& location,
                         const std::shared_ptr<const InputFile>& input, const OpenOptions& options,
@@ -23,18 +41,16 @@ TableFile TableFile::Of(const Storage& storage, const std::string& location,
     };
   }
   const std::string path = storage.Shown(location);
+  const FileCache cache = CacheFor(storage, location, *input);
   return {ReadMetadata(input, std::move(connect), path, options, expected, counters,
-                       range != nullptr ? &range->cut : nullptr),
+                       range != nullptr ? &range->cut : nullptr, cache),
           path,
           0,
           version,
           input->may_change_unseen(),
-          is_remote && !input->is_remote()};
-}
-
-const SniffedText* TableFile::text() const {
-  const auto* file = dynamic_cast<const TextFile*>(forward.get());
-  return file != nullptr ? &file->sniffed() : nullptr;
+          is_remote && !input->is_remote(),
+          static_cast<bool>(cache),
+          is_remote ? "" : location};
 }
 
 Statistics TableFile::statistics() const {
@@ -44,7 +60,8 @@ Statistics TableFile::statistics() const {
 }
 
 void TableFile::CheckUnchanged() const {
-  if (version.local && connect) WithPlace([&] { return path; }, connect);
+  if (version.local && connect && !IsUntouched(local_path, *version.local))
+    WithPlace([&] { return path; }, connect);
 }
 
 void CheckSameVersion(const FileVersion& pinned, const FileVersion& found) {

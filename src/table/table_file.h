@@ -20,7 +20,7 @@ struct TableFile : FileMetadata {
   const Schema& stored_schema() const { return reader ? reader->schema() : forward->schema(); }
   const Schema& schema() const { return view ? view->schema() : stored_schema(); }
   // Null unless it is CSV or JSON.
-  const SniffedText* text() const;
+  const SniffedText* text() const { return forward ? forward->text() : nullptr; }
   // Its size as far as the metadata tells, deleted rows included.
   Statistics statistics() const;
 
@@ -33,6 +33,8 @@ struct TableFile : FileMetadata {
   FileVersion version{};
   bool may_change_unseen = false;  // As InputFile's.
   bool is_download = false;        // It holds a copy of the whole file, and a descriptor for that.
+  bool is_cached = false;          // So a query may never need its bytes.
+  std::string local_path{};        // Empty unless it has one.
   std::shared_ptr<const FileView> view{};  // Null if it means what it stores.
   std::shared_ptr<KeptIndexes> indexes{};  // Null unless its table keeps them.
   bool was_kept = false;                   // It has been opened before.

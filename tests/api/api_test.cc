@@ -32,6 +32,19 @@ class Api : public testing::Test {
   std::string folder_;
 };
 
+TEST_F(Api, APreloadedTableReadsNothing) {
+  const Cache cache({.size = 64 << 20});
+  const Table table = Table::Open(folder_ + "alltypes_tiny_pages.parquet", {.cache = cache});
+  table.Preload({.columns = {"id"}});
+  const Rows rows = table.Scan({.columns = {"id"}, .where = "id = 77"}).Collect();
+  EXPECT_EQ(rows.metrics.rows, 1);
+  EXPECT_EQ(rows.metrics.bytes_read + rows.metrics.cache_misses, 0);
+  EXPECT_EQ(cache.stats().hits, rows.metrics.cache_hits);
+  EXPECT_GT(cache.stats().bytes, 0);
+  cache.Clear();
+  EXPECT_EQ(cache.stats().bytes, 0);
+}
+
 TEST_F(Api, BuildersMeanWhatTheirTextDoes) {
   const Table table = Open("alltypes_tiny_pages");
   const std::pair<Expr, const char*> filters[] = {

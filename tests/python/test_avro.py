@@ -364,6 +364,8 @@ GOOD = handmade(NUMBERS, 2, long(1) + long(2))
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_bad_file_is_named_with_the_cause(content, message, save):
+@pytest.mark.parametrize("has_cache", [False, True])
+def test_a_bad_file_is_named_with_the_cause(content, message, has_cache, save):
+    cache = lakesift.Cache() if has_cache else None
     with pytest.raises(lakesift.Error, match=f"data.avro: .*{message}"):
-        lakesift.scan(save(content, "data.avro")).to_arrow()
+        lakesift.scan(save(content, "data.avro"), cache=cache).to_arrow()

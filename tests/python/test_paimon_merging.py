@@ -317,6 +317,8 @@ def test_random_records_merge_as_the_model_says(engine, seed, tmp_path):
     }
     expected = [k + row for k, row in merged.items() if row is not None]
     assert read(tmp_path) == read(tmp_path, memory_limit="300KB") == expected
+    for limit in ("300KB", "2MB"):
+        assert read(tmp_path, memory_limit=limit, cache=lakesift.Cache()) == expected
     check_queries(rng, lakesift.open(tmp_path), filters=4)
 
 

@@ -81,6 +81,15 @@ def test_rows_are_those_of_a_scan(read, folder):
     check(read, folder, ["id"], "id < 0")
 
 
+def test_workers_use_the_cache(read, server, write, tmp_path):
+    write({"n": range(200_000)}, use_dictionary=False, compression="none")
+    cache = lakesift.Cache("64MB", tmp_path / "cache")
+    for is_cached in (False, True):
+        server.forget()
+        assert read(f"{server.url}/data.parquet", where="n <> 5", cache=cache).count() == 199_999
+        assert (sum(request.body_bytes for request in server.requests) == 0) == is_cached
+
+
 def test_workers_are_given_the_file_system(read, folder):
     check(
         read,

@@ -113,6 +113,22 @@ def numbers(source, options=None, **more):
     return lakesift.scan(source, storage_options=options, **more).to_arrow()["n"].to_pylist()
 
 
+def test_a_cache_is_shared_only_with_those_whom_the_server_lets_in(options, tmp_path):
+    def scan(**changes):
+        cache = lakesift.Cache(directory=tmp_path)
+        table = lakesift.open(
+            ["s3://lake/one.parquet"], storage_options=options | changes, cache=cache
+        )
+        everything = table.scan()
+        assert len(everything.to_arrow()) == 300_000
+        return everything.metrics
+
+    assert scan().bytes_read > 0
+    assert (scan().bytes_read, scan().requests) == (0, 0)
+    with pytest.raises(lakesift.StorageError, match="403"):
+        scan(secret_access_key="wrong")
+
+
 def test_files_prefixes_and_globs(options):
     assert numbers("s3://lake/one.parquet", options, where="n = 5") == [5]
     assert numbers("s3://lake/bare", options) == [7]

@@ -129,6 +129,15 @@ def ids(frame):
     return [row.id for row in frame.select("id").collect()]
 
 
+def test_executors_use_the_cache(spark, server, write, tmp_path):
+    write({"n": range(200_000)}, use_dictionary=False, compression="none")
+    options = {"where": "n <> 5", "cache": "64MB", "cache_dir": str(tmp_path / "cache")}
+    for is_cached in (False, True):
+        server.forget()
+        assert load(spark, f"{server.url}/data.parquet", **options).count() == 199_999
+        assert (sum(request.body_bytes for request in server.requests) == 0) == is_cached
+
+
 def test_a_frame_is_queried_again_with_other_filters(spark, folder):
     """This is what pushed filters would break. The format is found without being registered."""
     frame = load(spark, folder, columns="id")

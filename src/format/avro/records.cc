@@ -226,10 +226,10 @@ void RecordDecoder::Read(Records& records, size_t index) {
   if (root_.takes_no_bytes || index + 1 < starts.size()) return builder_->Read(in, false);
   for (size_t record = first; record <= index; ++record) {
     record == index ? builder_->Read(in) : Skip(root_, in);
+    if (record + 1 == records.count && in.remaining() > 0)
+      FailBadData("{} bytes follow its last record", in.remaining());
     starts.push_back(size - in.remaining());
   }
-  if (index + 1 == records.count && in.remaining() > 0)
-    FailBadData("{} bytes follow its last record", in.remaining());
 }
 
 std::vector<Column> RecordDecoder::Finish() && {

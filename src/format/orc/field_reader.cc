@@ -42,6 +42,10 @@ bool FieldReader::has_bloom_filter() const {
                               stripe_.footer().EncodingOf(column));
 }
 
+ByteRange FieldReader::bloom_filter_bytes() const {
+  return stripe_.footer().Find(columns_.back(), StreamKind::kBloomFilter).value_or(ByteRange());
+}
+
 Resumable<std::vector<BloomZone>> FieldReader::ProbeBloomZones(std::span<const Scalar> values) {
   const OrcFile& file = stripe_.file();
   const Bytes bytes = co_await stripe_.LoadBloomFilters(columns_.back());

@@ -14,6 +14,7 @@ class FieldReader final : public ColumnReader {
 
   ColumnCost cost() const override;
   bool has_bloom_filter() const override;
+  ByteRange bloom_filter_bytes() const override;
   Resumable<Bitmap> ProbeBloomFilter(std::span<const Scalar> values) override;
   Resumable<std::vector<BloomZone>> ProbeBloomZones(std::span<const Scalar> values) override;
   bool is_all_in_dictionary() const override;

@@ -36,9 +36,13 @@ bool FieldReader::has_bloom_filter() const {
          CanProbeBloomFilter(leaves_[0]->leaf());
 }
 
+ByteRange FieldReader::bloom_filter_bytes() const {
+  return file_.BloomFilterRange(leaves_[0]->metadata());
+}
+
 Resumable<Bitmap> FieldReader::ProbeBloomFilter(std::span<const Scalar> values) {
-  return parquet::ProbeBloomFilter(file_.BloomFilterRange(leaves_[0]->metadata()),
-                                   leaves_[0]->leaf(), values, round_trip_bytes_);
+  return parquet::ProbeBloomFilter(bloom_filter_bytes(), leaves_[0]->leaf(), values,
+                                   round_trip_bytes_);
 }
 
 bool FieldReader::is_all_in_dictionary() const {

@@ -17,6 +17,7 @@ class FieldReader final : public ColumnReader {
 
   ColumnCost cost() const override;
   bool has_bloom_filter() const override;
+  ByteRange bloom_filter_bytes() const override;
   Resumable<Bitmap> ProbeBloomFilter(std::span<const Scalar> values) override;
   bool is_all_in_dictionary() const override;
   Resumable<std::shared_ptr<const Column>> LoadDictionary() override;

@@ -16,6 +16,8 @@ class Resource {
 
   virtual const Settings& settings() const = 0;
   virtual Url url() const = 0;
+  // The same in every process. It may hold secrets.
+  virtual std::string name() const { return url().ToString(); }
   // Headers for a request to `url`, which has the origin of url().
   virtual Metadata Authorise(const Url& url) = 0;
   // Learns from a refusal, such as of a region, and returns whether a new request may fare better.

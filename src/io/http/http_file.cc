@@ -1,11 +1,14 @@
 #include "io/http/http_file.h"
 
+#include <curl/curl.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cstring>
 
 #include "base/bits.h"
 #include "base/fail.h"
+#include "io/cache/remote_files.h"
 #include "io/output_file.h"
 #include "io/remote_store.h"
 
@@ -46,6 +49,20 @@ bool IsPart(const Response& response) {
 
 std::string TagOf(const Response& response) {
   return std::string(response.Header(response.Header("etag").empty() ? "last-modified" : "etag"));
+}
+
+// Whether a later version of the file would surely have another tag. A date may not, and nor may an
+// ETag that is weak or, as nginx's are, made from the date.
+bool HasSettledTag(const Response& response) {
+  const auto time_of = [&](const char* header) {
+    return curl_getdate(std::string(response.Header(header)).c_str(), nullptr);
+  };
+  const time_t modified = time_of("last-modified");
+  const std::string_view etag = response.Header("etag");
+  if (!etag.empty() && !etag.starts_with("W/") &&
+      etag.find(fmt::format("{:x}", modified)) == std::string_view::npos)
+    return true;
+  return modified >= 0 && time_of("date") - modified > kSettlingTime.count();
 }
 
 [[noreturn]] void FailChanged() {
@@ -129,17 +146,25 @@ class RangeReader {
   uint64_t body_offset_ = 0;
 };
 
+std::string SharedNameOf(const Resource& resource, const FileVersion& version) {
+  return fmt::format("remote {} {}\n{}", version.size, version.tag, resource.name());
+}
+
 class HttpFile final : public InputFile {
  public:
   HttpFile(std::shared_ptr<Resource> resource, std::optional<Url> redirect, FileVersion version,
-           Bytes tail)
+           bool is_settled, Bytes tail)
       : resource_(std::move(resource)),
         redirect_(std::move(redirect)),
         version_(std::move(version)),
+        is_settled_(is_settled),
         tail_(std::move(tail)) {}
 
   const FileVersion& version() const override { return version_; }
   bool is_remote() const override { return true; }
+  std::string shared_name() const override {
+    return is_settled_ ? SharedNameOf(*resource_, version_) : "";
+  }
   bool may_change_unseen() const override {
     return version_.tag.empty() && tail_.size() < version_.size;
   }
@@ -174,6 +199,7 @@ class HttpFile final : public InputFile {
   std::shared_ptr<Resource> resource_;
   std::optional<Url> redirect_;
   FileVersion version_;
+  bool is_settled_;
   Bytes tail_;
 };
 
@@ -222,7 +248,7 @@ class Opener {
     const uint64_t size = content ? content->file_size : body_.size();
     const bool is_tail = !content || content->range.end() == size;
     return std::make_shared<HttpFile>(std::move(resource), call.redirect,
-                                      FileVersion{size, TagOf(last_)},
+                                      FileVersion{size, TagOf(last_)}, HasSettledTag(last_),
                                       is_tail ? Bytes::CopyOf(AsBytes(body_)) : Bytes());
   }
 
@@ -264,6 +290,32 @@ class Opener {
   bool gave_up_ = false;  // On a whole file that came in place of its tail.
 };
 
+// The file, if its server says that it still has `version`, which was settled when it was seen.
+std::shared_ptr<const InputFile> Confirmed(const std::shared_ptr<Resource>& resource,
+                                           const FileVersion& version, Counters& counters) {
+  bool is_same = false;
+  const bool is_etag = version.tag.ends_with('"');
+  Call call{[&] {
+              Metadata headers = {{"Range", "bytes=0-0"}};
+              if (is_etag) headers.emplace_back("If-None-Match", version.tag);
+              return headers;
+            },
+            [](const Response& response, std::span<const uint8_t> bytes) {
+              return response.body_bytes + bytes.size() <= 1;
+            },
+            [&](const Response& response) {
+              const auto content = ContentRange::Of(response);
+              is_same =
+                  (response.status == 304 && is_etag) ||
+                  (content && content->file_size == version.size && TagOf(response) == version.tag);
+              return std::optional<std::string>();
+            },
+            {304, 400, 416, 501}};
+  Perform(*resource, {&call, 1}, counters);
+  if (!is_same) return nullptr;
+  return std::make_shared<HttpFile>(resource, call.redirect, version, true, Bytes());
+}
+
 class Plain final : public Resource {
  public:
   Plain(const std::string& url, const StorageOptions& options)
@@ -292,24 +344,37 @@ class Plain final : public Resource {
 
 class WebStore final : public RemoteStore {
  public:
-  explicit WebStore(StorageOptions options) : options_(std::move(options)) {}
+  WebStore(StorageOptions options, std::shared_ptr<CacheTiers> cache)
+      : options_(std::move(options)), cache_(std::move(cache)) {}
 
   std::shared_ptr<const InputFile> Open(const std::string& path, Counters& counters) override {
-    return OpenFile(std::make_shared<Plain>(path, options_), counters);
+    return OpenFile(std::make_shared<Plain>(path, options_), cache_, counters);
   }
 
  private:
   const StorageOptions options_;
+  const std::shared_ptr<CacheTiers> cache_;
 };
 
 }  // namespace
 
-std::shared_ptr<const InputFile> OpenFile(std::shared_ptr<Resource> resource, Counters& counters) {
-  return Opener().Open(std::move(resource), counters);
+std::shared_ptr<const InputFile> OpenFile(std::shared_ptr<Resource> resource,
+                                          const std::shared_ptr<CacheTiers>& cache,
+                                          Counters& counters) {
+  if (!cache) return Opener().Open(std::move(resource), counters);
+  const std::string name = resource->name();
+  const std::optional<FileVersion> seen = LastSeenVersion(*cache, name);
+  std::shared_ptr<const InputFile> file = seen ? Confirmed(resource, *seen, counters) : nullptr;
+  if (!file) {
+    file = Opener().Open(std::move(resource), counters);
+    if (!file->shared_name().empty()) NoteVersion(*cache, name, file->version());
+  }
+  return ThroughDirectory(std::move(file), cache);
 }
 
 }  // namespace lakesift::http
 
-std::unique_ptr<lakesift::RemoteStore> lakesift::MakeWebStore(const StorageOptions& options) {
-  return std::make_unique<http::WebStore>(options);
+std::unique_ptr<lakesift::RemoteStore> lakesift::MakeWebStore(
+    const StorageOptions& options, const std::shared_ptr<CacheTiers>& cache) {
+  return std::make_unique<http::WebStore>(options, cache);
 }

@@ -66,6 +66,7 @@ class Service {
   }
 
   const http::Settings& settings() const { return settings_; }
+  const std::string& endpoint() const { return options_.endpoint; }
   CredentialCache& credentials() { return credentials_; }
   bool is_anonymous() const {
     return !options_.refresh_credentials && options_.credentials.access_key_id.empty();
@@ -131,6 +132,12 @@ class S3Resource final : public http::Resource {
     return url;
   }
 
+  // Its URL changes once the bucket's region has been learnt.
+  std::string name() const override {
+    return fmt::format("s3://{}/{} at {}", bucket_, http::PercentEncoded(key_),
+                       service_->endpoint());
+  }
+
   Metadata Authorise(const http::Url& url) override {
     if (service_->is_anonymous()) return {};
     return Sign(url, service_->credentials().Get(), service_->RegionOf(bucket_),
@@ -184,14 +191,15 @@ class S3Resource final : public http::Resource {
 
 class S3Store final : public RemoteStore {
  public:
-  explicit S3Store(const StorageOptions& options) : service_(std::make_shared<Service>(options)) {}
+  S3Store(const StorageOptions& options, std::shared_ptr<CacheTiers> cache)
+      : service_(std::make_shared<Service>(options)), cache_(std::move(cache)) {}
 
   std::shared_ptr<const InputFile> Open(const std::string& path, Counters& counters) override {
     Location location = Location::Of(path);
     if (location.key.empty()) Fail(ErrorKind::kNotFound, "the bucket has no data files");
     return http::OpenFile(
         std::make_shared<S3Resource>(service_, std::move(location.bucket), std::move(location.key)),
-        counters);
+        cache_, counters);
   }
 
   std::vector<Entry> Children(const std::string& folder) override {
@@ -260,13 +268,15 @@ class S3Store final : public RemoteStore {
   }
 
   std::shared_ptr<Service> service_;
+  std::shared_ptr<CacheTiers> cache_;
 };
 
 }  // namespace
 }  // namespace s3
 
-std::unique_ptr<RemoteStore> MakeS3Store(const StorageOptions& options) {
-  return std::make_unique<s3::S3Store>(options);
+std::unique_ptr<RemoteStore> MakeS3Store(const StorageOptions& options,
+                                         const std::shared_ptr<CacheTiers>& cache) {
+  return std::make_unique<s3::S3Store>(options, cache);
 }
 
 }  // namespace lakesift

@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/fail.h"
+#include "base/sha256.h"
 
 namespace lakesift::s3 {
 namespace {
@@ -14,13 +15,6 @@ std::string Hex(std::string_view bytes) {
   std::string hex;
   for (const uint8_t byte : AsBytes(bytes)) hex += fmt::format("{:02x}", byte);
   return hex;
-}
-
-std::string Sha256(std::string_view text) {
-  uint8_t digest[SHA256_DIGEST_LENGTH];
-  if (SHA256(AsBytes(text).data(), text.size(), digest) == nullptr)
-    Fail(ErrorKind::kIo, "OpenSSL has no SHA-256");
-  return Hex(AsText(digest));
 }
 
 std::string Hmac(std::string_view key, std::string_view text) {
@@ -37,7 +31,7 @@ Metadata Sign(const http::Url& url, const Credentials& credentials, std::string_
               std::chrono::system_clock::time_point now) {
   const std::string time = fmt::format("{:%Y%m%dT%H%M%SZ}", fmt::gmtime(now));
   const std::string day = time.substr(0, 8);
-  const std::string empty_body = Sha256("");
+  const std::string empty_body = Hex(Sha256(""));
   // In the order of their names.
   Metadata headers = {
       {"host", url.host}, {"x-amz-content-sha256", empty_body}, {"x-amz-date", time}};
@@ -55,8 +49,8 @@ Metadata Sign(const http::Url& url, const Credentials& credentials, std::string_
   const std::string scope = fmt::format("{}/{}/s3/aws4_request", day, region);
   const std::string key = Hmac(
       Hmac(Hmac(Hmac("AWS4" + credentials.secret_access_key, day), region), "s3"), "aws4_request");
-  const std::string signature =
-      Hex(Hmac(key, fmt::format("AWS4-HMAC-SHA256\n{}\n{}\n{}", time, scope, Sha256(request))));
+  const std::string signature = Hex(
+      Hmac(key, fmt::format("AWS4-HMAC-SHA256\n{}\n{}\n{}", time, scope, Hex(Sha256(request)))));
   headers.emplace_back(
       "Authorization",
       fmt::format("AWS4-HMAC-SHA256 Credential={}/{}, SignedHeaders={}, Signature={}",

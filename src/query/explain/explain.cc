@@ -120,6 +120,11 @@ std::string DescribeRun(const Metrics& metrics, double seconds) {
       {"bytes",
        fmt::format("{} read in {}, {} decompressed", FormatBytes(metrics.bytes_read),
                    Plural(metrics.requests, "request"), FormatBytes(metrics.bytes_decompressed))});
+  if (metrics.cache_hits + metrics.cache_misses > 0) {
+    lines.AddRow({"cache", fmt::format("{}, {} {}", Plural(metrics.cache_hits, "hit"),
+                                       FormatCount(metrics.cache_misses),
+                                       metrics.cache_misses == 1 ? "miss" : "misses")});
+  }
   lines.AddRow({"memory", FormatBytes(metrics.peak_memory) + " at the peak"});
   return "Run\n" + lines.Flush("  ");
 }

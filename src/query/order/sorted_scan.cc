@@ -89,7 +89,13 @@ class WantedRows {
 // if their identities were found first, by their places among those.
 class SortedScan final : public BatchSource {
  public:
-  SortedScan(const ScanPlan& plan, Run& run) : plan_(plan), run_(run), files_(plan, run) {}
+  SortedScan(const ScanPlan& plan, Run& run) : plan_(plan), run_(run), files_(plan, run) {
+    const auto* positions = std::get_if<std::vector<uint64_t>>(&plan.chosen_rows);
+    const auto* ids = std::get_if<std::vector<RowId>>(&plan.chosen_rows);
+    if ((positions != nullptr && positions->size() <= kFewRows) ||
+        (ids != nullptr && ids->size() <= kFewRows))
+      run.ExpectLittleWork();
+  }
 
   std::optional<RowBatch> Next() override {
     if (plan_.options.limit == 0) return std::nullopt;
@@ -104,6 +110,7 @@ class SortedScan final : public BatchSource {
 
  private:
   static constexpr double kWeightOfOutput = 0.1;
+  static constexpr size_t kFewRows = 1024;
 
   Sorter& ReadAll() {
     Sweep sweep = Sweep::Of(plan_, run_);

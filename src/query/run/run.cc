@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/system.h"
+#include "io/cache/tiers.h"
 #include "io/input_file.h"
 #include "query/plan/plan.h"
 
@@ -52,6 +53,18 @@ Run::Run(const ScanOptions& options, size_t conjuncts, bool is_remote)
   context_.round_trip_bytes = is_remote ? kRoundTripBytes : 0;
 }
 
+Run::~Run() {
+  if (cache_)
+    cache_->set_warm(counters().Get(&Metrics::bytes_read) == 0 &&
+                     counters().Get(&Metrics::cache_misses) == 0);
+}
+
+void Run::UseCache(const std::optional<Cache>& cache) {
+  if (!cache || cache->tiers()->memory.capacity() == 0) return;
+  cache_ = {cache->tiers(), &cache->tiers()->memory};
+  expects_hits_ = cache_->is_warm();
+}
+
 void Run::ReportProgress() {
   if (!on_progress_ || Clock::now() < next_report_) return;
   if (!on_progress_({std::min(progress_.load(std::memory_order_relaxed), 1.0), report_->metrics()}))
@@ -71,7 +84,9 @@ void Run::WaitUntil(std::unique_lock<std::mutex>& lock, std::condition_variable&
 }
 
 void Run::Execute(const std::function<void()>& work) {
-  tasks_.Run(work, [this] { ReportProgress(); });
+  if (!has_little_work_ || !is_warm()) return tasks_.Run(work, [this] { ReportProgress(); });
+  const BudgetScope scope(report_->budget);
+  work();
 }
 
 }  // namespace lakesift

@@ -13,6 +13,7 @@
 
 namespace lakesift {
 
+class MemoryCache;
 class RunTrace;
 struct ScanPlan;
 
@@ -41,6 +42,18 @@ class Run {
  public:
   Run(const ScanOptions& options, size_t conjuncts, bool is_remote = false);
   explicit Run(const ScanPlan& plan);
+  Run(const Run&) = delete;
+  Run& operator=(const Run&) = delete;
+  ~Run();
+
+  // These two come before any work.
+  void UseCache(const std::optional<Cache>& cache);
+  void StartPreload() { context_.cache_visit.is_preload = true; }
+  // Whether all that it needs is likely to be in memory. It is then over so soon that the consumer
+  // had better do the work than wait for a worker to wake.
+  bool is_warm() const { return expects_hits_ && counters().Get(&Metrics::cache_misses) == 0; }
+  // Says that what it will Execute is little.
+  void ExpectLittleWork() { has_little_work_ = true; }
 
   size_t threads() const { return threads_; }
   // How many pieces of work may be under way, those that wait for the network included.
@@ -59,7 +72,7 @@ class Run {
   void ReportProgress();
   void WaitUntil(std::unique_lock<std::mutex>& lock, std::condition_variable& changed,
                  const std::function<bool()>& ready);
-  // Runs `work` as a task and waits for it.
+  // Runs `work` as a task and waits for it; or, if it is little and the run is warm, right here.
   void Execute(const std::function<void()>& work);
 
  private:
@@ -73,6 +86,9 @@ class Run {
   ProgressCallback on_progress_;
   std::atomic<double> progress_ = 0;
   Clock::time_point next_report_;
+  std::shared_ptr<MemoryCache> cache_;  // May be null.
+  bool expects_hits_ = false;
+  bool has_little_work_ = false;
   TaskGroup tasks_;
 };
 

@@ -16,6 +16,12 @@ constexpr size_t kFewPruned = 4;
 // A step that runs out of memory is tried again alone, and then also in smaller passes.
 constexpr int kMostRetries = 2;
 
+using Clock = std::chrono::steady_clock;
+// In a warm run, the consumer works alone for so long before it wakes a worker to help.
+constexpr std::chrono::microseconds kTimeAlone(60);
+// A step that takes longer could have used idle workers, and makes waking them cheap beside it.
+constexpr std::chrono::milliseconds kLongStep(4);
+
 // A segment in the line.
 struct Job {
   Job(std::unique_ptr<Segment> work, const Run& run)
@@ -52,6 +58,9 @@ struct Outcome {
 // memory, and a spare one helps with another job's columns. A quarter of the memory is for batches
 // that wait. The rest is granted to jobs as they come to need it, oldest first; and the oldest job
 // can always take it back from the others, so the scan cannot stall.
+//
+// In a warm run, jobs are too short to hand over. The consumer and its helpers each take the next
+// job themselves.
 class Scheduler final : public BatchSource {
  public:
   Scheduler(Agenda agenda, Run& run)
@@ -71,9 +80,14 @@ class Scheduler final : public BatchSource {
       Dispatch();
       if (jobs_.empty()) break;
       Job& oldest = jobs_.front();
-      run_.WaitUntil(lock, changed_, [&] {
+      const auto is_due = [&] {
         return oldest.is_done || oldest.needs_consumer || !oldest.yields.empty() || broken_;
-      });
+      };
+      if (is_warm_ && !is_due()) {
+        WorkAsConsumer(lock);
+        continue;
+      }
+      run_.WaitUntil(lock, changed_, is_due);
       if (broken_) RethrowAsError(broken_);
       if (!oldest.yields.empty()) {
         if (RowBatch batch = Take(oldest, lock); batch.rows > 0) return batch;
@@ -134,14 +148,73 @@ class Scheduler final : public BatchSource {
   // Hands the oldest jobs that may run to workers. If `own` is one, the caller is to run it.
   bool Dispatch(const Job* own = nullptr) {
     ExtendLine();
+    is_warm_ = is_warm_ && run_.is_warm();
+    if (is_warm_) return false;
+    bool has_own = false;
+    const auto start = [&](JobList::iterator job) {
+      if (&*job != own) run_.tasks().Submit([this, job] { Work(job); });
+      has_own |= &*job == own;
+      return true;
+    };
+    StartJobs(start);
     // Jobs are suspended for the oldest only once they can get no further, as they lose their
     // pages.
-    const bool has_own = StartJobs(own);
-    return running_ == 0 && MakeRoomForOldest() ? StartJobs(own) : has_own;
+    if (running_ == 0 && MakeRoomForOldest()) StartJobs(start);
+    return has_own;
   }
 
-  bool StartJobs(const Job* own) {
-    bool has_own = false;
+  // Of a warm run: the oldest job that may run, which the caller is to run. Else the line's end.
+  JobList::iterator TakeJob() {
+    auto taken = jobs_.end();
+    StartJobs([&](JobList::iterator job) {
+      taken = job;
+      return false;
+    });
+    return taken;
+  }
+
+  void WorkAsConsumer(std::unique_lock<std::mutex>& lock) {
+    const Clock::time_point start = Clock::now();
+    const bool is_worth_help = start - run_.context().cache_visit.started > kTimeAlone;
+    for (const size_t wanted = is_worth_help ? std::min(run_.threads() - 1, CountWaiting() / 2) : 0;
+         helpers_ < wanted; ++helpers_)
+      run_.tasks().Submit([this] { Help(); });
+    const auto job = TakeJob();
+    if (job == jobs_.end()) {
+      is_warm_ = running_ > 0;  // Else memory is short.
+      if (is_warm_) changed_.wait_for(lock, kLongStep);
+    } else {
+      Step(job, lock);
+      if (Clock::now() - start > kLongStep) is_warm_ = false;
+    }
+    lock.unlock();
+    run_.ReportProgress();
+    lock.lock();
+  }
+
+  size_t CountWaiting() const {
+    return agenda_.count - made_ + std::ranges::count_if(jobs_, [](const Job& job) {
+             return !job.is_done && !job.is_running;
+           });
+  }
+
+  void Help() {
+    std::unique_lock lock(mutex_);
+    try {
+      for (JobList::iterator job; is_warm_ && (job = TakeJob()) != jobs_.end(); Dispatch()) {
+        Step(job, lock);
+        changed_.notify_one();
+      }
+    } catch (...) {
+      broken_ = std::current_exception();
+      changed_.notify_one();
+    }
+    --helpers_;
+  }
+
+  // Calls `start` with the jobs that may run, oldest first, for as long as it returns true.
+  template <typename Start>
+  void StartJobs(const Start& start) {
     bool may_grant = true;
     size_t place = 0;
     size_t ungranted = 0;
@@ -154,14 +227,13 @@ class Scheduler final : public BatchSource {
           may_grant = may_grant && (place == 0 ? Grant(*job) : GrantAhead(*job, ungranted));
           if (!may_grant) continue;
         }
-        if (&*job != own) run_.tasks().Submit([this, job] { Work(job); });
-        has_own |= &*job == own;
+        const bool goes_on = start(job);
         Begin(*job);
+        if (!goes_on) break;
       }
       if (job->failure || (place == 0 && job->retries > 0)) break;
       if (!job->is_done && job->granted == 0) ++ungranted;
     }
-    return has_own;
   }
 
   bool MayQueue(const Job& job, size_t place) const {
@@ -307,6 +379,8 @@ class Scheduler final : public BatchSource {
   size_t holders_ = 0;  // Of grants.
   uint64_t granted_ = 0;
   uint64_t queued_ = 0;
+  bool is_warm_ = run_.is_warm();
+  size_t helpers_ = 0;
   std::exception_ptr broken_;  // A failure of the scheduling itself.
 };
 

@@ -7,8 +7,8 @@ namespace lakesift {
 namespace {
 
 ReadContext CountingIn(Counters& counters, const ReadContext& of_run) {
-  return {counters, of_run.search_bytes, of_run.use_page_index, of_run.handover,
-          of_run.round_trip_bytes};
+  return {counters,        of_run.search_bytes,     of_run.use_page_index,
+          of_run.handover, of_run.round_trip_bytes, of_run.cache_visit};
 }
 
 }  // namespace
@@ -77,8 +77,9 @@ SegmentJob::SegmentJob(const ScanPlan& plan, Run& run, MappingPtr mapping, LiveS
       is_ranked_(!plan.order.empty()),
       meter_(run.trace(), run.counters()),
       context_(CountingIn(meter_.counters(), run.context())),
-      input_(WithPlace([&] { return mapping_->file().path; },
-                       [&] { return mapping_->file().connect(); })),
+      input_(mapping_->file().is_cached
+                 ? nullptr
+                 : WithPlace([&] { return mapping_->file().path; }, mapping_->file().connect)),
       reader_(Finish(mapping_->file().reader->OpenSegment(index_, context_), Stage::kOpen)),
       columns_(
           info().rows, plan.columns,
@@ -113,6 +114,13 @@ RowRanges SegmentJob::Prune(Pruning layers) {
   // Rows that are never come to lie beyond the cut-off in a top-N, and else beyond the limit.
   strip_->Raise(candidates, is_ranked_ ? Fate::kCutoff : Fate::kNotNeeded);
   return candidates;
+}
+
+RowRanges SegmentJob::LookUp(RowRanges candidates) {
+  if (!mapping_->file().is_cached) return candidates;
+  RowRanges left = Here([&] { return filter_.LookUp(candidates); });
+  if (left != candidates) NoteSearched(candidates);
+  return left;
 }
 
 void SegmentJob::NoteSearched(const RowRanges& rows) {
@@ -152,6 +160,7 @@ void SegmentJob::Start(CursorRequest request) {
 }
 
 std::vector<Bytes> SegmentJob::Read(std::span<const ByteRange> ranges, Stage stage) {
+  if (!input_) input_ = mapping_->file().connect();
   const std::shared_ptr<KeptIndexes>& indexes = mapping_->file().indexes;
   const bool is_metadata =
       stage == Stage::kOpen || (stage == Stage::kPrune && !filter_.is_loading_dictionaries());

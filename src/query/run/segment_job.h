@@ -63,6 +63,8 @@ class SegmentJob {
 
   // The rows that the layers leave. If there are none, the segment is counted as skipped.
   RowRanges Prune(Pruning layers);
+  // As SegmentFilter's.
+  RowRanges LookUp(RowRanges candidates);
   // For the trace of a top-N: of the rows that pruning left, only these were searched.
   void NoteSearched(const RowRanges& rows);
 
@@ -87,7 +89,7 @@ class SegmentJob {
   ReadContext context_;
   // In a traced run, once there are rows to read.
   std::optional<RowStrip> strip_;
-  std::shared_ptr<const InputFile> input_;
+  std::shared_ptr<const InputFile> input_;  // Of a cached file, null until a miss.
   std::unique_ptr<SegmentReader> reader_;
   SegmentColumns columns_;
   SegmentFilter filter_;

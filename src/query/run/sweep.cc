@@ -25,7 +25,7 @@ class StoredSegment final : public Segment {
 
   Yield Step(const Allowance& allowance, const Follow& /*follow*/) override {
     if (!job_) job_.emplace(sweep_.plan, sweep_.run, mapping_, segment_);
-    if (!candidates_) candidates_ = job_->Prune(sweep_.plan.options.pruning);
+    if (!candidates_) candidates_ = job_->LookUp(job_->Prune(sweep_.plan.options.pruning));
     if (need_ == 0 && !candidates_->empty()) {
       need_ = job_->MemoryToRead(sweep_.output.slots, *candidates_);
       return {};

@@ -96,6 +96,7 @@ std::vector<SplitPlan> CutSplits(const ScanPlan& plan, uint64_t target_bytes) {
 ScanPlan MakePlan(const SplitPlan& split, const SplitOptions& options) {
   const SplitQuery& query = *split.query;
   OpenOptions open = query.open;
+  if (options.cache) open.cache = options.cache;
   if (const std::optional<StorageOptions>& storage = options.storage) {
     const StorageOptions own = std::exchange(open.storage, *storage);
     if (storage->endpoint.empty()) open.storage.endpoint = own.endpoint;

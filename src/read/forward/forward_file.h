@@ -93,6 +93,8 @@ class ForwardFile {
   virtual ~ForwardFile() = default;
 
   virtual const Schema& schema() const = 0;
+  // Null unless it is CSV or JSON.
+  virtual const SniffedText* text() const { return nullptr; }
   // As far as its start tells.
   virtual Statistics statistics() const { return {}; }
   // Its format, and the options that it is read with.

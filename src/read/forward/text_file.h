@@ -15,7 +15,7 @@ class TextFile final : public ForwardFile {
   TextFile(SniffedText sniffed, std::shared_ptr<Pipe> pipe)
       : sniffed_(std::move(sniffed)), pipe_(std::move(pipe)) {}
 
-  const SniffedText& sniffed() const { return sniffed_; }
+  const SniffedText* text() const override { return &sniffed_; }
   const Schema& schema() const override { return sniffed_.layout.schema; }
   Statistics statistics() const override { return {sniffed_.rows, end_, sniffed_.rows_are_exact}; }
   Metadata Describe() const override;

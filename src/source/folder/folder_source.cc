@@ -333,8 +333,7 @@ TableSourcePtr Open(const std::shared_ptr<Storage>& storage,
 }
 
 TableSourcePtr Restore(const StoredPart& part, const OpenOptions& options) {
-  const auto source =
-      std::make_shared<FolderSource>(std::make_shared<Storage>(options.storage), options);
+  const auto source = std::make_shared<FolderSource>(std::make_shared<Storage>(options), options);
   source->Restore(part);
   return source;
 }

@@ -68,5 +68,7 @@ class FileMapping final : public FileView {
 TableFile OpenDataFile(const Section& part, const DataFile& file, Storage& storage,
                        const OpenOptions& options, Counters& counters,
                        const FileRange* range = nullptr);
+// That, for the files of one part.
+using DataFileOpener = std::function<TableFile(const DataFile&, Counters&)>;
 
 }  // namespace lakesift::paimon

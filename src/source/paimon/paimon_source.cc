@@ -7,6 +7,7 @@
 #include "source/paimon/merge/merged_file.h"
 #include "source/paimon/pruning.h"
 #include "source/paimon/stored_part.h"
+#include "table/kept_metadata.h"
 
 namespace lakesift::paimon {
 namespace {
@@ -51,7 +52,10 @@ class PaimonSource final : public TableSource {
     if (!section.is_merged())
       return OpenDataFile(section, section.first_file(), *storage_, options, counters,
                           listing_.range ? &*listing_.range : nullptr);
-    return {{.forward = std::make_shared<const MergedFile>(section, *storage_, options)},
+    const auto open = [this, &section, options](const DataFile& file, Counters& of_run) {
+      return OpenToMerge(section, file, options, of_run);
+    };
+    return {{.forward = std::make_shared<const MergedFile>(section, open)},
             listing_.parts[part].path,
             0,
             {listing_.parts[part].size.bytes.value_or(0), {}}};
@@ -104,10 +108,23 @@ class PaimonSource final : public TableSource {
   }
 
  private:
+  // With a cache the file is kept, since a merge may then need nothing else of it.
+  TableFile OpenToMerge(const Section& section, const DataFile& file, const OpenOptions& options,
+                        Counters& counters) const {
+    const auto open = [&] { return OpenDataFile(section, file, *storage_, options, counters); };
+    if (!options.cache) return open();
+    try {
+      return merged_files_.Get(reinterpret_cast<uintptr_t>(&file), false, open, true);
+    } catch (const BatchTooLarge&) {
+      return open();  // It may yet fit what has been set aside for the merge.
+    }
+  }
+
   std::shared_ptr<Storage> storage_;
   std::shared_ptr<const Catalog> catalog_;
   Contents contents_;
   Listing listing_;
+  mutable KeptFiles merged_files_;  // By the address of their entry in the contents.
 };
 
 }  // namespace
@@ -133,7 +150,7 @@ TableSourcePtr TryOpen(const std::shared_ptr<Storage>& storage,
 }
 
 TableSourcePtr Restore(const StoredPart& part, const OpenOptions& options) {
-  return std::make_shared<const PaimonSource>(std::make_shared<Storage>(options.storage),
+  return std::make_shared<const PaimonSource>(std::make_shared<Storage>(options),
                                               ContentsFromJson(*part.details, options.int96_unit),
                                               &part);
 }

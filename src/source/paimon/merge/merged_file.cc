@@ -80,13 +80,8 @@ SharedRows Kept(SharedRows rows, const Selection& present) {
 
 class MergeStream final : public BlockStream {
  public:
-  MergeStream(const Section& part, Storage& storage, const OpenOptions& options,
-              const BlockRequest& request)
-      : merge_{part,
-               MergePlan::Of(part, request.paths, request.pushdown),
-               storage,
-               options,
-               *request.context,
+  MergeStream(const Section& part, const DataFileOpener& open, const BlockRequest& request)
+      : merge_{part, MergePlan::Of(part, request.paths, request.pushdown), open, *request.context,
                request.limits},
         wanted_(request.wanted) {
     Outputs outputs{{}, plan().inner_paths};
@@ -232,7 +227,7 @@ class MergeStream final : public BlockStream {
 }  // namespace
 
 std::unique_ptr<BlockStream> MergedFile::Open(const BlockRequest& request) const {
-  return std::make_unique<MergeStream>(part_, storage_, options_, request);
+  return std::make_unique<MergeStream>(part_, open_, request);
 }
 
 }  // namespace lakesift::paimon

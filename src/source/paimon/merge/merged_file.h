@@ -1,7 +1,7 @@
 #pragma once
 
 #include "read/forward/forward_file.h"
-#include "source/paimon/listing.h"
+#include "source/paimon/file_mapping.h"
 
 namespace lakesift::paimon {
 
@@ -12,9 +12,8 @@ namespace lakesift::paimon {
 // record is picked, the other columns are then decoded for the picked ones alone.
 class MergedFile final : public ForwardFile {
  public:
-  // `part` and `storage` must outlive this.
-  MergedFile(const Section& part, Storage& storage, OpenOptions options)
-      : part_(part), storage_(storage), options_(std::move(options)) {}
+  // `part` must outlive this.
+  MergedFile(const Section& part, DataFileOpener open) : part_(part), open_(std::move(open)) {}
 
   const Schema& schema() const override { return part_.branch->schema; }
   Statistics statistics() const override { return part_.statistics(); }
@@ -23,8 +22,7 @@ class MergedFile final : public ForwardFile {
 
  private:
   const Section& part_;
-  Storage& storage_;
-  OpenOptions options_;
+  DataFileOpener open_;
 };
 
 }  // namespace lakesift::paimon

@@ -52,8 +52,7 @@ bool RunReader::NextFile() {
     }
     // The scan has counted the merge as one file.
     if (merge_.files_opened++ > 0) counters.Add(&Metrics::files_read);
-    mapping_ = std::make_shared<const ReadMapping>(
-        OpenDataFile(merge_.part, file, merge_.storage, merge_.options, counters), plan_.columns);
+    mapping_ = std::make_shared<const ReadMapping>(merge_.open(file, counters), plan_.columns);
     walk_.emplace(mapping_, context_);
     return true;
   }

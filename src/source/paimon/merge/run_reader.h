@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "source/paimon/file_mapping.h"
 #include "source/paimon/merge/keys.h"
 #include "source/paimon/merge/merge_plan.h"
 #include "table/chunk_walk.h"
@@ -25,8 +26,7 @@ struct Piece {
 struct MergeContext {
   const Section& part;
   MergePlan plan;
-  Storage& storage;
-  const OpenOptions& options;
+  const DataFileOpener& open;
   const ReadContext& context;
   ReadLimits limits;
   std::atomic<size_t> files_opened = 0;

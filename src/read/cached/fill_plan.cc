@@ -1,0 +1,70 @@
+#include "read/cached/fill_plan.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace lakesift {
+namespace {
+
+constexpr uint64_t kMostPieceRows = uint64_t{1} << 20;
+constexpr uint64_t kMostPieceBytes = uint64_t{16} << 20;
+constexpr uint64_t kMostGranuleRows = 8192;
+constexpr uint64_t kMostGranuleBytes = uint64_t{1} << 20;
+// However well a value is encoded, it is written out before it is packed.
+constexpr uint64_t kUnpackedRowBytes = 16;
+
+uint64_t RowsWithin(uint64_t bytes, uint64_t row_bytes, uint64_t most_rows) {
+  return std::bit_floor(std::clamp<uint64_t>(bytes / row_bytes, 1, most_rows));
+}
+
+}  // namespace
+
+bool HasRoomToFill() {
+  const std::shared_ptr<MemoryBudget>& budget = MemoryBudget::Current();
+  return !budget || budget->limit() >= kMostGranuleBytes;
+}
+
+FillPlan::FillPlan(uint64_t rows, uint64_t bytes, uint64_t cache_capacity)
+    : rows_(rows), row_bytes_(bytes / rows + 1) {
+  const std::shared_ptr<MemoryBudget>& budget = MemoryBudget::Current();
+  piece_rows_ = std::min(
+      RowsWithin(std::min(kMostPieceBytes, cache_capacity / 8), row_bytes_, kMostPieceRows),
+      RowsWithin(budget ? budget->limit() / 32 : UINT64_MAX, row_bytes_ + kUnpackedRowBytes,
+                 kMostPieceRows));
+  granule_rows_ =
+      std::min(piece_rows_, RowsWithin(kMostGranuleBytes, row_bytes_, kMostGranuleRows));
+}
+
+RowRanges FillPlan::Around(const Selection& wanted, const RowRanges& held) const {
+  const Selection missing = wanted.Without(held);
+  RowRanges granules;
+  for (RowRange left = missing.Extent({0, rows_}); !left.empty();) {
+    const uint64_t begin = left.begin / granule_rows_ * granule_rows_;
+    const uint64_t end = std::min(begin + granule_rows_, rows_);
+    granules.Add({begin, end});
+    left = missing.Extent({end, left.end});
+  }
+  RowRanges absent;
+  uint64_t row = 0;
+  for (const RowRange& range : held.ranges())
+    absent.Add({std::exchange(row, range.end), range.begin});
+  absent.Add({row, rows_});
+  return granules.Intersect(absent);
+}
+
+RowRanges FillPlan::Within(const RowRanges& rows, uint64_t bytes) const {
+  return rows.Prefix(RoundUp(std::min(bytes / row_bytes_, rows_) + 1, granule_rows_));
+}
+
+std::vector<RowRange> FillPlan::PiecesOf(const RowRanges& rows) const {
+  std::vector<RowRange> pieces;
+  for (const RowRange& range : rows.ranges()) {
+    // Aligned, so that few batches lie across two.
+    for (uint64_t row = range.begin; row < range.end; row = pieces.back().end)
+      pieces.push_back({row, std::min<uint64_t>(RoundUp(row + 1, piece_rows_), range.end)});
+  }
+  return pieces;
+}
+
+}  // namespace lakesift
