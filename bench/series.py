@@ -201,7 +201,8 @@ def race(root: Path, chosen: Iterable[Series]) -> str:
     outcomes = []
     for group in by_table(chosen):
         files = group[0][0].files(root)
-        contenders = on_files(root) | {
+        contenders: Engines = {
+            **on_files(root),
             (IN_MEMORY, "polars"): polars_in_memory(files),
             (IN_MEMORY, "duckdb"): duckdb_in_memory(files),
             (OURS, OURS): partial(ask, preloaded(root, group[0][0])),

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "column/gather.h"
 #include "column/selection.h"
 #include "column/type_traits.h"
 #include "simd/kernels.h"
@@ -16,6 +17,18 @@ bool FitsOneWord(const Column& decimals) {
     if (words[2 * row + 1] != words[2 * row] >> 63 && decimals.IsValid(row)) return false;
   }
   return true;
+}
+
+template <typename KeyAt>
+std::pair<uint64_t, uint64_t> Extremes(const Selection& rows, const KeyAt key_at) {
+  uint64_t least = UINT64_MAX;
+  uint64_t most = 0;
+  rows.ForEachOffset([&](size_t row) {
+    const uint64_t key = key_at(row);
+    least = std::min(least, key);
+    most = std::max(most, key);
+  });
+  return {least, most};
 }
 
 template <typename DistanceAt>
@@ -32,7 +45,19 @@ Bytes WriteOut(size_t count, size_t width, Int128 least, const DistanceAt distan
 
 }  // namespace
 
+std::optional<NarrowIntegers> NarrowIntegers::OfCoded(const Column& wholes) {
+  if (wholes.dictionary->length > wholes.length) return Of(Decoded(wholes));
+  std::optional<NarrowIntegers> narrow = Of(*wholes.dictionary);
+  if (!narrow || narrow->width_ == 0) return narrow;
+  narrow->distances_ =
+      WriteOut(wholes.length, narrow->width_, 0,
+               [codes = wholes.codes(), first = narrow->distances_.data(), stride = narrow->width_](
+                   size_t row) { return Load<uint64_t>(first + codes[row] * stride); });
+  return narrow;
+}
+
 std::optional<NarrowIntegers> NarrowIntegers::Of(const Column& wholes) {
+  if (wholes.dictionary) return OfCoded(wholes);
   const size_t stride = WidthOf(wholes.type);
   if (stride > 16 || (stride == 16 && !FitsOneWord(wholes))) return std::nullopt;
   const size_t bits = 8 * std::min<size_t>(stride, 8);
@@ -44,12 +69,7 @@ std::optional<NarrowIntegers> NarrowIntegers::Of(const Column& wholes) {
   const Selection valid =
       wholes.null_count == 0 ? Selection({0, wholes.length}) : Selection(0, wholes.ValidRows());
   if (valid.empty()) return NarrowIntegers();
-  uint64_t least = UINT64_MAX;
-  uint64_t most = 0;
-  valid.ForEachOffset([&](size_t row) {
-    least = std::min(least, key_at(row));
-    most = std::max(most, key_at(row));
-  });
+  const auto [least, most] = Extremes(valid, key_at);
 
   NarrowIntegers narrow;
   narrow.least_ = Int128{least} - bias;
@@ -59,9 +79,8 @@ std::optional<NarrowIntegers> NarrowIntegers::Of(const Column& wholes) {
   Buffer distances(wholes.length * narrow.width_);
   if (!valid.all()) std::memset(distances.data(), 0, distances.size());
   // Each store runs over into later rows, with zeros.
-  valid.ForEachOffset([key_at, least, width = narrow.width_, out = distances.data()](size_t row) {
-    Store<uint64_t>(out + row * width, key_at(row) - least);
-  });
+  valid.ForEachOffset([key_at, least = least, width = narrow.width_, out = distances.data()](
+                          size_t row) { Store<uint64_t>(out + row * width, key_at(row) - least); });
   narrow.distances_ = std::move(distances);
   return narrow;
 }

@@ -14,7 +14,7 @@ namespace lakesift {
 class NarrowIntegers {
  public:
   NarrowIntegers() = default;
-  // Of a column of integers, decimals or times that is not coded. Null rows get the least value.
+  // Of a column of integers, decimals or times. Null rows get any value that lies among the others.
   // Nothing if a value needs more than 64 bits.
   static std::optional<NarrowIntegers> Of(const Column& wholes);
   static NarrowIntegers OfCodes(const Column& coded);
@@ -29,6 +29,8 @@ class NarrowIntegers {
   Bitmap Mark(RowRange rows, const Int256& low, const Int256& high) const;
 
  private:
+  static std::optional<NarrowIntegers> OfCoded(const Column& wholes);
+
   Bytes distances_;
   size_t width_ = 0;
   Int128 least_ = 0;

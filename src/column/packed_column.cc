@@ -78,7 +78,7 @@ void PackedColumn::PackNested(const Column& column, const DataType& stored) {
 void PackedColumn::PackFlat(const Column& column, bool is_categorical) {
   if (is_categorical) return column.dictionary ? PackCoded(column) : PackPlain(column);
   if (IsWhole(FamilyOf(column.type)) && column.type.id != TypeId::kBool) {
-    if (std::optional<NarrowIntegers> numbers = NarrowIntegers::Of(Decoded(column))) {
+    if (std::optional<NarrowIntegers> numbers = NarrowIntegers::Of(column)) {
       form_ = Form::kNumbers;
       numbers_ = std::move(*numbers);
       return;

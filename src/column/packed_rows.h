@@ -49,7 +49,8 @@ class PackedRows {
   // The same rows of the struct field at `path` beneath this.
   PackedRows FieldAt(std::span<const size_t> path) const;
 
-  // Requires it to have the wanted rows, and at least one. `may_share` is as in PackedColumn.
+  // Those of the wanted rows that it has, of which there must be one. `may_share` is as in
+  // PackedColumn.
   Column Read(const RowList& wanted, bool may_share = false) const;
 
  private:

@@ -83,7 +83,7 @@ def test_the_commands_of_the_readme(tmp_path):
         assert len(shown.splitlines()) > 2, words
 
 
-@pytest.mark.parametrize("page", ["python.md", "splits.md", "engines.md"])
+@pytest.mark.parametrize("page", ["python.md", "cache.md", "splits.md", "engines.md"])
 def test_the_python_of_the_docs(page, tmp_path, capsys):
     run_snippets(
         f"docs/{page}", tmp_path, lambda code: not re.search(r"lakesift\.(ray|spark)", code)

@@ -52,6 +52,8 @@ class Run {
   // Whether all that it needs is likely to be in memory. It is then over so soon that the consumer
   // had better do the work than wait for a worker to wake.
   bool is_warm() const { return expects_hits_ && counters().Get(&Metrics::cache_misses) == 0; }
+  // Says that some column is not all in memory.
+  void ExpectMisses() { expects_hits_.store(false, std::memory_order_relaxed); }
   // Says that what it will Execute is little.
   void ExpectLittleWork() { has_little_work_ = true; }
 
@@ -87,7 +89,7 @@ class Run {
   std::atomic<double> progress_ = 0;
   Clock::time_point next_report_;
   std::shared_ptr<MemoryCache> cache_;  // May be null.
-  bool expects_hits_ = false;
+  std::atomic<bool> expects_hits_ = false;
   bool has_little_work_ = false;
   TaskGroup tasks_;
 };

@@ -146,6 +146,7 @@ uint64_t SegmentJob::MemoryToRead(std::span<const size_t> slots, const RowRanges
     std::vector<size_t> all = filter_.Slots();
     all.insert(all.end(), slots.begin(), slots.end());
     ColumnCost cost = columns_.CostOf(DistinctSlots(std::move(all)));
+    if (cost.stored > 0) run_.ExpectMisses();
     // An index that comes close to the rows spares most pages.
     if (candidates.ranges().back().end - candidates.ranges()[0].begin < info().rows / 4)
       cost.stored /= 4;

@@ -110,15 +110,16 @@ class CachedColumn final : public ColumnReader {
     if (segment_.visit().is_preload && !std::exchange(has_preloaded_zones_, true))
       std::ignore = co_await LoadZones();
     if (is_whole_ || rows.empty()) co_return;
-    if (may_fill_ && !rows.Without(held_).empty()) {
+    if (may_fill_ && CountHeld(rows) < rows.count()) {
       Find();
       co_await Fill(rows);
     }
-    const Selection others = rows.Without(held_);
-    Count(others.empty());
-    if (others.empty()) co_return;
+    const size_t held = CountHeld(rows);
+    Count(held == rows.count());
+    if (held == rows.count()) co_return;
     may_fill_ = false;  // A fill that fails would take what this loads with it.
-    co_await stored().Load(others);
+    const Selection others = held > 0 ? rows.Without(held_) : Selection();
+    co_await stored().Load(held > 0 ? others : rows);
   }
 
   Column Read(const Selection& rows, bool will_reread) override {
@@ -142,6 +143,12 @@ class CachedColumn final : public ColumnReader {
   ColumnReader& stored() {
     if (!stored_) stored_ = segment_.OpenStoredColumn(key_.path);
     return *stored_;
+  }
+
+  size_t CountHeld(const Selection& rows) const {
+    size_t count = 0;
+    for (const RowRange& range : held_.Overlapping(rows.window())) count += rows.Count(range);
+    return count;
   }
 
   // A column is one hit or, if any of its rows was not there, one miss.
@@ -190,10 +197,13 @@ class CachedColumn final : public ColumnReader {
   Resumable<> Fill(const Selection& rows) {
     if (!HasRoomToFill()) co_return;
     const FillPlan plan(segment_.rows(), stored().cost().decoded, segment_.memory().capacity());
-    const uint64_t wanted = plan.BytesOf(plan.Around(rows, held_));
-    if (wanted == 0) co_return;
+    const RowRanges wanted = plan.Around(rows, held_);
+    if (wanted.empty()) co_return;
+    // A miss of other rows of the column says little about these.
+    CacheKey missed = key_;
+    missed.path.push_back(wanted.ranges().front().begin);
     const MemoryCache::Admission admission =
-        segment_.memory().Admit(key_, wanted, segment_.visit());
+        segment_.memory().Admit(missed, plan.BytesOf(wanted), segment_.visit());
 
     if (!admission) co_return;
     const FillClaim claim = segment_.Claim();
@@ -234,16 +244,11 @@ class CachedColumn final : public ColumnReader {
   Column ReadWith(Column (ColumnReader::*read)(const Selection&, bool), const Selection& rows,
                   bool will_reread) {
     if (is_whole_ && !rows.empty()) return cached_->Read(RowList(rows));
-    if (rows.empty() || held_.Overlapping(rows.window()).empty())
-      return (stored().*read)(rows, will_reread);
-    const Selection others = rows.Without(held_);
-    if (others.empty()) return cached_->Read(RowList(rows));
-    Column of_others = (stored().*read)(others, will_reread);
-    if (others.count() == rows.count()) return of_others;
-    Bitmap is_held = Selection(rows.window(), held_).ToMask();
-    is_held &= rows.ToMask();
-    const Selection at_hand(rows.window().begin, std::move(is_held));
-    return Interleaved(rows, held_, cached_->Read(RowList(at_hand)), of_others);
+    const size_t held = CountHeld(rows);
+    if (held == 0) return (stored().*read)(rows, will_reread);
+    Column of_held = cached_->Read(RowList(rows));
+    if (held == rows.count()) return of_held;
+    return Interleaved(rows, held_, of_held, (stored().*read)(rows.Without(held_), will_reread));
   }
 
   CachedSegment& segment_;

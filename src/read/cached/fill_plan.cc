@@ -37,20 +37,19 @@ FillPlan::FillPlan(uint64_t rows, uint64_t bytes, uint64_t cache_capacity)
 }
 
 RowRanges FillPlan::Around(const Selection& wanted, const RowRanges& held) const {
-  const Selection missing = wanted.Without(held);
   RowRanges granules;
-  for (RowRange left = missing.Extent({0, rows_}); !left.empty();) {
-    const uint64_t begin = left.begin / granule_rows_ * granule_rows_;
-    const uint64_t end = std::min(begin + granule_rows_, rows_);
-    granules.Add({begin, end});
-    left = missing.Extent({end, left.end});
-  }
-  RowRanges absent;
+  const auto add_within = [&](RowRange gap) {
+    for (RowRange left = wanted.Extent(gap); !left.empty();) {
+      const uint64_t begin = left.begin / granule_rows_ * granule_rows_;
+      granules.Add(gap.Intersect({begin, begin + granule_rows_}));
+      left = wanted.Extent({begin + granule_rows_, left.end});
+    }
+  };
   uint64_t row = 0;
   for (const RowRange& range : held.ranges())
-    absent.Add({std::exchange(row, range.end), range.begin});
-  absent.Add({row, rows_});
-  return granules.Intersect(absent);
+    add_within({std::exchange(row, range.end), range.begin});
+  add_within({row, rows_});
+  return granules;
 }
 
 RowRanges FillPlan::Within(const RowRanges& rows, uint64_t bytes) const {
