@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import random
 import re
 import shutil
@@ -10,13 +11,12 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 import engines
@@ -183,8 +183,18 @@ def cached_csv(root: Path, _: Sequence[Workload], repeats: int) -> str:
         flat = [field.name for field in rows.schema if not pa.types.is_nested(field.type)]
         pyarrow.csv.write_csv(rows.select(flat), path)
 
+    # Guessing which columns hold times would take Polars longer than reading them.
+    times = {
+        name: kind
+        for path in (LOGS, ORDERS)
+        for name, kind in pl.scan_parquet(root / path).collect_schema().items()
+        if kind.is_temporal()
+    }
+
     def polars(w: Workload) -> pa.Table:
-        frame = pl.scan_csv(root / w.path, try_parse_dates=True, infer_schema_length=10_000)
+        names = pl.scan_csv(root / w.path, infer_schema=False).collect_schema()
+        own = {name: kind for name, kind in times.items() if name in names}
+        frame = pl.scan_csv(root / w.path, schema_overrides=own, infer_schema_length=2000)
         if w.rows:
             frame = frame.with_row_index().filter(pl.col("index").is_in(w.rows)).drop("index")
         else:
@@ -235,13 +245,26 @@ def lance_and_vortex(root: Path, _: Sequence[Workload], repeats: int) -> str:
 
     def in_vortex(path: str) -> Engine:
         file = vortex.open(str(root / converted(root, path, "vortex", vortex.io.write)))
-        dataset = file.to_dataset()
+        schema = pq.read_schema(Workload("", "", path).files(root)[0])
+
+        def term(name: str, op: str, value: Any) -> Any:
+            column, kind = vortex.expr.column(name), schema.field(name).type
+            if op == "LIKE":
+                return vortex.expr.like(column, value)
+            if op == "IN":
+                return reduce(operator.or_, (term(name, "=", one) for one in value))
+            constant = vortex.array(pa.array([value], kind)).scalar_at(0)
+            return engines.COMPARISONS[op](column, vortex.expr.literal(constant.dtype, constant))
 
         def answer(w: Workload) -> pa.Table:
             if w.rows:
-                return file.scan(indices=vortex.array(w.rows)).to_arrow().read_all()
-            where = engines.predicate(w, pc.field, pc.match_substring, pc.Expression.isin)
-            return dataset.to_table(columns=w.columns and list(w.columns), filter=where)
+                return (
+                    file.scan(indices=vortex.array(pa.array(w.rows, pa.uint64())))
+                    .to_arrow()
+                    .read_all()
+                )
+            where = reduce(operator.and_, (term(*parts) for parts in engines.terms(w)))
+            return file.scan(w.columns and list(w.columns), expr=where).to_arrow().read_all()
 
         return answer
 

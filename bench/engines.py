@@ -141,7 +141,11 @@ def run_pyarrow(root: Path, w: Workload, mode: str) -> pa.Table | None:
         def stripe(index: int) -> pa.Table:
             names = columns and sorted({*columns, *needed})
             table = pa.table(pyarrow.orc.ORCFile(files[0]).read_stripe(index, names))
-            return table if where is None else table.filter(where).select(columns)
+            return (
+                table
+                if where is None
+                else table.filter(where).select(columns or table.column_names)
+            )
 
         return pa.concat_tables(in_threads(stripe, range(pyarrow.orc.ORCFile(files[0]).nstripes)))
     if not needed and not w.rows:

@@ -2,6 +2,7 @@
 
 #include <xxhash.h>
 
+#include <algorithm>
 #include <functional>
 #include <vector>
 
@@ -73,6 +74,11 @@ std::optional<Column> Code(const Column& flat,
 }
 
 }  // namespace
+
+bool HasDictionary(const DataType& type) {
+  return type.id == TypeId::kDictionary ||
+         std::ranges::any_of(type.children, HasDictionary, &Field::type);
+}
 
 Column Coded(const Column& flat) {
   return Code(flat, [](size_t, size_t) { return false; }).value_or(flat);

@@ -6,6 +6,9 @@
 
 namespace lakesift {
 
+// Whether it is a dictionary type, or has one nested in it.
+bool HasDictionary(const DataType& type);
+
 // Codes a flat column by hashing, with entries in the order of their first use. The dictionary is
 // empty when every row is null.
 Column Coded(const Column& flat);

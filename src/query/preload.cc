@@ -13,8 +13,9 @@ void Preload(ScanPlan plan) {
   // Only files are cached, and a pipe would be used up.
   if (!table.listing().is_repeatable || table.source().delegate() != nullptr) return;
   const CacheTiers& tiers = *cache->tiers();
-  const bool fills_directory = tiers.directory && table.listing().is_remote;
-  if (tiers.memory.capacity() == 0 && !fills_directory) return;
+  const uint64_t directory_room =
+      tiers.directory && table.listing().is_remote ? tiers.directory->capacity() : 0;
+  if (tiers.memory.capacity() == 0 && directory_room == 0) return;
 
   plan.output.is_raw = true;
   plan.options.on_corrupt = OnCorrupt::Skip();
@@ -27,7 +28,11 @@ void Preload(ScanPlan plan) {
         return Start(Sweep::Of(plan, run));
       },
       table.listing().is_remote);
-  while (execution.Next() && (fills_directory || !tiers.memory.IsFullFor(visit))) {
+  const auto has_room = [&] {
+    return (tiers.memory.capacity() > 0 && !tiers.memory.IsFullFor(visit)) ||
+           execution.report()->counters.Get(&Metrics::bytes_read) < directory_room;
+  };
+  while (execution.Next() && has_room()) {
   }
 }
 

@@ -96,10 +96,15 @@ Findings Examine(const std::shared_ptr<const InputFile>& file, std::string_view 
   return Drive(format->open(std::move(tail), options), *file, counters);
 }
 
-const Schema& SchemaOf(const Findings& findings) {
-  if (const auto* text = std::get_if<SniffedText>(&findings)) return text->layout.schema;
-  if (const auto* avro = std::get_if<AvroStart>(&findings)) return avro->header->schema;
-  return std::get<0>(findings)->schema();
+// Without buffers.
+uint64_t FootprintOfFindings(const Findings& findings) {
+  // An enum's symbols take several times the room of their text.
+  constexpr uint64_t kBytesPerAvroHeaderByte = 8;
+  if (const auto* text = std::get_if<SniffedText>(&findings))
+    return FootprintOf(text->layout.schema) + 2 * text->layout.header.size();
+  if (const auto* avro = std::get_if<AvroStart>(&findings))
+    return FootprintOf(avro->header->schema) + kBytesPerAvroHeaderByte * avro->header->size;
+  return FootprintOf(std::get<0>(findings)->schema());
 }
 
 // The findings that `cache` has, or else those that `examine` gives.
@@ -135,7 +140,7 @@ Findings FindOrExamine(const FileCache& cache, std::string_view path, const Open
     if (is_footer) share->Leave();
     kept = std::make_shared<const Kept>(Kept{std::move(findings), buffer_bytes});
     cache.memory->Offer(key_for(std::holds_alternative<SniffedText>(kept->findings)), kept,
-                        buffer_bytes + FootprintOf(SchemaOf(kept->findings)), {});
+                        buffer_bytes + FootprintOfFindings(kept->findings), {});
   }
   if (kept->buffer_bytes == 0) return kept->findings;
   // The cache may let go of the footer first, so it counts against whoever holds it too.

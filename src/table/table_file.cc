@@ -5,10 +5,11 @@
 namespace lakesift {
 namespace {
 
-// A file that cannot be told from a later version of itself is cached for one table alone.
+// A file that cannot yet be told from a later version of itself is cached for one table alone, and
+// one that has no version not at all.
 FileCache CacheFor(const Storage& storage, const std::string& location, const InputFile& input) {
   const std::shared_ptr<CacheTiers>& tiers = storage.cache();
-  if (!tiers || tiers->memory.capacity() == 0 || input.may_change_unseen()) return {};
+  if (!tiers || tiers->memory.capacity() == 0 || input.version().tag.empty()) return {};
   DigestWriter name;
   const std::string shared_name = input.shared_name();
   name.Add(shared_name);

@@ -300,6 +300,26 @@ def test_an_ordered_dictionary_keeps_its_entries(write):
     assert table.scan().to_arrow() == lakesift.scan(path).to_arrow()
 
 
+def test_look_ups_do_not_multiply_a_large_dictionary(write):
+    names = pa.array([f"name {i % 20_000}" for i in range(200_000)]).dictionary_encode()
+    path = write({"name": names}, write_page_index=True, max_rows_per_page=5000)
+    cache = lakesift.Cache()
+    table = lakesift.open(path, cache=cache)
+    for row in range(0, len(names), 8000):
+        assert table.take([row])[0].to_pylist() == [names[row].as_py()]
+    assert cache.stats().bytes < names.nbytes
+
+
+def test_a_large_avro_header_is_charged(tmp_path):
+    kind = {"type": "enum", "name": "e", "symbols": [f"s{i}" for i in range(20_000)]}
+    with (tmp_path / "a.avro").open("wb") as out:
+        schema = {"type": "record", "name": "row", "fields": [{"name": "e", "type": kind}]}
+        fastavro.writer(out, schema, [{"e": "s1"}])
+    cache = lakesift.Cache()
+    assert lakesift.scan(tmp_path, cache=cache).count() == 1
+    assert cache.stats().bytes > 32 * 20_000
+
+
 def test_adapters_splits_and_pickles(settled):
     cache, path = lakesift.Cache(), settled / "rows.parquet"
     lakesift.open(path, cache=cache).preload()

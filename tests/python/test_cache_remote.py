@@ -3,6 +3,7 @@
 import fcntl
 import os
 import random
+import shutil
 import signal
 import stat
 import subprocess
@@ -107,6 +108,54 @@ def test_a_tag_that_may_outlast_a_rewrite_is_not_believed(server, save, tmp_path
     for n in range(3):
         os.utime(save(f"n\n{n}\n"), (now, now))
         assert list(lakesift.scan(f"{server.url}/data.csv", cache=cache).rows()) == [{"n": n}]
+
+
+@pytest.mark.filterwarnings("ignore::lakesift.ScanWarning")
+def test_a_file_without_a_version_is_not_cached(server, save):
+    def without_version(handler, _):
+        return handler.refuse(200, (server.root / handler.path[1:]).read_bytes())
+
+    server.fault = without_version
+    for name in ("first.csv", "second.csv"):
+        save("a,b\n" + "1,1\n" * 100_000, name)
+    urls = [f"{server.url}/first.csv", f"{server.url}/second.csv"]
+    table = lakesift.open(urls, cache=lakesift.Cache())
+    table.scan(["a"]).to_arrow()
+    save("a,b\n" + "2,2\n" * 100_000, "second.csv")
+    assert table.scan(where="a <> b").count() == 0
+
+
+def test_hits_on_one_table_do_not_make_another_open_its_files_in_turn(server, write):
+    cache = lakesift.Cache()
+    for part in range(12):
+        path = write({"n": [part]}, f"lake/t/{part:02}.parquet")
+    options = {"endpoint": server.url, "anonymous": True}
+    remote = lakesift.open("s3://lake/t", storage_options=options, cache=cache)
+    local = lakesift.open(path, cache=cache)
+    assert [local.scan().to_arrow().num_rows for _ in range(2)] == [1, 1]
+    server.latency = 0.05
+    server.forget()
+    assert remote.take([11])["n"].to_pylist() == [11]
+    assert server.round_trips <= 4
+
+
+def test_a_preload_stops_when_the_directory_is_full_too(server, write, tmp_path):
+    some = rows()[:5000]
+    for part in range(200):
+        write(some, f"lake/t/{part}.parquet")
+    options = {"endpoint": server.url, "anonymous": True}
+    cache = lakesift.Cache("300KB", tmp_path / "cache", "300KB")
+    table = lakesift.open("s3://lake/t", storage_options=options, cache=cache)
+    table.preload()
+    assert len(server.requests) < 150
+
+
+def test_a_directory_that_is_deleted_is_made_again(server, lake, tmp_path):
+    cache = lakesift.Cache(0, tmp_path / "cache")
+    shutil.rmtree(tmp_path / "cache")
+    for is_cached in (False, True):
+        lakesift.scan("s3://lake/t", storage_options=lake, cache=cache).to_arrow()
+        assert (take_file_bytes(server) == 0) == is_cached
 
 
 def flip_a_bit(paths):

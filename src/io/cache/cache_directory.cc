@@ -40,27 +40,6 @@ uint64_t ChecksumOf(const CacheDirectory::Name& name, std::span<const uint8_t> b
 
 uint64_t RoomFor(uint64_t file_size) { return RoundUp(file_size, 4096); }
 
-Descriptor OpenPrivateFolder(const std::string& parent) {
-  if (parent.find('\0') != std::string::npos)
-    Fail(ErrorKind::kInvalidArgument, "the path holds a zero byte");
-  const std::filesystem::path path =
-      std::filesystem::path(parent) / fmt::format("lakesift-{}", geteuid());
-  std::error_code error;
-  if (std::filesystem::create_directories(parent, error)) chmod(parent.c_str(), S_IRWXU);
-  if (error) FailSystem("cannot make it", error.value());
-  if (mkdir(path.c_str(), S_IRWXU) != 0 && errno != EEXIST) FailSystem("cannot write there", errno);
-  Descriptor folder(open(path.c_str(), O_RDONLY | O_DIRECTORY | kFileFlags));
-  struct stat status {};
-  // Whoever can write an entry can change an answer.
-  if (!folder || fstat(folder.get(), &status) != 0 || status.st_uid != geteuid() ||
-      (status.st_mode & (S_IWGRP | S_IWOTH)) != 0) {
-    Fail(ErrorKind::kIo, "{} is not a folder that only this user can write; remove it",
-         path.string());
-  }
-  if ((status.st_mode & ACCESSPERMS) != S_IRWXU) fchmod(folder.get(), S_IRWXU);
-  return folder;
-}
-
 // How much room the entries take. Whoever adds or evicts holds its lock, which the system frees
 // when a process dies. The figure is raised before a write, so it is never too low.
 class Ledger {
@@ -166,13 +145,45 @@ class Ledger {
 }  // namespace
 
 CacheDirectory::CacheDirectory(const std::string& path, uint64_t capacity)
-    : folder_(WithPlace([&] { return "the cache directory " + path; },
-                        [&] { return OpenPrivateFolder(path); })),
-      // The ledger takes room too.
-      capacity_(capacity - std::min(capacity, RoomFor(1))) {}
+    // The ledger takes room too.
+    : capacity_(capacity - std::min(capacity, RoomFor(1))) {
+  WithPlace([&] { return "the cache directory " + path; },
+            [&] {
+              if (path.find('\0') != std::string::npos)
+                Fail(ErrorKind::kInvalidArgument, "the path holds a zero byte");
+              std::error_code ignored;
+              parent_ = std::filesystem::absolute(path, ignored);
+              folder_ = fmt::format("{}/lakesift-{}", parent_, geteuid());
+              MakeFolder();
+            });
+}
+
+// Whoever can write an entry can change an answer, so any other folder counts as missing.
+Descriptor CacheDirectory::OpenFolder() const {
+  Descriptor folder(open(folder_.c_str(), O_RDONLY | O_DIRECTORY | kFileFlags));
+  struct stat status {};
+  if (!folder || fstat(folder.get(), &status) != 0 || status.st_uid != geteuid() ||
+      (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)
+    return Descriptor(-1);
+  if ((status.st_mode & ACCESSPERMS) != S_IRWXU) fchmod(folder.get(), S_IRWXU);
+  return folder;
+}
+
+Descriptor CacheDirectory::MakeFolder() const {
+  std::error_code error;
+  if (std::filesystem::create_directories(parent_, error)) chmod(parent_.c_str(), S_IRWXU);
+  if (error) FailSystem("cannot make it", error.value());
+  if (mkdir(folder_.c_str(), S_IRWXU) != 0 && errno != EEXIST)
+    FailSystem("cannot write there", errno);
+  Descriptor folder = OpenFolder();
+  if (!folder)
+    Fail(ErrorKind::kIo, "{} is not a folder that only this user can write; remove it", folder_);
+  return folder;
+}
 
 std::optional<Bytes> CacheDirectory::Read(const Name& name, size_t most_bytes) const {
-  const Descriptor file(openat(folder_.get(), FileNameOf(name).c_str(), O_RDONLY | kFileFlags));
+  const Descriptor file(
+      openat(OpenFolder().get(), FileNameOf(name).c_str(), O_RDONLY | kFileFlags));
   if (!file) return std::nullopt;
   Buffer buffer(kChecksumBytes + most_bytes + 1);
   const ssize_t size = pread(file.get(), buffer.data(), buffer.size(), 0);
@@ -186,24 +197,29 @@ std::optional<Bytes> CacheDirectory::Read(const Name& name, size_t most_bytes) c
   return bytes;
 }
 
-void CacheDirectory::Write(std::span<const Item> items) const {
-  const Ledger ledger(folder_.get(), stalled_at_);
+void CacheDirectory::Write(std::span<const Item> items) const try {
+  const Descriptor folder = MakeFolder();
+  const Ledger ledger(folder.get(), stalled_at_);
   for (const auto& [name, bytes] : items) {
     if (!ledger.Reserve(RoomFor(kChecksumBytes + bytes.size()), capacity_)) return;
     const std::string file_name = FileNameOf(name);
-    unlinkat(folder_.get(), file_name.c_str(), 0);
-    const Descriptor file(openat(folder_.get(), file_name.c_str(),
+    unlinkat(folder.get(), file_name.c_str(), 0);
+    const Descriptor file(openat(folder.get(), file_name.c_str(),
                                  O_WRONLY | O_CREAT | O_EXCL | kFileFlags, S_IRUSR | S_IWUSR));
     const uint64_t checksum = ChecksumOf(name, bytes);
     if (!file ||
         WriteAll(file.get(), {reinterpret_cast<const char*>(&checksum), kChecksumBytes}) != 0 ||
         WriteAll(file.get(), AsText(bytes)) != 0) {
-      unlinkat(folder_.get(), file_name.c_str(), 0);
+      unlinkat(folder.get(), file_name.c_str(), 0);
       return;
     }
   }
+} catch (const Error& error) {
+  if (error.kind() == ErrorKind::kCancelled) throw;
 }
 
-void CacheDirectory::Clear() const { Ledger(folder_.get(), stalled_at_).EvictAll(); }
+void CacheDirectory::Clear() const {
+  if (const Descriptor folder = OpenFolder()) Ledger(folder.get(), stalled_at_).EvictAll();
+}
 
 }  // namespace lakesift

@@ -29,6 +29,8 @@ class CacheDirectory {
   // Makes a private folder within `path`, or throws an Error that names it.
   CacheDirectory(const std::string& path, uint64_t capacity);
 
+  uint64_t capacity() const { return capacity_; }
+
   // Nothing unless the entry is whole, and has at most `most_bytes`.
   std::optional<Bytes> Read(const Name& name, size_t most_bytes) const;
   // It waits for other writers, for as long as they get on.
@@ -36,7 +38,12 @@ class CacheDirectory {
   void Clear() const;
 
  private:
-  Descriptor folder_;
+  // Anew for each use, since it may be deleted at any time.
+  Descriptor OpenFolder() const;
+  Descriptor MakeFolder() const;
+
+  std::string parent_;
+  std::string folder_;
   uint64_t capacity_;
   mutable std::atomic<uint64_t> stalled_at_ = UINT64_MAX;  // The usage at which one last did not.
 };

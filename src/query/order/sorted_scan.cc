@@ -85,16 +85,26 @@ class WantedRows {
   size_t placed_ = 0;
 };
 
+// Whether few rows are chosen, and no file has to be read to find where they are.
+bool IsSmallLookUp(const ScanPlan& plan) {
+  constexpr size_t kFewRows = 1024;
+  if (plan.live_slot || !plan.table->options().cache) return false;
+  if (const auto* ids = std::get_if<std::vector<RowId>>(&plan.chosen_rows))
+    return ids->size() <= kFewRows;
+  const auto* positions = std::get_if<std::vector<uint64_t>>(&plan.chosen_rows);
+  if (positions == nullptr || positions->size() > kFewRows) return false;
+  for (size_t file = 0; file < plan.table->parts().size(); ++file) {
+    if (!plan.table->RowsOf(file)) return false;
+  }
+  return true;
+}
+
 // One sweep reads the rows that may be wanted, and a sorter puts them in order: by their keys or,
 // if their identities were found first, by their places among those.
 class SortedScan final : public BatchSource {
  public:
   SortedScan(const ScanPlan& plan, Run& run) : plan_(plan), run_(run), files_(plan, run) {
-    const auto* positions = std::get_if<std::vector<uint64_t>>(&plan.chosen_rows);
-    const auto* ids = std::get_if<std::vector<RowId>>(&plan.chosen_rows);
-    if ((positions != nullptr && positions->size() <= kFewRows) ||
-        (ids != nullptr && ids->size() <= kFewRows))
-      run.ExpectLittleWork();
+    if (IsSmallLookUp(plan)) run.ExpectLittleWork();
   }
 
   std::optional<RowBatch> Next() override {
@@ -110,7 +120,6 @@ class SortedScan final : public BatchSource {
 
  private:
   static constexpr double kWeightOfOutput = 0.1;
-  static constexpr size_t kFewRows = 1024;
 
   Sorter& ReadAll() {
     Sweep sweep = Sweep::Of(plan_, run_);

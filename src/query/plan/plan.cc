@@ -5,6 +5,7 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "column/coding.h"
 #include "column/gather.h"
 #include "column/layout.h"
 #include "column/type_traits.h"
@@ -36,11 +37,6 @@ void ApplyStringLayout(Field& field, StringLayout layout) {
     SetType(field, {text ? TypeId::kStringView : TypeId::kBinaryView});
   if (layout == StringLayout::kDictionary && field.type.id != TypeId::kDictionary)
     SetType(field, DictionaryType(plain));
-}
-
-bool HasDictionary(const DataType& type) {
-  return type.id == TypeId::kDictionary ||
-         std::ranges::any_of(type.children, HasDictionary, &Field::type);
 }
 
 std::vector<SortKey> BindOrder(std::string_view text, ColumnSlots& slots) {

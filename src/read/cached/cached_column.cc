@@ -145,6 +145,8 @@ class CachedColumn final : public ColumnReader {
     return *stored_;
   }
 
+  const DataType& stored_type() const { return FieldAt(segment_.schema().fields, key_.path).type; }
+
   size_t CountHeld(const Selection& rows) const {
     size_t count = 0;
     for (const RowRange& range : held_.Overlapping(rows.window())) count += rows.Count(range);
@@ -196,7 +198,8 @@ class CachedColumn final : public ColumnReader {
 
   Resumable<> Fill(const Selection& rows) {
     if (!HasRoomToFill()) co_return;
-    const FillPlan plan(segment_.rows(), stored().cost().decoded, segment_.memory().capacity());
+    const FillPlan plan(stored_type(), segment_.rows(), stored().cost().decoded,
+                        segment_.memory().capacity());
     const RowRanges wanted = plan.Around(rows, held_);
     if (wanted.empty()) co_return;
     // A miss of other rows of the column says little about these.
@@ -229,8 +232,8 @@ class CachedColumn final : public ColumnReader {
 
   bool Add(RowRange rows, const MemoryCache::Admission& admission) {
     CheckCancelled();
-    const auto values = std::make_shared<const PackedColumn>(
-        stored().Read(Selection(rows), false), FieldAt(segment_.schema().fields, key_.path).type);
+    const auto values =
+        std::make_shared<const PackedColumn>(stored().Read(Selection(rows), false), stored_type());
     const auto grown = std::make_shared<PackedRows>(cached_ ? *cached_ : PackedRows());
     grown->Add({rows, values});
     if (!segment_.memory().Put(key_, grown, grown->footprint(), admission, segment_.visit()))

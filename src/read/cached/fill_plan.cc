@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "column/coding.h"
+
 namespace lakesift {
 namespace {
 
@@ -25,15 +27,18 @@ bool HasRoomToFill() {
   return !budget || budget->limit() >= kMostGranuleBytes;
 }
 
-FillPlan::FillPlan(uint64_t rows, uint64_t bytes, uint64_t cache_capacity)
+FillPlan::FillPlan(const DataType& type, uint64_t rows, uint64_t bytes, uint64_t cache_capacity)
     : rows_(rows), row_bytes_(bytes / rows + 1) {
   const std::shared_ptr<MemoryBudget>& budget = MemoryBudget::Current();
   piece_rows_ = std::min(
       RowsWithin(std::min(kMostPieceBytes, cache_capacity / 8), row_bytes_, kMostPieceRows),
       RowsWithin(budget ? budget->limit() / 32 : UINT64_MAX, row_bytes_ + kUnpackedRowBytes,
                  kMostPieceRows));
+  // Each piece of a categorical column has all of its dictionary, so there must be few.
   granule_rows_ =
-      std::min(piece_rows_, RowsWithin(kMostGranuleBytes, row_bytes_, kMostGranuleRows));
+      HasDictionary(type)
+          ? piece_rows_
+          : std::min(piece_rows_, RowsWithin(kMostGranuleBytes, row_bytes_, kMostGranuleRows));
 }
 
 RowRanges FillPlan::Around(const Selection& wanted, const RowRanges& held) const {

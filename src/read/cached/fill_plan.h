@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "column/selection.h"
+#include "lakesift/types.h"
 
 namespace lakesift {
 
@@ -14,8 +15,9 @@ bool HasRoomToFill();
 // are joined, so that a scan leaves few pieces.
 class FillPlan {
  public:
-  // For `rows` that take about `bytes`, within the current memory budget.
-  FillPlan(uint64_t rows, uint64_t bytes, uint64_t cache_capacity);
+  // For `rows` that take about `bytes` and have `type` in the file, within the current memory
+  // budget.
+  FillPlan(const DataType& type, uint64_t rows, uint64_t bytes, uint64_t cache_capacity);
 
   // The granules that have a wanted row which is not `held`, without the rows that are.
   RowRanges Around(const Selection& wanted, const RowRanges& held) const;
