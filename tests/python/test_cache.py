@@ -258,6 +258,17 @@ def test_corrupt_records_are_reported_every_time(save):
             table.scan(memory_limit=limit).to_arrow()
 
 
+def test_a_text_is_read_right_where_a_preload_and_scans_cut_it_differently(save):
+    path = save("a,b\n" + "".join(f"{i},{-i}\n" for i in range(400_000)))
+    expected = lakesift.scan(path).to_arrow()
+    table = lakesift.open(path, cache=lakesift.Cache())
+    for limit in (None, "100MB", "4MB"):
+        table.preload(["a"], memory_limit=limit)
+        assert table.scan(limit=200_000).to_arrow() == expected[:200_000]
+        assert table.take([399_999, 5]) == expected.take([399_999, 5])
+        assert table.scan().to_arrow() == expected
+
+
 def test_a_damaged_page_fails_only_the_scans_that_want_it(write):
     options = {"max_rows_per_page": 100, "use_dictionary": False, "write_page_index": True}
     path = write({"n": range(1000)}, compression="none", write_page_checksum=True, **options)

@@ -144,8 +144,9 @@ std::unique_ptr<Segment> FirstBlockOf(const Sweep& sweep, const Sweep::File& fil
 }
 
 size_t BlockBytes(const Run& run, uint64_t memory) {
-  return std::clamp(memory / (2 * kMemoryPerBlockByte) / run.threads(), uint64_t{16} << 10,
-                    uint64_t{1} << 20);
+  // Small blocks stay in the core's cache while they are converted. Large ones pack tighter.
+  const uint64_t most = uint64_t{run.context().cache_visit.is_preload ? 16U : 1U} << 20;
+  return std::clamp(memory / (2 * kMemoryPerBlockByte) / run.threads(), uint64_t{16} << 10, most);
 }
 
 }  // namespace lakesift
