@@ -14,7 +14,7 @@ using Zones = std::vector<Zone>;
 using Dictionary = std::shared_ptr<const Column>;
 
 uint64_t FootprintOf(const Zones& zones) {
-  uint64_t bytes = sizeof(zones) + zones.size() * sizeof(Zone);
+  uint64_t bytes = (zones.size() + 1) * sizeof(Zone);
   for (const Zone& zone : zones) {
     for (const std::optional<Scalar>* end : {&zone.bounds.least, &zone.bounds.most}) {
       if (const auto* text = *end ? std::get_if<std::string>(&**end) : nullptr)
