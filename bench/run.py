@@ -20,6 +20,7 @@ import pyarrow as pa
 
 import engines
 import exports
+import lakes
 import paimon_peer
 import report
 import series
@@ -172,6 +173,11 @@ def main() -> int:
     parser.add_argument("--study", choices=studies, nargs="+", help="these, in place of the race")
     args = parser.parse_args()
     root = args.data.resolve() / f"scale-{args.scale:g}-seed-{args.seed}"
+    of_lakes = [] if args.study else chosen([*lakes.WORKLOADS, lakes.DELETES], args.only)
+    if of_lakes:
+        print(lakes.race(args.data.resolve() / "lakes", of_lakes, args.repeats), flush=True)
+    if of_lakes and args.only.startswith("lakes"):
+        return 0
     generate(root, args.scale, args.seed, with_paimon=False)
     local = chosen(workloads(root), args.only)
     if any(w.kind == "paimon" for w in local) and (not args.study or "serial" in args.study):

@@ -58,21 +58,28 @@ struct TextOptions {
 // What makes a column of one file the same as a column of another.
 enum class MatchBy : uint8_t { kName, kFieldId };
 
-// What to read of a Paimon table. By default it is the latest snapshot of the main branch.
+// What to read of an Iceberg, Delta or Paimon table. By default it is the latest snapshot of the
+// main branch.
 struct PaimonOptions {
   // At most one of these three.
-  std::optional<uint64_t> snapshot{};
+  std::optional<uint64_t> snapshot{};  // Delta's version. A negative id of Iceberg's is cast.
   std::optional<std::string> tag{};
   std::optional<Timestamp> as_of{};  // The last snapshot at or before this.
   std::optional<std::string> branch{};
-  // In place of the table's own options of the same names. An empty value removes one.
+  // In place of a Paimon table's own options of the same names. An empty value removes one.
   std::map<std::string, std::string> options{};
-  // What Paimon takes from its process's zone: casts of timestamps, and old ORC files. Default:
-  // UTC.
+  // What Paimon and Spark take from their process's zone: Paimon's casts of timestamps and old ORC
+  // files, and Delta's partitions by timestamp. Default: UTC.
   std::optional<std::string> time_zone{};
 };
 
+using VersionOptions = PaimonOptions;
+
 struct OpenOptions {
+  // The member `paimon`, which serves every table format.
+  VersionOptions& version() { return paimon; }
+  const VersionOptions& version() const { return paimon; }
+
   // Such as "parquet" or "csv". By default it is told from each file's content, then its name.
   std::string format{};
   // The table's columns, in place of those that its files have. Values are cast to fit.
@@ -98,6 +105,10 @@ struct OpenOptions {
   std::optional<MatchBy> match_by{};
   // Without one, no data is kept from one scan to the next.
   std::optional<Cache> cache{};
+  // The URL of an Iceberg REST catalog. The source is then a table's name, such as "db.events".
+  std::optional<std::string> catalog{};
+  // Such as "warehouse", "token" and "credential".
+  std::map<std::string, std::string> catalog_options{};
 };
 
 // A member of OpenOptions or of its TextOptions as text, for command lines and configuration.
@@ -111,8 +122,8 @@ struct NamedOption {
   std::optional<std::string> (*get)(const OpenOptions& options);
 };
 
-// All but `schema`, `types`, `storage`, `julian_dates` and `cache`. Setting "options" adds one, as
-// NAME=VALUE.
+// All but `schema`, `types`, `storage`, `julian_dates`, `cache` and `catalog_options`. Setting
+// "options" adds one, as NAME=VALUE.
 std::span<const NamedOption> NamedOptions();
 
 // Throws an Error for an unknown name or a bad value.

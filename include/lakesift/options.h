@@ -117,6 +117,9 @@ struct SplitOptions {
   std::shared_ptr<Source> source{};
   // By default that of the table; after serialising, none.
   std::optional<Cache> cache{};
+  // For a table whose catalog gives out the keys to its files. By default those of the table; after
+  // serialising, none.
+  std::optional<std::map<std::string, std::string>> catalog_options{};
 };
 
 }  // namespace lakesift

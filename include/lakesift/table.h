@@ -19,9 +19,10 @@ class OpenTable;
 // when that is first read. Thread-safe; copies are the same table.
 class Table {
  public:
-  // A source is a file, a folder, a glob or a Paimon table, here or in S3; a URL; a pipe; or "-"
-  // for standard input. This lists them, which for Paimon is to read the manifests of one snapshot.
-  // It opens a data file only to learn that an S3 name is one.
+  // A source is a file, a folder, a glob, or an Iceberg, Delta or Paimon table, here or in S3; a
+  // URL; a pipe; or "-" for standard input. This lists them. Of Iceberg and Delta it only pins a
+  // snapshot, whose files are listed when they are needed. It opens a data file only to learn that
+  // an S3 name is one.
   static Table Open(const std::vector<std::string>& sources, const OpenOptions& options = {});
   static Table Open(const std::string& source, const OpenOptions& options = {}) {
     return Open(std::vector{source}, options);
@@ -47,6 +48,9 @@ class Table {
   Metadata text_options() const;
   // In source order. A file's position here is its number in a row id.
   std::span<const std::string> files() const;
+  // The snapshots that an Iceberg, Delta or Paimon table still has, oldest first, in the columns
+  // snapshot, time and operation. Throws an Error for any other table.
+  Rows History() const;
 
   // Throws an Error for a syntax error, an unknown name or a type that does not fit.
   lakesift::Scan Scan(const ScanOptions& options = {}) const;
@@ -77,7 +81,7 @@ class Table {
   std::shared_ptr<const OpenTable> table_;
 };
 
-// How one file or Paimon table is laid out, as text for people.
+// How one file, or one Iceberg, Delta or Paimon table, is laid out, as text for people.
 std::string Inspect(const std::string& path, const OpenOptions& options = {});
 
 // Such as "0.1.0".

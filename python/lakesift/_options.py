@@ -108,6 +108,16 @@ def table_options(overrides: object) -> list[str]:
     ]
 
 
+def to_catalog_options(options: object) -> dict[str, str]:
+    if not isinstance(options, Mapping):
+        raise TypeMismatchError(f"catalog_options must be a dict, not {type(options).__name__}")
+    return {
+        text("each name in catalog_options", name): str(value)
+        for name, value in options.items()
+        if value is not None
+    }
+
+
 def to_cache(cache: object) -> _core.Cache:
     native = getattr(cache, "_native", None)
     if not isinstance(native, _core.Cache):
@@ -125,6 +135,7 @@ def open_options(
     storage_options: Mapping[str, object] | None = None,
     filesystem: object = None,
     cache: object = None,
+    catalog_options: object = None,
     **named: object,
 ) -> _core.OpenOptions:
     options = _core.OpenOptions()
@@ -133,6 +144,8 @@ def open_options(
     options.storage = to_storage(storage_options, filesystem)
     if cache is not None:
         options.set_cache(to_cache(cache))
+    if catalog_options is not None:
+        options.catalog_options = to_catalog_options(catalog_options)
     if format is not None:
         options.set("format", text("format", format))
     if schema is not None:
@@ -146,7 +159,7 @@ def open_options(
         if name in ("columns", "where", "order_by", "limit", *SCAN_KEYWORDS):
             raise TypeMismatchError(f"{name!r} is an option of scan, not of open")
         if name not in known:
-            nearest = difflib.get_close_matches(name, [*known, "cache"], 1)
+            nearest = difflib.get_close_matches(name, [*known, "cache", "catalog_options"], 1)
             raise TypeMismatchError(
                 f"there is no option {name!r}"
                 + "".join(f"; did you mean {near!r}?" for near in nearest)

@@ -159,11 +159,12 @@ class Split:
         on_corrupt: OnCorrupt | None = None,
         source: Source | None = None,
         cache: Cache | None = None,
+        catalog_options: Mapping[str, object] | None = None,
     ) -> Scan:
         """Each argument replaces the scan's own.
 
-        Credentials, a file system, a cache and a callable do not survive pickling or JSON. A
-        `Source` is pickled with its splits, but must be given again after JSON.
+        Credentials, catalog options, a file system, a cache and a callable do not survive pickling
+        or JSON. A `Source` is pickled with its splits, but must be given again after JSON.
         """
         is_given = storage_options is not None or filesystem is not None
         storage = to_storage(storage_options, filesystem) if is_given else None
@@ -171,7 +172,8 @@ class Split:
         source = self._source if source is None else source
         adapter = None if source is None else SourceAdapter(source)
         native_cache = None if cache is None else _options.to_cache(cache)
-        return Scan(self._native.read(treatment, storage, adapter, native_cache))
+        catalog = None if catalog_options is None else _options.to_catalog_options(catalog_options)
+        return Scan(self._native.read(treatment, storage, adapter, native_cache, catalog))
 
     def to_json(self) -> str:
         """Text that every later release of lakesift reads."""

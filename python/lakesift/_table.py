@@ -62,6 +62,14 @@ class Table:
         """The table's size. It opens no file that `schema` did not, so it may be an estimate."""
         return to_statistics(self._native.statistics())
 
+    def history(self) -> pa.Table:
+        """The snapshots of an Iceberg, Delta or Paimon table, oldest first.
+
+        Its columns are snapshot, time and operation. `open` takes the first as `snapshot`, and the
+        second as `as_of`.
+        """
+        return to_table(self._native.history())
+
     def __arrow_c_schema__(self) -> object:
         return self._native.schema().__arrow_c_schema__()
 
@@ -272,15 +280,17 @@ def open(
     """Opens a source as a table. This only lists its files.
 
     Args:
-        source: A file, a folder, a glob or a Paimon table, here or in S3; an HTTP URL; a list of
-            files; "-" for standard input; a `Source`; or any object with `__arrow_c_stream__`.
+        source: A file, a folder, a glob, or an Iceberg, Delta or Paimon table, here or in S3; an
+            HTTP URL; a list of files; "-" for standard input; a `Source`; any object with
+            `__arrow_c_stream__`; or, with `catalog`, the name of an Iceberg table.
         format: Such as "parquet" or "csv". By default it is told from the content, then the name.
         schema: The table's columns, in place of those that its files have. Values are cast to fit.
         union_by_name: Whether the schema is that of all files together, and not the first one's.
         storage_options: Credentials, an endpoint and the like, for S3 and HTTP.
         cache: Keeps what scans read, for later ones. Without it, no data is kept.
         format_options: `filesystem` (of fsspec or pyarrow), `types`, `match_by`,
-            `hive_partitioning`, and those of each format, such as `delimiter` or `snapshot`.
+            `hive_partitioning`; those of each format, such as `delimiter`; and for tables
+            `snapshot`, `as_of`, `tag`, `branch`, `catalog` and `catalog_options`.
     """
     options = _options.open_options(
         format,
@@ -313,7 +323,7 @@ def scan(
 ) -> Scan:
     """`open(source, ...).scan(...)` in one call, with the options of both.
 
-    Partition folders that the filter rules out are not even listed.
+    Partition folders and manifests that the filter rules out are not even read.
     """
     options = _options.scan_options(
         columns,

@@ -31,7 +31,7 @@ with needs_extra("ray"):
 __all__ = ["read_lakesift"]
 
 # What a split does not carry, and the workers must be given.
-_READ_OPTIONS = ("storage_options", "filesystem", "on_corrupt", "cache")
+_READ_OPTIONS = ("storage_options", "filesystem", "on_corrupt", "cache", "catalog_options")
 
 # Splits that are being searched at once, for each CPU of the cluster.
 _TASKS_PER_CPU = 2

@@ -59,6 +59,7 @@ _PARSERS = {
     "params": _json,
     "null_values": _json,
     "options": _json,
+    "catalog_options": _json,
     "paths": _json,
     "threads": _whole_number,
     "batch_rows": _whole_number,
@@ -81,6 +82,7 @@ class _Query:
                 raise InvalidArgumentError(f"{name} would apply to each partition; use Spark's own")
             else:
                 options[name] = _PARSERS[name](name, text) if name in _PARSERS else text
+        self.catalog_options = options.get("catalog_options")
         self.pushes_filters = options.pop("push_filters", False)
         self.split_bytes = options.pop("split_bytes", "128MB")
         size, directory = options.pop("cache", None), options.pop("cache_dir", None)
@@ -135,7 +137,11 @@ class _Reader(DataSourceReader):  # type: ignore[misc]
     def read(self, partition: InputPartition) -> Iterator[pa.RecordBatch]:
         if partition.value is not None:
             query = self._query
-            scan = partition.value.read(query.storage_options or None, cache=query.cache)
+            scan = partition.value.read(
+                query.storage_options or None,
+                cache=query.cache,
+                catalog_options=query.catalog_options,
+            )
             for batch in scan.batches():
                 yield to_spark_batch(batch, self._schema)
 

@@ -57,9 +57,10 @@ Extractor::Extractor(Table table, ExtractOptions options)
   if (!table_.is_repeatable())
     Fail(ErrorKind::kInvalidArgument,
          "an extractor needs a source that can be read more than once");
-  const ScanPlan plan = MakePlan(table_.table_, ScanOptions{.threads = options_.threads,
-                                                            .on_progress = options_.on_progress,
-                                                            .rows_only = true});
+  const ScanPlan plan =
+      MakePlan(table_.table_->Whole(), ScanOptions{.threads = options_.threads,
+                                                   .on_progress = options_.on_progress,
+                                                   .rows_only = true});
   Run run(plan);
   MappingCache files(plan, run);
   std::atomic<uint64_t> rows = 0;

@@ -9,6 +9,7 @@
 #include "codec/compress.h"
 #include "query/explain/explain.h"
 #include "query/explain/explain_trace.h"
+#include "query/plan/choose_files.h"
 #include "query/plan/narrow.h"
 #include "query/plan/open_for_scan.h"
 #include "query/split/split.h"
@@ -106,9 +107,13 @@ Rows Scan::Collect() const {
 }
 
 uint64_t Scan::Count() const {
-  const auto execution =
-      state_->Start(std::make_shared<const ScanPlan>(ForCounting(*state_->plan)));
-  uint64_t rows = 0;
+  ScanPlan plan = ForCounting(*state_->plan);
+  uint64_t rows = TakeProvenFiles(plan);
+  if (std::optional<uint64_t>& limit = plan.options.limit) {
+    rows = std::min(rows, *limit);
+    *limit -= rows;
+  }
+  const auto execution = state_->Start(std::make_shared<const ScanPlan>(std::move(plan)));
   while (const std::optional<RowBatch> batch = execution->Next()) rows += batch->rows;
   return rows;
 }

@@ -3,6 +3,8 @@
 #include "api/results.h"
 #include "base/terminal_text.h"
 #include "base/text.h"
+#include "column/builder.h"
+#include "query/plan/open_for_scan.h"
 #include "query/preload.h"
 #include "read/drive.h"
 #include "source/sources.h"
@@ -64,7 +66,7 @@ Table Table::WithSchema(Schema schema) const {
   return Table(table_->WithSchema(std::move(schema)));
 }
 
-Statistics Table::statistics() const { return table_->statistics(); }
+Statistics Table::statistics() const { return table_->Whole()->statistics(); }
 
 bool Table::is_repeatable() const { return table_->listing().is_repeatable; }
 
@@ -78,16 +80,44 @@ Metadata Table::text_options() const {
 
 const Schema& Table::schema() const { return table_->schema(); }
 
-std::span<const std::string> Table::files() const { return table_->listing().files; }
+std::span<const std::string> Table::files() const { return table_->Whole()->listing().files; }
+
+Rows Table::History() const {
+  const std::optional<std::vector<Commit>> commits = table_->source().History();
+  if (!commits) {
+    Fail(ErrorKind::kUnsupported,
+         "{} has no history, since it is no Iceberg, Delta or Paimon table",
+         table_->parts().size() == 1 ? table_->parts()[0].path : "the source");
+  }
+  const auto schema = std::make_shared<const Schema>(
+      Schema{{{"snapshot", {TypeId::kInt64}},
+              {"time", {.id = TypeId::kTimestamp, .unit = TimeUnit::kMilli, .timezone = "UTC"}},
+              {"operation", {TypeId::kString}}}});
+  ColumnBuilder snapshots(schema->fields[0].type);
+  ColumnBuilder times(schema->fields[1].type);
+  ColumnBuilder operations(schema->fields[2].type);
+  for (const Commit& commit : *commits) {
+    snapshots.AppendWhole(commit.snapshot);
+    times.AppendWhole(commit.millis);
+    commit.operation ? operations.AppendBytes(*commit.operation) : operations.AppendNull();
+  }
+  Rows rows{schema};
+  if (commits->empty()) return rows;
+  rows.batches.emplace_back(schema,
+                            RowBatch{commits->size(),
+                                     {std::move(snapshots).Finish(), std::move(times).Finish(),
+                                      std::move(operations).Finish()}});
+  return rows;
+}
 
 lakesift::Scan Table::Scan(const ScanOptions& options) const {
-  return lakesift::Scan(MakePlan(table_, options));
+  return lakesift::Scan(PlanScan(table_, options));
 }
 
 void Table::Preload(ScanOptions options) const {
   options.order_by.clear();
   options.limit.reset();
-  lakesift::Preload(MakePlan(table_, std::move(options)));
+  lakesift::Preload(MakePlan(table_->Whole(), std::move(options)));
 }
 
 Rows Table::Take(std::span<const uint64_t> positions, const ExtractOptions& options) const {
@@ -122,7 +152,9 @@ Rows Table::Extract(std::span<const uint64_t> files, std::span<const uint64_t> r
 }
 
 std::string Inspect(const std::string& path, const OpenOptions& options) {
-  const OpenTable table(OpenSource({path}, options), options);
+  const auto whole =
+      std::make_shared<const OpenTable>(OpenSource({path}, options), options)->Whole();
+  const OpenTable& table = *whole;
   if (std::optional<std::string> text = table.source().Describe()) return std::move(*text);
   if (table.parts().size() > 1) {
     Fail(ErrorKind::kInvalidArgument, "{} names {}; inspect one of them, such as {}", path,

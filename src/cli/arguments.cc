@@ -87,7 +87,8 @@ class Parser {
     AddResourceOptions(count);
 
     Add(Command::kSchema, "schema", "List the columns and their types, and what was guessed");
-    Add(Command::kInspect, "inspect", "Show how a file or a Paimon table is laid out");
+    Add(Command::kInspect, "inspect", "Show how a file or a table is laid out");
+    AddOutputOptions(Add(Command::kHistory, "history", "List the snapshots of a table"));
 
     CLI::App& explain = Add(Command::kExplain, "explain", "Show what a scan would do");
     AddScanOptions(explain);
@@ -108,14 +109,24 @@ class Parser {
       if (bare) return kExitBadUsage;
       const bool has_command = !app_.get_subcommands().empty();
       Fail(ErrorKind::kInvalidArgument, "{}\nRun 'lakesift {}--help' for more.",
-           has_command ? error.what()
-                       : "the command must be scan, take, count, schema, inspect or explain",
+           has_command
+               ? error.what()
+               : "the command must be scan, take, count, schema, inspect, history or explain",
            has_command ? app_.get_subcommands()[0]->get_name() + " " : "");
     }
   }
 
  private:
   using Setter = std::function<void(const std::string&)>;
+
+  static constexpr const char* kTableGroup = "Iceberg, Delta and Paimon";
+
+  static std::pair<std::string, std::string> SplitSetting(const std::string& setting,
+                                                          const char* flag) {
+    const size_t equals = setting.find('=');
+    if (equals == std::string::npos) Fail(ErrorKind::kInvalidArgument, "{} takes NAME=VALUE", flag);
+    return {setting.substr(0, equals), setting.substr(equals + 1)};
+  }
 
   static CLI::Option* AddOption(CLI::App& command, const char* names, const char* value,
                                 const char* help, const Setter& set) {
@@ -126,14 +137,14 @@ class Parser {
     CLI::App& app = *app_.add_subcommand(name, help);
     app.footer("");
     app.callback([this, command] { arguments_.command = command; });
-    const bool is_file = command == Command::kInspect;
+    const bool is_file = command == Command::kInspect || command == Command::kHistory;
     CLI::Option* sources =
-        AddOption(
-            app, is_file ? "FILE" : "SOURCE", "",
-            is_file
-                ? "A file or a Paimon table"
-                : "A file, a folder, a quoted glob, a Paimon table, a URL, or - for standard input",
-            [this](const std::string& source) { arguments_.sources.push_back(source); })
+        AddOption(app, command == Command::kInspect ? "FILE" : "SOURCE", "",
+                  command == Command::kHistory ? "An Iceberg, Delta or Paimon table"
+                  : is_file
+                      ? "A file, or an Iceberg, Delta or Paimon table"
+                      : "A file, a folder, a quoted glob, a table, a URL, or - for standard input",
+                  [this](const std::string& source) { arguments_.sources.push_back(source); })
             ->required();
     if (command != Command::kTake && !is_file) sources->expected(1, -1)->allow_extra_args();
     AddInputOptions(app);
@@ -154,10 +165,8 @@ class Parser {
     AddOption(app, "--storage-option", "NAME=VALUE",
               "For S3 and HTTP, such as endpoint=http://localhost:9000",
               [&open](const std::string& setting) {
-                const size_t equals = setting.find('=');
-                if (equals == std::string::npos)
-                  Fail(ErrorKind::kInvalidArgument, "--storage-option takes NAME=VALUE");
-                SetOption(open.storage, setting.substr(0, equals), setting.substr(equals + 1));
+                const auto [name, value] = SplitSetting(setting, "--storage-option");
+                SetOption(open.storage, name, value);
               })
         ->take_all()
         ->group("Input");
@@ -172,7 +181,7 @@ class Parser {
         ->group("Input");
     const char* group = "Input";
     for (const NamedOption& option : NamedOptions()) {
-      if (option.name == "snapshot") group = "Paimon";
+      if (option.name == "snapshot") group = kTableGroup;
       if (option.name == "encoding") group = "CSV and JSON input (default: guessed)";
       // --format is that of the output.
       const std::string name = option.name == "format" ? "input-format" : Hyphenated(option.name);
@@ -192,6 +201,13 @@ class Parser {
             ->group(group);
       }
     }
+    AddOption(app, "--catalog-option", "NAME=VALUE", "Such as warehouse=lake, or token=...",
+              [&open](const std::string& setting) {
+                const auto [name, value] = SplitSetting(setting, "--catalog-option");
+                open.catalog_options[name] = value;
+              })
+        ->take_all()
+        ->group(kTableGroup);
   }
 
   void AddColumnsOption(CLI::App& app) {

@@ -12,7 +12,7 @@ namespace lakesift::cli {
 inline constexpr int kExitBadData = 1;
 inline constexpr int kExitBadUsage = 2;
 
-enum class Command : uint8_t { kScan, kTake, kCount, kSchema, kInspect, kExplain };
+enum class Command : uint8_t { kScan, kTake, kCount, kSchema, kInspect, kHistory, kExplain };
 
 struct Arguments {
   Command command = Command::kScan;

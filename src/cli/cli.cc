@@ -93,6 +93,11 @@ std::string SchemaText(const Table& table) {
 
 Scan MakeScan(const Arguments& arguments) {
   const ScanOptions& options = arguments.scan;
+  if (arguments.command == Command::kHistory) {
+    ArrowArrayStream commits;
+    Table::Open(arguments.sources, arguments.open).History().Export(&commits);
+    return Table::FromStream(&commits).Scan(options);
+  }
   if (arguments.command != Command::kTake)
     return Scan::Open(arguments.sources, arguments.open, options);
   return Table::Open(arguments.sources, arguments.open)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -16,8 +17,12 @@ struct Entry {
   bool operator<(const Entry& other) const { return path < other.path; }
 
   std::string path;
-  std::optional<uint64_t> size{};  // Where the listing tells.
+  // These two where the listing tells.
+  std::optional<uint64_t> size{};
+  std::optional<int64_t> modified_millis{};
 };
+
+using EnoughEntries = std::function<bool(const std::vector<Entry>&)>;
 
 // The server knows who asks, and refuses. It may still allow another kind of request.
 class Forbidden : public Error {
@@ -34,6 +39,12 @@ class RemoteStore {
   virtual std::shared_ptr<const InputFile> Open(const std::string& path, Counters& counters) = 0;
   // What is directly in a folder, in any order.
   virtual std::vector<Entry> Children(const std::string& /*folder*/) { return {}; }
+  // The same, but it may leave out the names up to `after`, and may stop once `is_enough` holds
+  // for what it has.
+  virtual std::vector<Entry> SomeChildren(const std::string& folder, const std::string& /*after*/,
+                                          const EnoughEntries& /*is_enough*/) {
+    return Children(folder);
+  }
   // The files at any depth whose paths start with `prefix`, and perhaps others of its folder.
   virtual std::vector<Entry> Descendants(const std::string& /*prefix*/) { return {}; }
 };

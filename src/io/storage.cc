@@ -97,6 +97,10 @@ std::vector<Entry> Matching(std::vector<Entry> entries, std::string_view source,
   return entries;
 }
 
+bool IsRefusal(const Error& error) {
+  return error.kind() == ErrorKind::kNotFound || dynamic_cast<const Forbidden*>(&error) != nullptr;
+}
+
 std::vector<Entry> EntriesOf(std::vector<std::string> paths) {
   std::vector<Entry> entries;
   for (std::string& path : paths) entries.push_back({std::move(path)});
@@ -186,9 +190,7 @@ bool Storage::AskIfFolder(RemoteStore& store, const std::string& source) {
       return false;
     } catch (const Error& error) {
       // Credentials may allow only one of the two. Other failures would only be repeated.
-      const bool is_refusal =
-          error.kind() == ErrorKind::kNotFound || dynamic_cast<const Forbidden*>(&error) != nullptr;
-      if (!is_refusal) throw;
+      if (!IsRefusal(error)) throw;
       if (!first_error) first_error = error;
     }
   }
@@ -199,10 +201,13 @@ std::vector<Entry> Storage::Children(RemoteStore& store, const std::string& fold
   std::unique_lock lock(mutex_);
   if (const auto known = children_.find(folder); known != children_.end()) return known->second;
   lock.unlock();
-  std::vector<Entry> entries = Matching(
-      WithPlace([&] { return Shown(folder); }, [&] { return Noted(store.Children(folder)); }),
-      folder, folder.size());
-  lock.lock();
+  return KeepChildren(folder, WithPlace([&] { return Shown(folder); },
+                                        [&] { return Noted(store.Children(folder)); }));
+}
+
+std::vector<Entry> Storage::KeepChildren(const std::string& folder, std::vector<Entry> entries) {
+  entries = Matching(std::move(entries), folder, folder.size());
+  const std::lock_guard lock(mutex_);
   return children_[folder] = std::move(entries);
 }
 
@@ -210,6 +215,42 @@ std::vector<Entry> Storage::Noted(std::vector<Entry> entries) {
   const std::lock_guard lock(mutex_);
   for (const Entry& entry : entries) seen_.insert(seen_.end(), entry.path);
   return entries;
+}
+
+std::vector<Entry> Storage::ListQuickly(const std::string& folder, const std::string& after) {
+  if (IsRemote(folder)) {
+    return WithPlace([&] { return Shown(folder); },
+                     [&] { return StoreOf(folder).SomeChildren(folder, after, nullptr); });
+  }
+  std::vector<Entry> entries;
+  if (!IsLocalFolder(folder)) return entries;
+  for (const std::string& name : LocalNamesIn(folder)) entries.push_back({folder + name});
+  return entries;
+}
+
+bool Storage::HasSubfolder(const std::string& source, const std::string& name) {
+  const std::string folder = AsFolder(source);
+  const std::string wanted = folder + name + "/";
+  if (!IsRemote(source)) return !source.empty() && IsLocalFolder(wanted);
+  if ((IsWeb(source) && !options_.file_system) || IsPattern(source)) return false;
+  try {
+    // A name with an extension is likelier a file's, which is then opened anyway.
+    if (HasExtension(source) && !IsFolder(source, false)) return false;
+    if (const std::lock_guard lock(mutex_); children_.contains(folder))
+      return seen_.contains(wanted);
+    bool has_stopped = false;
+    const auto is_enough = [&](const std::vector<Entry>& entries) {
+      return has_stopped = std::ranges::count(entries, wanted, &Entry::path) > 0;
+    };
+    std::vector<Entry> entries =
+        WithPlace([&] { return Shown(folder); },
+                  [&] { return Noted(StoreOf(source).SomeChildren(folder, "", is_enough)); });
+    if (!has_stopped) KeepChildren(folder, std::move(entries));
+  } catch (const Error& error) {
+    // It may yet be a file, or a folder that has only hidden names.
+    if (!IsRefusal(error)) throw;
+  }
+  return IsKnownToHold(wanted, "");
 }
 
 bool Storage::IsKnownToHold(const std::string& folder, std::string_view ending) {

@@ -24,6 +24,8 @@ class Storage {
   // No other storage of this process has it.
   uint64_t serial() const { return serial_; }
 
+  const StorageOptions& options() const { return options_; }
+
   bool IsRemote(const std::string& path) const;
   // A path that holds whatever the working folder.
   std::string Absolute(const std::string& path) const;
@@ -44,6 +46,13 @@ class Storage {
   // What a folder holds down to `depth` levels of folders. Those of the last level are among the
   // entries, and are not looked into.
   std::vector<Entry> ListLevels(const std::string& folder, size_t depth);
+  // What is directly in a folder, in any order; nothing if there is none. Hidden names, and those
+  // up to `after`, may be left out. A local entry has only its path, with no "/" for a folder.
+  std::vector<Entry> ListQuickly(const std::string& folder, const std::string& after = "");
+  // Whether `source` is a folder with a folder of this name in it, hidden or not. A remote listing
+  // stops there; one that runs to its end is kept.
+  bool HasSubfolder(const std::string& source, const std::string& name);
+
   // Whether `folder` holds something, hidden or not, whose name ends in `ending`. It makes no
   // request: of remote storage it knows only what listings have shown since the last EndListing.
   bool IsKnownToHold(const std::string& folder, std::string_view ending);
@@ -65,6 +74,8 @@ class Storage {
   // Notes the entries for IsKnownToHold, and gives them back.
   std::vector<Entry> Noted(std::vector<Entry> entries);
   bool AskIfFolder(RemoteStore& store, const std::string& source);
+  // Of all that `folder` holds, keeps and returns what is not hidden.
+  std::vector<Entry> KeepChildren(const std::string& folder, std::vector<Entry> entries);
 
   const StorageOptions options_;
   const std::shared_ptr<CacheTiers> cache_;

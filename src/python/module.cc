@@ -1,3 +1,4 @@
+#include <nanobind/stl/map.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string_view.h>
 
@@ -43,10 +44,15 @@ void BindTable(nb::module_& module) {
       .def("text_options", &Table::text_options, WithoutGil())
       .def("files",
            [](const Table& self) {
+             const std::span<const std::string> paths = [&] {
+               const GilReleased no_gil;
+               return self.files();
+             }();
              nb::list files;
-             for (const std::string& path : self.files()) files.append(FromPath(path));
+             for (const std::string& path : paths) files.append(FromPath(path));
              return files;
            })
+      .def("history", &Table::History, WithoutGil())
       .def("scan", &Table::Scan, WithoutGil())
       .def("preload", &Table::Preload, WithoutGil())
       .def("take",
@@ -85,11 +91,13 @@ void BindSplit(nb::module_& module) {
           "read",
           [](const Split& self, std::optional<OnCorrupt> on_corrupt,
              std::optional<StorageOptions> storage, const nb::object& source,
-             std::optional<Cache> cache) {
+             std::optional<Cache> cache,
+             std::optional<std::map<std::string, std::string>> catalog_options) {
             return self.Read({std::move(on_corrupt), NoSignalRaised, std::move(storage),
-                              source.is_none() ? nullptr : AdaptSource(source), std::move(cache)});
+                              source.is_none() ? nullptr : AdaptSource(source), std::move(cache),
+                              std::move(catalog_options)});
           },
-          nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none());
+          nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none());
 }
 
 void BindScan(nb::module_& module) {

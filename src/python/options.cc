@@ -109,6 +109,7 @@ void BindOptions(nb::module_& module) {
       .def(nb::init<>())
       .def("set_cache", [](OpenOptions& self, const Cache& cache) { self.cache = cache; })
       .def_rw("storage", &OpenOptions::storage)
+      .def_rw("catalog_options", &OpenOptions::catalog_options)
       .def("set", nb::overload_cast<OpenOptions&, std::string_view, std::string_view>(SetOption))
       .def("set_null_values",
            [](OpenOptions& self, std::vector<std::string> nulls) {

@@ -3,9 +3,13 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "source/delta/delta_source.h"
 #include "source/folder/folder_source.h"
+#include "source/iceberg/iceberg_source.h"
 #include "source/paimon/paimon_source.h"
 #include "source/stream/stream_source.h"
+#include "table/metadata_files.h"
+#include "table/versions.h"
 
 namespace lakesift {
 namespace {
@@ -21,7 +25,10 @@ struct TableKind {
   TableSourcePtr (*restore)(const StoredPart& part, const OpenOptions& options);
 };
 
-constexpr TableKind kKinds[] = {{paimon::kName, paimon::TryOpen, paimon::Restore}};
+// A Delta table may have Iceberg's metadata too, which can lag behind.
+constexpr TableKind kKinds[] = {{delta::kName, delta::TryOpen, delta::Restore},
+                                {iceberg::kName, iceberg::TryOpen, iceberg::Restore},
+                                {paimon::kName, paimon::TryOpen, paimon::Restore}};
 
 void CheckFormatName(std::string_view name) {
   std::vector<std::string> names = FileFormatNames();
@@ -42,9 +49,16 @@ TableSourcePtr OpenSource(const std::vector<std::string>& names, const OpenOptio
   const auto storage = std::make_shared<Storage>(options);
   const std::vector<std::string> sources = storage->WithoutFileUrls(names);
   for (const TableKind& kind : kKinds) {
-    if (const TableSourcePtr table = kind.try_open(storage, sources, options))
-      return table->listing().is_outline && !may_outline ? table->Expand({Filter()}, {}) : table;
+    if (const TableSourcePtr table = kind.try_open(storage, sources, options)) {
+      const Listing& listing = table->listing();
+      return listing.is_outline && !listing.can_wait && !may_outline ? table->Expand({Filter()}, {})
+                                                                     : table;
+    }
   }
+  if (CountChoices(options.version()) > 0 || options.version().branch)
+    FailNotATable(
+        *storage, sources,
+        "snapshot, tag, as_of and branch are for the folder of one Iceberg, Delta or Paimon table");
   return folder::Open(storage, sources, options, may_outline);
 }
 
@@ -68,6 +82,9 @@ TableSourcePtr RestoreSource(const StoredPart& part, const OpenOptions& options)
   return folder::Restore(part, options);
 }
 
-void ForgetVersionOptions(OpenOptions& options) { options.paimon = {}; }
+void ForgetVersionOptions(OpenOptions& options) {
+  options.version() = {};
+  options.catalog.reset();
+}
 
 }  // namespace lakesift

@@ -5,7 +5,8 @@
 // The kinds of table.
 namespace lakesift {
 
-// Lists the table that `names` are. With `may_outline`, the result may have to be expanded.
+// Lists the table that `names` are. The result may be an outline that can wait; with
+// `may_outline`, any outline.
 TableSourcePtr OpenSource(const std::vector<std::string>& names, const OpenOptions& options,
                           bool may_outline = false);
 TableSourcePtr OpenSource(std::shared_ptr<Source> source, const OpenOptions& options);

@@ -48,6 +48,37 @@ class CountingReader final : public ColumnReader {
   uint64_t first_;
 };
 
+class StructReader final : public ColumnReader {
+ public:
+  explicit StructReader(std::vector<std::unique_ptr<ColumnReader>> fields)
+      : fields_(std::move(fields)) {}
+
+  ColumnCost cost() const override {
+    ColumnCost cost;
+    for (const auto& field : fields_) cost += field->cost();
+    return cost;
+  }
+  Resumable<> Load(const Selection& rows) override {
+    std::vector<Resumable<>> work;
+    for (const auto& field : fields_) work.push_back(field->Load(rows));
+    co_await Together(work);
+  }
+  Column Read(const Selection& rows, bool will_reread) override {
+    Column column{{TypeId::kStruct}, rows.count()};
+    for (const auto& field : fields_) column.children.push_back(field->Read(rows, will_reread));
+    return column;
+  }
+  void Release(uint64_t end, const Selection& still_wanted) override {
+    for (const auto& field : fields_) field->Release(end, still_wanted);
+  }
+  void ReleaseAll() override {
+    for (const auto& field : fields_) field->ReleaseAll();
+  }
+
+ private:
+  std::vector<std::unique_ptr<ColumnReader>> fields_;
+};
+
 // Changes the values and the bounds of another reader, and leaves the rest to it.
 class WrappingReader : public ColumnReader {
  public:
@@ -145,6 +176,10 @@ std::unique_ptr<ColumnReader> ReadyColumn(Column values) {
 
 std::unique_ptr<ColumnReader> CountingColumn(DataType type, uint64_t first) {
   return std::make_unique<CountingReader>(std::move(type), first);
+}
+
+std::unique_ptr<ColumnReader> StructColumn(std::vector<std::unique_ptr<ColumnReader>> fields) {
+  return std::make_unique<StructReader>(std::move(fields));
 }
 
 std::unique_ptr<ColumnReader> AdaptedColumn(std::unique_ptr<ColumnReader> stored,

@@ -18,6 +18,8 @@ std::unique_ptr<ColumnReader> ReadyColumn(Column values);
 // `first`, `first + 1` and so on, as a 64-bit `type`.
 std::unique_ptr<ColumnReader> CountingColumn(DataType type, uint64_t first);
 
+// A struct of `fields`, for an adapter that needs several. Its type does not list them.
+std::unique_ptr<ColumnReader> StructColumn(std::vector<std::unique_ptr<ColumnReader>> fields);
 // `stored`, whose first row is `first_row` of the file, through an adapter. Bounds pass through it
 // too; bloom filters and dictionaries do not.
 std::unique_ptr<ColumnReader> AdaptedColumn(std::unique_ptr<ColumnReader> stored,

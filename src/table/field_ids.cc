@@ -1,5 +1,7 @@
 #include "table/field_ids.h"
 
+#include <charconv>
+
 #include <fmt/core.h>
 
 namespace lakesift {
@@ -45,6 +47,16 @@ std::optional<IdConflict> FindIdConflict(FieldMatcher& fields, std::span<const s
   }
   return IdConflict{fmt::format("'{}' has field id {} here, but {}", field.name,
                                 stored[by_name.value_or(0)].id.value_or(0), id)};
+}
+
+std::optional<int32_t> IdOf(const Field& stored) {
+  for (const auto& [name, text] : stored.metadata) {
+    int32_t id = 0;
+    if (name == "iceberg.id" &&
+        std::from_chars(text.data(), text.data() + text.size(), id).ec == std::errc())
+      return id;
+  }
+  return stored.id;
 }
 
 void ForgetIds(std::vector<Field>& fields) {

@@ -16,6 +16,9 @@ struct IdConflict {
 // or for one beneath it.
 std::optional<IdConflict> FindIdConflict(FieldMatcher& fields, std::span<const size_t> path);
 
+// The id that a table format gave a stored field. ORC and Avro have it as an attribute.
+std::optional<int32_t> IdOf(const Field& stored);
+
 // At any depth, so that only names match.
 void ForgetIds(std::vector<Field>& fields);
 

@@ -26,6 +26,8 @@ struct ColumnSource {
   FieldPath path{};  // In the file; if it is empty, every row has the one of `constant`.
   Column constant{};
   std::shared_ptr<const ColumnAdapter> adapter{};  // Null if they need none.
+  // In place of a path or a constant: what is adapted is a struct of these.
+  std::vector<ColumnSource> fields{};
 };
 
 // The columns that a file stands for. Immutable.

@@ -1,6 +1,7 @@
 #include "table/kept_metadata.h"
 
 #include "base/runtime/kept_state_lock.h"
+#include "cache/claim.h"
 #include "read/drive.h"
 
 namespace lakesift {
@@ -41,6 +42,23 @@ std::vector<Bytes> KeptIndexes::Read(const InputFile& file, std::span<const Byte
     ranges_.try_emplace({ranges[i].offset, ranges[i].length}, copy);
   }
   return found;
+}
+
+std::shared_ptr<const void> KeptValues::Get(const void* key, const std::function<Loaded()>& load) {
+  const auto find = [&] {
+    const auto lock = LockToReadKeptState();
+    const auto found = values_.find(key);
+    return found == values_.end() ? nullptr : found->second.lock();
+  };
+  if (auto value = find()) return value;
+  const FillClaim claim(this, {}, reinterpret_cast<uintptr_t>(key), &load);
+  if (auto value = find()) return value;
+  const Loaded loaded = load();
+  const bool is_kept = TryKeep(kept_bytes_, loaded.bytes);
+  const LockToChangeKeptState changing;
+  values_[key] = loaded.value;
+  if (is_kept) kept_.push_back(loaded.value);
+  return loaded.value;
 }
 
 TableFile KeptFiles::Get(size_t number, bool is_remote, const std::function<TableFile()>& open,

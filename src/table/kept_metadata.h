@@ -31,6 +31,24 @@ class KeptIndexes {
   std::map<std::pair<uint64_t, uint64_t>, Bytes> ranges_;
 };
 
+// What several files share, such as a file of deletes. One that there is no room to keep is still
+// shared for as long as somebody holds it.
+class KeptValues {
+ public:
+  struct Loaded {
+    std::shared_ptr<const void> value;
+    uint64_t bytes = 0;
+  };
+
+  // What `load` gives, or gave for the same `key`. Threads that ask together load once.
+  std::shared_ptr<const void> Get(const void* key, const std::function<Loaded()>& load);
+
+ private:
+  std::atomic<uint64_t> kept_bytes_ = 0;
+  std::unordered_map<const void*, std::weak_ptr<const void>> values_;
+  std::vector<std::shared_ptr<const void>> kept_;
+};
+
 class KeptFiles {
  public:
   // The kept file, or else what `open` gives. How a text reads depends on the table's schema, so

@@ -30,6 +30,27 @@ std::shared_ptr<const OpenTable> OpenTable::WithSchema(Schema schema) const {
   return table;
 }
 
+std::shared_ptr<const OpenTable> OpenTable::Whole(const Request& request) const {
+  if (!listing().is_outline) return shared_from_this();
+  if (const auto lock = LockToReadKeptState(); whole_) return whole_;
+  const auto whole =
+      std::make_shared<const OpenTable>(source().Expand(request, {}), options_, columns());
+  prefers_whole_ = true;
+  const LockToChangeKeptState lock;
+  if (!whole_) whole_ = whole;
+  return whole_;
+}
+
+void OpenTable::NoteExpansion(const Listing& expanded) const {
+  // Going through a longer list takes as long as reading the manifests that a filter leaves.
+  constexpr uint64_t kMostKeptParts = 20'000;
+  const Metrics& skipped = expanded.skipped;
+  if (expanded.parts.size() + skipped.files_skipped_by_partition +
+          skipped.files_skipped_by_statistics <=
+      kMostKeptParts)
+    prefers_whole_ = true;
+}
+
 void OpenTable::ExpectFullScan() const {
   if (ready_columns_ == nullptr && !options_.schema && !options_.union_by_name)
     source().ExpectFullScan();
@@ -76,6 +97,16 @@ std::optional<size_t> OpenTable::ListedColumnOf(const ColumnRef& column) const {
   if (!own || column.path.size() > 1 || VirtualColumnAt(column.path)) return std::nullopt;
   const std::optional<size_t> match = columns().listed[column.path[0]];
   return match && own->fields[*match].type == PlainType(column.field.type) ? match : std::nullopt;
+}
+
+FieldPath OpenTable::ListedPathOf(const ColumnRef& column) const {
+  if (VirtualColumnAt(column.path)) return {};
+  FieldPath path = column.path;
+  const std::optional<size_t> top =
+      ListedColumnOf(path.size() == 1 ? column : ColumnRef{{path[0]}, fields()[path[0]]});
+  if (!top) return {};
+  path[0] = *top;
+  return path;
 }
 
 Statistics OpenTable::statistics() const {
@@ -135,7 +166,8 @@ TableFile OpenTable::OpenPinned(size_t number, const Expected& expected, Counter
   std::optional<FileVersion>& pinned = shared_->versions[number];
   if (!pinned) pinned = file.version;
   WithPlace([&] { return file.path; }, [&] { CheckSameVersion(*pinned, file.version); });
-  if (!sizes_[number].exact && !listing().schema) sizes_[number] = file.statistics();
+  const bool tells_size = !listing().schema || (file.reader && !parts()[number].hides_rows);
+  if (!sizes_[number].exact && tells_size) sizes_[number] = file.statistics();
   return file;
 }
 

@@ -19,13 +19,22 @@ inline constexpr int kRowIdShift = 48;
 
 // A table source with its schema. Each file is pinned to the version that is first seen, and its
 // metadata is kept. Thread-safe.
-class OpenTable {
+class OpenTable : public std::enable_shared_from_this<OpenTable> {
  public:
   // Opens nothing. `schema` is one that was worked out before.
   OpenTable(TableSourcePtr source, OpenOptions options, std::optional<TableSchema> schema = {});
 
   // The same files, in the versions that are pinned, under a declared schema.
   std::shared_ptr<const OpenTable> WithSchema(Schema schema) const;
+  // This table with all its parts. An outline is expanded by `request`, which must rule nothing
+  // out, and keeps the result.
+  std::shared_ptr<const OpenTable> Whole(const Request& request) const;
+  std::shared_ptr<const OpenTable> Whole() const { return Whole({Filter()}); }
+  // Of an outline: whether a query had better use the whole table, than list what it needs anew.
+  bool PrefersWhole() const { return prefers_whole_; }
+  // Tells an outline what a query's own listing came to.
+  void NoteExpansion(const Listing& expanded) const;
+
   // For a table that will come to each file once.
   void KeepNoMetadata() { keeps_metadata_ = false; }
 
@@ -57,6 +66,8 @@ class OpenTable {
   bool TakesColumnsOfAnother(size_t file) const;
   // The column of the listing's schema that this is, with nothing declared to change it.
   std::optional<size_t> ListedColumnOf(const ColumnRef& column) const;
+  // The same for a field at any depth; empty if there is none.
+  FieldPath ListedPathOf(const ColumnRef& column) const;
 
   // From the files that have been opened, and the sizes of the rest.
   Statistics statistics() const;
@@ -88,6 +99,8 @@ class OpenTable {
   std::vector<std::string> warnings_;
   bool keeps_metadata_ = true;
   mutable KeptFiles kept_;
+  mutable std::shared_ptr<const OpenTable> whole_;  // Kept state too.
+  mutable std::atomic<bool> prefers_whole_ = false;
 
   mutable std::mutex columns_mutex_;
   mutable std::optional<TableSchema> columns_;

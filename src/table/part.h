@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "column/text/json_tree.h"
+#include "lakesift/metrics.h"
 #include "read/forward/forward_file.h"
 
 // What a table is made of, as plain data.
@@ -57,12 +58,21 @@ struct Listing {
 
   std::optional<FileRange> range{};  // Of a split's only part.
   bool is_outline = false;           // It may lack parts, until it is expanded.
-  size_t skipped_folders = 0;        // By expanding.
+  // Of an outline that has pinned a version, and so gives the same whenever it is expanded.
+  bool can_wait = false;
+  Metrics skipped{};  // The folders and files that expanding has left out.
   // If a row may come from several files, and so has no identity: what to call the table.
   std::optional<std::string> merged_as{};
   bool is_remote = false;  // Whether any part is.
   bool is_repeatable = true;
   bool needs_consumer = false;  // Its blocks must be fetched on the consumer's thread.
+};
+
+// An entry of a table's history.
+struct Commit {
+  int64_t snapshot = 0;
+  int64_t millis = 0;
+  std::optional<std::string> operation{};
 };
 
 // A part as a split holds it.
@@ -75,6 +85,7 @@ struct StoredPart {
   // What else its kind of table needs, under that name. Plain files have neither.
   std::string kind{};
   std::shared_ptr<const JsonTree> details{};
+  uint64_t split_version = 1;        // The first that knows its kind.
   std::shared_ptr<Source> source{};  // A user's. This is never stored.
 };
 

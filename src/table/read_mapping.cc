@@ -44,11 +44,15 @@ ReadMapping::ReadMapping(TableFile file, std::span<const ColumnRef> columns)
 }
 
 ReadMapping::Origin ReadMapping::OriginOf(ColumnSource source) {
-  const auto kind = source.path.empty() ? Origin::Kind::kConstant : Origin::Kind::kStored;
-  return {.kind = kind,
-          .path = std::move(source.path),
-          .constant = std::move(source.constant),
-          .adapter = std::move(source.adapter)};
+  using Kind = Origin::Kind;
+  Origin origin{.kind = !source.fields.empty() ? Kind::kStruct
+                        : source.path.empty()  ? Kind::kConstant
+                                               : Kind::kStored,
+                .path = std::move(source.path),
+                .constant = std::move(source.constant),
+                .adapter = std::move(source.adapter)};
+  for (ColumnSource& field : source.fields) origin.fields.push_back(OriginOf(std::move(field)));
+  return origin;
 }
 
 ReadMapping::Origin ReadMapping::Locate(const FieldPath& path, const ColumnRef& column) const {
@@ -172,7 +176,8 @@ Bounds ReadMapping::BoundsOf(size_t segment, size_t slot) const {
     const Int256 first = origin.first + rows.first_row;
     return {first, first + rows.rows - 1, false};
   }
-  Bounds bounds = origin.kind == Origin::Kind::kConstant
+  Bounds bounds = origin.kind == Origin::Kind::kStruct ? Bounds()
+                  : origin.kind == Origin::Kind::kConstant
                       ? Bounds::OfConstant(origin.constant)
                       : WithPlace([&] { return file_.path; },
                                   [&] { return file_.reader->BoundsOf(segment, origin.path); });
@@ -183,25 +188,31 @@ Bounds ReadMapping::BoundsOf(size_t segment, size_t slot) const {
                     origin.cast_mode);
 }
 
-std::unique_ptr<ColumnReader> ReadMapping::Present(std::unique_ptr<ColumnReader> stored,
-                                                   uint64_t first_row, size_t slot,
-                                                   WarningLog& warnings) const {
-  const Origin& origin = origins_[slot];
-  const Field& field = columns_[slot].field;
-  if (origin.kind == Origin::Kind::kCounting)
-    return CountingColumn(field.type, origin.first + first_row);
-  if (origin.kind == Origin::Kind::kConstant) stored = ConstantColumn(origin.constant);
-  if (origin.adapter) stored = AdaptedColumn(std::move(stored), origin.adapter, first_row);
+std::unique_ptr<ColumnReader> ReadMapping::Present(const Origin& origin, const Field& field,
+                                                   const StoredReaders& stored, uint64_t first_row,
+                                                   WarningLog& warnings) {
+  std::unique_ptr<ColumnReader> reader;
+  switch (origin.kind) {
+    case Origin::Kind::kCounting: return CountingColumn(field.type, origin.first + first_row);
+    case Origin::Kind::kStored: reader = stored(origin.path); break;
+    case Origin::Kind::kConstant: reader = ConstantColumn(origin.constant); break;
+    case Origin::Kind::kStruct:
+      std::vector<std::unique_ptr<ColumnReader>> fields;
+      for (const Origin& one : origin.fields)
+        fields.push_back(Present(one, field, stored, first_row, warnings));
+      reader = StructColumn(std::move(fields));
+  }
+  if (origin.adapter) reader = AdaptedColumn(std::move(reader), origin.adapter, first_row);
   return origin.needs_cast
-             ? CastColumn(std::move(stored), origin.cast_from, field, origin.cast_mode, warnings)
-             : std::move(stored);
+             ? CastColumn(std::move(reader), origin.cast_from, field, origin.cast_mode, warnings)
+             : std::move(reader);
 }
 
 std::unique_ptr<ColumnReader> ReadMapping::OpenColumn(SegmentReader& stored, size_t segment,
                                                       size_t slot, WarningLog& warnings) const {
-  const Origin& origin = origins_[slot];
-  return Present(origin.kind == Origin::Kind::kStored ? stored.OpenColumn(origin.path) : nullptr,
-                 file_.reader->segments()[segment].first_row, slot, warnings);
+  const auto open = [&](const FieldPath& path) { return stored.OpenColumn(path); };
+  return Present(origins_[slot], columns_[slot].field, open,
+                 file_.reader->segments()[segment].first_row, warnings);
 }
 
 Bounds ReadMapping::BoundsOf(size_t slot) const {
@@ -225,11 +236,14 @@ Pushdown ReadMapping::PushDown(const Filter& filter, Pruning pruning) const {
   return pushdown;
 }
 
+void ReadMapping::AddStoredPaths(const Origin& origin, std::vector<FieldPath>& paths) {
+  if (origin.kind == Origin::Kind::kStored) paths.push_back(origin.path);
+  for (const Origin& field : origin.fields) AddStoredPaths(field, paths);
+}
+
 std::vector<FieldPath> ReadMapping::StoredPaths(std::span<const size_t> slots) const {
   std::vector<FieldPath> paths;
-  for (const size_t slot : slots) {
-    if (origins_[slot].kind == Origin::Kind::kStored) paths.push_back(origins_[slot].path);
-  }
+  for (const size_t slot : slots) AddStoredPaths(origins_[slot], paths);
   return paths;
 }
 
@@ -242,12 +256,12 @@ std::vector<Column> ReadMapping::Convert(const Block& block, std::span<const siz
       faults);
   if (new_key) WarnOfAddedColumn(file_, *new_key, warnings);
   auto next = stored.begin();
+  const auto take_next = [&](const FieldPath&) { return ReadyColumn(std::move(*next++)); };
   std::vector<Column> columns;
   for (const size_t slot : slots) {
-    auto reader =
-        origins_[slot].kind == Origin::Kind::kStored ? ReadyColumn(std::move(*next++)) : nullptr;
     columns.push_back(
-        Present(std::move(reader), block.rows().begin, slot, warnings)->Read(rows, false));
+        Present(origins_[slot], columns_[slot].field, take_next, block.rows().begin, warnings)
+            ->Read(rows, false));
   }
   return columns;
 }

@@ -38,7 +38,7 @@ class ReadMapping {
 
  private:
   struct Origin {
-    enum class Kind : uint8_t { kStored, kConstant, kCounting };
+    enum class Kind : uint8_t { kStored, kConstant, kCounting, kStruct };
 
     Kind kind = Kind::kStored;
     bool needs_cast = false;
@@ -49,6 +49,7 @@ class ReadMapping {
         adapter{};  // Of the file's view. It comes before the cast.
     DataType cast_from{};
     CastMode cast_mode = CastMode::kExact;
+    std::vector<Origin> fields{};  // kStruct.
   };
 
   // `fields` pairs the file's schema with the table's.
@@ -60,9 +61,12 @@ class ReadMapping {
   // Of the column at `path` of the file's schema, which is its view's if it has one.
   Origin Locate(const FieldPath& path, const ColumnRef& column) const;
   static Origin OriginOf(ColumnSource source);
-  // `stored` reads the column if the file has it. Rows count from `first_row`.
-  std::unique_ptr<ColumnReader> Present(std::unique_ptr<ColumnReader> stored, uint64_t first_row,
-                                        size_t slot, WarningLog& warnings) const;
+  using StoredReaders = std::function<std::unique_ptr<ColumnReader>(const FieldPath&)>;
+  // Both come to the stored columns in the same order. Rows count from `first_row`.
+  static void AddStoredPaths(const Origin& origin, std::vector<FieldPath>& paths);
+  static std::unique_ptr<ColumnReader> Present(const Origin& origin, const Field& field,
+                                               const StoredReaders& stored, uint64_t first_row,
+                                               WarningLog& warnings);
 
   TableFile file_;
   std::span<const ColumnRef> columns_;

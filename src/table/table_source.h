@@ -16,6 +16,9 @@ struct Request {
   // By slot: the column of the listing's schema that it is, if it is one as it stands.
   std::vector<std::optional<size_t>> columns{};
   size_t threads = 0;
+  // By slot: the same for fields at any depth. Empty for any other.
+  std::vector<FieldPath> paths{};
+  std::optional<size_t> ranked_slot{};  // That of a top-N's first key.
 };
 
 // Why a part need not be opened.
@@ -50,6 +53,20 @@ class TableSource {
   virtual std::function<Skip(size_t part)> JudgeOf(const Request& /*request*/) const {
     return nullptr;
   }
+  // Whether metadata proves that every row of a part passes. It may be null, as above.
+  virtual std::function<bool(size_t part)> ProofOf(const Request& /*request*/) const {
+    return nullptr;
+  }
+  // The bounds of the request's ranked slot in each part. It may be null.
+  virtual std::function<Bounds(size_t part)> RanksOf(const Request& /*request*/) const {
+    return nullptr;
+  }
+
+  // Oldest first. Nothing for a table that has no versions.
+  virtual std::optional<std::vector<Commit>> History() const { return std::nullopt; }
+  // How its files are reached, if the table knows better than the options that opened it.
+  virtual const StorageOptions* storage_options() const { return nullptr; }
+
   // For a table that can filter, sort and count rows itself. Null for any other.
   virtual const Source* delegate() const { return nullptr; }
   // Says that every part is about to be opened, starting with the first alone.

@@ -86,7 +86,7 @@ def random_flat(rng, kind):
     if pa.types.is_temporal(kind):
         return random_integer(rng, -(10**5), 10**5) * (1 if kind == pa.date32() else 1_000_003)
     if pa.types.is_fixed_size_binary(kind):
-        return bytes(rng.choices([0, 1, 127, 128, 255], k=3))
+        return bytes(rng.choices([0, 1, 127, 128, 255], k=kind.byte_width))
     text = "".join(rng.choices(PIECES, k=rng.randint(0, 4)))
     return text.encode() + rng.choice([b"", b"\xff"]) if pa.types.is_binary(kind) else text
 

@@ -25,10 +25,14 @@ def types_of(schema):
     """Each column's type by name, the fields of structs included."""
     types = {}
     for field in schema:
-        types[field.name] = field.type
+        types[field.name] = getattr(field.type, "storage_type", field.type)
         if pa.types.is_struct(field.type):
             types.update({f"{field.name}.{name}": t for name, t in types_of(field.type).items()})
     return types
+
+
+def spelt(name):
+    return ".".join(f'"{part}"' if " " in part else part for part in name.split("."))
 
 
 def is_text(kind):
@@ -103,7 +107,7 @@ class RandomFilter:
     def leaf(self):
         rng = self.rng
         name, kind = rng.choice(list(self.types.items()))
-        values = self.full[name]
+        values, name = self.full[name], spelt(name)
         choice = rng.random()
         is_list = pa.types.is_list(kind) or pa.types.is_large_list(kind)
         if is_list and not pa.types.is_nested(kind.value_type) and choice < 0.7:
@@ -135,7 +139,7 @@ class RandomFilter:
                 if t == kind or all(map(pa.types.is_integer, (t, kind)))
             ]
             other = rng.choice(alike)
-            return f"{name} {symbol} {other}", lambda row: compare(
+            return f"{name} {symbol} {spelt(other)}", lambda row: compare(
                 values[row], self.full[other][row]
             )
         constant = self.constant(values, kind)

@@ -18,8 +18,8 @@ import test_differential as stored
 import test_paimon_corpus as paimon
 import test_text_differential as text
 from oracle import assert_rows, columns_of
-from paimon_checks import check_queries
 from random_filters import RandomFilter
+from table_checks import check_queries
 
 SEEDS = range(1000, 1000 + int(os.environ.get("LAKESIFT_SEEDS", "150")) // 6)
 

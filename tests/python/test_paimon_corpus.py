@@ -17,7 +17,7 @@ import pytest
 import lakesift
 from altered import try_alterations
 from oracle import values_of
-from paimon_checks import check_queries
+from table_checks import check_queries
 
 FOLDER = Path(os.environ.get("LAKESIFT_CORPUS", "")) / "paimon"
 MANIFEST = FOLDER / "manifest.json"

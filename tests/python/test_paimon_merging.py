@@ -14,7 +14,7 @@ import lakesift
 import paimon_peer
 from handmade_paimon import Table, binary_row, deletion_vector, read
 from oracle import assert_same
-from paimon_checks import check_queries
+from table_checks import check_queries
 
 SEEDS = range(int(os.environ.get("LAKESIFT_SEEDS", "150")) // 5)
 INSERT, UPDATE_BEFORE, UPDATE_AFTER, DELETE = range(4)

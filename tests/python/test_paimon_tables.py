@@ -12,7 +12,7 @@ import pytest
 
 import lakesift
 from handmade_paimon import Table, deletion_vector, read
-from paimon_checks import check_queries
+from table_checks import check_queries
 
 LTZ = "TIMESTAMP(3) WITH LOCAL TIME ZONE"
 

@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "lakesift/error.h"
+#include "base/fail.h"
 
 namespace lakesift {
 
@@ -83,17 +83,22 @@ inline std::optional<uint64_t> CountOrNothing(const JsonTree& json) {
   return json.is_null() ? std::nullopt : std::optional(json.count());
 }
 
-// Gives `read` a document that a file holds, where anything unexpected is bad data. Errors are led
-// by `place`.
+// Runs `read` on a document that a file or a server gave, where anything unexpected is bad data.
 template <typename Read>
-auto ReadDocument(std::string_view place, std::string_view json, const Read& read) {
+auto AsBadData(const Read& read) {
   try {
-    return read(JsonTree::Parse(json));
+    return read();
   } catch (const Error& error) {
     throw Error(error.kind() == ErrorKind::kInvalidArgument ? ErrorKind::kBadData : error.kind(),
-                error.what())
-        .In(place);
+                error.what());
   }
+}
+
+// Parses one for `read`. Errors are led by `place`.
+template <typename Read>
+auto ReadDocument(std::string_view place, std::string_view json, const Read& read) {
+  return WithPlace([&] { return place; },
+                   [&] { return AsBadData([&] { return read(JsonTree::Parse(json)); }); });
 }
 
 }  // namespace lakesift

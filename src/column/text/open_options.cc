@@ -30,6 +30,17 @@ struct Count {
   static std::string Print(uint64_t count) { return std::to_string(count); }
 };
 
+// Iceberg's are signed.
+struct SnapshotId {
+  static std::optional<uint64_t> Parse(std::string_view text) {
+    if (!text.starts_with('-')) return Count::Parse(text);
+    const std::optional<uint64_t> magnitude = Count::Parse(text.substr(1));
+    return magnitude && *magnitude <= uint64_t{1} << 63 ? std::optional(0 - *magnitude)
+                                                        : std::nullopt;
+  }
+  static std::string Print(uint64_t id) { return std::to_string(static_cast<int64_t>(id)); }
+};
+
 // ISO 8601, or milliseconds since 1970 as Paimon writes them.
 struct Instant {
   static std::optional<Timestamp> Parse(std::string_view text) {
@@ -176,7 +187,9 @@ constexpr NamedOption Option(std::string_view name, std::string_view values,
     const auto value = Form::Parse(text);
     if (!value) {
       Fail(ErrorKind::kInvalidArgument, "'{}' is not {}", text,
-           std::is_same_v<Form, Count> ? "a whole number of 0 or more" : "one of its values");
+           std::is_same_v<Form, Count>        ? "a whole number of 0 or more"
+           : std::is_same_v<Form, SnapshotId> ? "a whole number"
+                                              : "one of its values");
     }
     MemberOf(options, Member) = *value;
   };
@@ -203,16 +216,18 @@ constexpr NamedOption kOptions[] = {
                                                      "The unit of INT96 and ORC timestamps"),
     Option<&OpenOptions::verify_checksums, Truth>("verify_checksums", kTruth,
                                                   "Check the CRC of each page that is decoded"),
-    Option<&PaimonOptions::snapshot, Count>("snapshot", "ID",
-                                            "The snapshot to read (default: the latest)"),
+    Option<&PaimonOptions::snapshot, SnapshotId>(
+        "snapshot", "ID", "The snapshot, or Delta's version (default: the current one)"),
     Option<&PaimonOptions::tag, Word>("tag", "NAME", "The tag to read"),
     Option<&PaimonOptions::as_of, Instant>("as_of", "TIME",
                                            "Read the last snapshot at or before this"),
     Option<&PaimonOptions::branch, Word>("branch", "NAME", "The branch to read (default: main)"),
-    {"options", "NAME=VALUE", "Override one of the table's options; may be repeated", AddOverride,
+    Option<&OpenOptions::catalog, Word>(
+        "catalog", "URL", "An Iceberg REST catalog, in which the source names a table"),
+    {"options", "NAME=VALUE", "Override a Paimon table's option; may be repeated", AddOverride,
      PrintOverrides},
-    Option<&PaimonOptions::time_zone, Word>("time_zone", "ZONE",
-                                            "For casts of timestamps (default: UTC)"),
+    Option<&PaimonOptions::time_zone, Word>(
+        "time_zone", "ZONE", "That of Paimon's casts and of Delta's partitions (default: UTC)"),
     {"encoding", "NAME", "Of CSV and JSON: utf-8, windows-1252, gbk or any that iconv knows",
      SetEncoding, PrintEncoding},
     Option<&TextOptions::newline, Choice<kNewlines>>("newline", "lf|cr",

@@ -4,6 +4,7 @@
 #include "base/int256.h"
 #include "column/dense_values.h"
 #include "column/type_traits.h"
+#include "format/avro/values.h"
 #include "format/java_time.h"
 
 namespace lakesift::avro {
@@ -11,63 +12,6 @@ namespace {
 
 // Items that take no bytes are bounded by nothing else.
 constexpr uint64_t kMostEmptyItems = uint64_t{1} << 24;
-
-// Only the data says how deep a recursive type goes, and each level takes some of the stack.
-constexpr size_t kMostSkippedDepth = 4096;
-
-std::span<const uint8_t> TakeBytes(ByteReader& in) {
-  return in.Take(static_cast<uint64_t>(in.ReadZigZag()));
-}
-
-uint32_t ReadChoice(ByteReader& in, uint64_t choices, const char* noun) {
-  const int64_t choice = in.ReadZigZag();
-  if (static_cast<uint64_t>(choice) >= choices) FailBadData("{} has no choice {}", noun, choice);
-  return static_cast<uint32_t>(choice);
-}
-
-uint32_t ReadBranch(const Node& node, ByteReader& in) {
-  return node.branches == 0 ? 0 : ReadChoice(in, node.branches, "a union");
-}
-
-uint32_t MemberOf(const Node& node, uint32_t branch) {
-  return branch - (branch > node.null_branch ? 1 : 0);
-}
-
-void SkipNested(const Node& node, uint32_t branch, ByteReader& in, size_t depth);
-
-inline void Skip(const Node& node, ByteReader& in, size_t depth = 0) {
-  const uint32_t branch = ReadBranch(node, in);
-  if (branch == node.null_branch) return;
-  switch (node.kind) {
-    case Kind::kInt:
-    case Kind::kLong:
-    case Kind::kEnum: in.ReadVarint(); break;
-    case Kind::kBool: in.Take(1); break;
-    case Kind::kFixed: in.Take(node.size); break;
-    case Kind::kBytes:
-    case Kind::kDecimal: node.size > 0 ? in.Take(node.size) : TakeBytes(in); break;
-    default: SkipNested(node, branch, in, depth + 1);
-  }
-}
-
-void SkipNested(const Node& node, uint32_t branch, ByteReader& in, size_t depth) {
-  if (node.kind == Kind::kEnclosing) {
-    if (depth > kMostSkippedDepth)
-      Fail(ErrorKind::kUnsupported, "a value nests more than {} levels deep", kMostSkippedDepth);
-    return Skip(*node.enclosing, in, depth);
-  }
-  if (node.kind == Kind::kUnion) return Skip(node.children[MemberOf(node, branch)], in, depth);
-  if (node.kind != Kind::kArray) {
-    for (const Node& field : node.children) Skip(field, in, depth);
-    return;
-  }
-  for (int64_t count = in.ReadZigZag(); count != 0; count = in.ReadZigZag()) {
-    // A negative count is followed by the size of its items.
-    if (count < 0) TakeBytes(in);
-    for (; count > 0 && !node.children[0].takes_no_bytes; --count)
-      Skip(node.children[0], in, depth);
-  }
-}
 
 DenseValues ValuesFor(const Node& node) {
   if (node.kind == Kind::kEnum) return {DenseValues::Form::kFixed, sizeof(uint32_t)};

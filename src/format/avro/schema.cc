@@ -212,6 +212,9 @@ class Parser {
       const std::string& name = field.Required("name").text();
       Weigh((depth + 1) * (name.size() / 64));
       fields.push_back(Named(name, Parse(field.Required("type"), space, depth + 1)));
+      // Under the name that it has in ORC.
+      if (const JsonTree& id = field["field-id"]; id.is_integer())
+        fields.back().field.metadata.emplace_back("iceberg.id", std::to_string(id.integer()));
     }
     return Parent(Kind::kRecord, TypeId::kStruct, std::move(fields));
   }

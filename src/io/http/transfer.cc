@@ -37,6 +37,10 @@ Transfer::Transfer(Exchange& exchange, const Settings& settings)
   for (const auto& [name, value] : exchange.headers) AddHeader(name + ": " + value);
   Set(CURLOPT_URL, exchange.url.c_str());
   Set(CURLOPT_HTTPHEADER, headers_.get());
+  if (!exchange.body.empty()) {
+    Set(CURLOPT_POSTFIELDSIZE, static_cast<Long>(exchange.body.size()));
+    Set(CURLOPT_POSTFIELDS, exchange.body.data());
+  }
   Set(CURLOPT_USERAGENT, "lakesift/" LAKESIFT_VERSION);
   Set(CURLOPT_PATH_AS_IS, Long{1});
   Set(CURLOPT_NOSIGNAL, Long{1});

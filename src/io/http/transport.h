@@ -31,11 +31,12 @@ struct Response {
 // the thread that drives its connection.
 using Receiver = std::function<bool(const Response& response, std::span<const uint8_t> bytes)>;
 
-// One GET request, tried once. Redirects are not followed.
+// One request, tried once. Redirects are not followed.
 struct Exchange {
   std::string url;
   Metadata headers;
   const Receiver& receive;
+  std::string_view body{};  // With one it is a POST, and else a GET.
   Response response{};
 };
 

@@ -5,6 +5,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "column/text/parse_value.h"
 #include "io/http/http_file.h"
 #include "io/remote_store.h"
 #include "io/s3/configuration.h"
@@ -205,21 +206,29 @@ class S3Store final : public RemoteStore {
   std::vector<Entry> Children(const std::string& folder) override {
     return List(Location::Of(folder), true);
   }
+  std::vector<Entry> SomeChildren(const std::string& folder, const std::string& after,
+                                  const EnoughEntries& is_enough) override {
+    return List(Location::Of(folder), true, after, is_enough);
+  }
+
   std::vector<Entry> Descendants(const std::string& prefix) override {
     return List(Location::Of(prefix), false);
   }
 
  private:
-  std::vector<Entry> List(const Location& prefix, bool stops_at_folders) const {
+  std::vector<Entry> List(const Location& prefix, bool stops_at_folders,
+                          const std::string& after = "",
+                          const EnoughEntries& is_enough = nullptr) const {
     std::vector<Entry> entries;
     for (std::string token;;) {
       pugi::xml_document document;
       const pugi::xml_node page = FetchPage(
           prefix.bucket,
           fmt::format(
-              "{}{}encoding-type=url&list-type=2&prefix={}",
+              "{}{}encoding-type=url&list-type=2&prefix={}{}",
               token.empty() ? "" : "continuation-token=" + http::PercentEncoded(token) + "&",
-              stops_at_folders ? "delimiter=%2F&" : "", http::PercentEncoded(prefix.key)),
+              stops_at_folders ? "delimiter=%2F&" : "", http::PercentEncoded(prefix.key),
+              after.empty() ? "" : "&start-after=" + http::PercentEncoded(prefix.key + after)),
           document);
       const bool is_encoded = std::string_view(page.child_value("EncodingType")) == "url";
       const auto path_of = [&](std::string key) {
@@ -229,13 +238,16 @@ class S3Store final : public RemoteStore {
       };
       for (const pugi::xml_node object : page.children("Contents")) {
         Entry entry{path_of(object.child_value("Key")), object.child("Size").text().as_ullong()};
+        if (const std::optional<Int128> nanos = ParseInstant(object.child_value("LastModified")))
+          entry.modified_millis = static_cast<int64_t>(*nanos / 1'000'000);
         // Tools leave empty objects that stand for folders.
         if (!entry.is_folder() && !entry.path.ends_with("_$folder$"))
           entries.push_back(std::move(entry));
       }
       for (const pugi::xml_node folder : page.children("CommonPrefixes"))
         entries.push_back({path_of(folder.child_value("Prefix"))});
-      if (!page.child("IsTruncated").text().as_bool()) return entries;
+      if (!page.child("IsTruncated").text().as_bool() || (is_enough && is_enough(entries)))
+        return entries;
       const std::string_view next = page.child_value("NextContinuationToken");
       if (next.empty() || next == token)
         Fail(ErrorKind::kIo, "the listing is incomplete, and the server does not say how to go on");

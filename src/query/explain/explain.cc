@@ -73,9 +73,10 @@ std::string DescribePlan(const ScanPlan& plan) {
   steps.AddRow(
       {"source", fmt::format("{}: {}", Plural(paths.size(), "file"), ListedOrNothing(paths, 2))});
   if (plan.chosen_rows.index() == 0 && !listing.schema &&
-      (plan.files.size() < paths.size() || listing.skipped_folders > 0)) {
+      (plan.files.size() < paths.size() || listing.skipped.folders_skipped_by_partition > 0)) {
     steps.AddRow({"partitions", Plural(plan.files.size(), "file") + " left, " +
-                                    Plural(listing.skipped_folders, "folder") + " not listed"});
+                                    Plural(listing.skipped.folders_skipped_by_partition, "folder") +
+                                    " not listed"});
   }
   if (!plan.filter.empty() || !plan.order.empty())
     steps.AddRow({"prune by", Layers(plan.options.pruning)});

@@ -7,6 +7,7 @@
 #include "query/order/best_rows.h"
 #include "query/order/key_search.h"
 #include "query/order/sort_key.h"
+#include "query/plan/choose_files.h"
 
 namespace lakesift {
 namespace {
@@ -44,29 +45,68 @@ class TopN {
         best_(plan_.order, limit_, run_.budget().limit() / 4) {}
 
   TopRows Find() {
-    ParallelFor(plan_.files.size(), [this](size_t i) { AddFile(plan_.files[i]); });
-    if (limit_ > kManyWinners && limit_ > rows_ / 4) return {{}, plan_.files};
-    const double weight = queue_.empty() ? 0 : kWeight;
-    weight_ = weight / static_cast<double>(std::max<size_t>(queue_.size(), 1));
-    try {
-      // Many remote segments would be under way before there is a cut-off, most of them in vain.
-      if (plan_.table->listing().is_remote && !queue_.empty()) {
-        auto later = TakeThoseBehindTheFirst();
+    RankFiles();
+    const bool is_remote = plan_.table->listing().is_remote;
+    // Each wave's cut-off spares opening files of the next.
+    for (size_t wave = 1; !waiting_.empty(); wave *= is_remote ? kRemoteJobs : 4) {
+      const double share = OpenNext(wave);
+      if (limit_ > kManyWinners && limit_ > rows_ / 4) return {{}, plan_.files};
+      const double weight = queue_.empty() ? 0 : kWeight * share;
+      weight_ = weight / static_cast<double>(std::max<size_t>(queue_.size(), 1));
+      total_weight_ += weight;
+      try {
+        // Many remote segments would be under way before there is a cut-off, most of them in vain.
+        if (is_remote && !queue_.empty()) {
+          auto later = TakeThoseBehindTheFirst();
+          SearchQueue();
+          queue_ = std::move(later);
+        }
         SearchQueue();
-        queue_ = std::move(later);
+      } catch (const Error& error) {
+        // A sort can spill, and a search cannot.
+        if (error.kind() != ErrorKind::kOutOfMemory) throw;
+        return {{}, plan_.files, total_weight_};
       }
-      SearchQueue();
-    } catch (const Error& error) {
-      // A sort can spill, and a search cannot.
-      if (error.kind() != ErrorKind::kOutOfMemory) throw;
-      return {{}, plan_.files, weight};
     }
-    return {best_.TakeSorted(), std::move(forward_files_), weight};
+    return {best_.TakeSorted(), std::move(forward_files_), total_weight_};
   }
 
  private:
   // Among equal bounds the earliest rows go first, because they win ties.
   using Priority = std::pair<std::string, RowId>;
+
+  void RankFiles() {
+    const Request request = RequestOf(plan_);
+    if (request.ranked_slot && limit_ <= kManyWinners)
+      bounds_of_file_ = plan_.table->source().RanksOf(request);
+    for (const uint32_t file : plan_.files) {
+      waiting_.emplace_back(bounds_of_file_ ? BestKey(plan_.order[0], bounds_of_file_(file)) : "",
+                            RowId{file});
+    }
+    std::ranges::sort(waiting_, std::greater());
+  }
+
+  // Queues the segments of the best `count` files that may still hold a winner, or of all if the
+  // table has no bounds for them. Returns the share of all files that it has dealt with.
+  double OpenNext(size_t count) {
+    const size_t before = waiting_.size();
+    std::vector<uint32_t> files;
+    for (; !waiting_.empty() && (!bounds_of_file_ || files.size() < count); waiting_.pop_back()) {
+      const RowId first = waiting_.back().second;
+      if (!bounds_of_file_ || MayHoldWinners(first, bounds_of_file_(first.file))) {
+        files.push_back(first.file);
+      } else {
+        run_.counters().Add(&Metrics::files_skipped_by_statistics);
+      }
+    }
+    ParallelFor(files.size(), [&](size_t i) { AddFile(files[i]); });
+    return static_cast<double>(before - waiting_.size()) / static_cast<double>(plan_.files.size());
+  }
+
+  bool MayHoldWinners(RowId first_row, const Bounds& bounds) const {
+    const PredicatePtr cutoff = best_.Cutoff(first_row);
+    return !cutoff || Judge(*cutoff, [&](size_t) { return bounds; }).some_may_pass;
+  }
 
   void SearchQueue() {
     ParallelFor(std::min(searches_, queue_.size()), [this](size_t) { Work(); });
@@ -148,8 +188,7 @@ class TopN {
   }
 
   bool Open(Candidate& candidate) {
-    const PredicatePtr cutoff = best_.Cutoff(candidate.first_row);
-    if (cutoff && !Judge(*cutoff, [&](size_t) { return candidate.bounds; }).some_may_pass) {
+    if (!MayHoldWinners(candidate.first_row, candidate.bounds)) {
       run_.counters().Add(&Metrics::row_groups_skipped_by_cutoff);
       if (run_.trace() != nullptr)
         run_.trace()->SetFate(candidate.first_row.file, candidate.segment.index, Fate::kCutoff);
@@ -170,7 +209,10 @@ class TopN {
   const size_t searches_;  // At once.
   const ReadLimits limits_;
   BestRows best_;
-  double weight_ = 0;
+  double weight_ = 0;  // Of a segment of this wave.
+  double total_weight_ = 0;
+  std::function<Bounds(size_t)> bounds_of_file_;
+  std::vector<Priority> waiting_;  // Files that have not been opened. The best is last.
 
   std::mutex mutex_;
   std::vector<uint32_t> forward_files_;

@@ -38,12 +38,17 @@ const Filter kNoFilter;
 Request RequestOf(const ScanPlan& plan) {
   Request request{
       plan.options.pruning.statistics ? plan.filter : kNoFilter, {}, plan.options.threads};
-  for (const ColumnRef& column : plan.columns)
+  for (const ColumnRef& column : plan.columns) {
     request.columns.push_back(plan.table->ListedColumnOf(column));
+    request.paths.push_back(plan.table->ListedPathOf(column));
+  }
+  if (!plan.order.empty() && plan.options.limit && plan.options.pruning.statistics)
+    request.ranked_slot = plan.order[0].slot;
   return request;
 }
 
 void ChooseFiles(ScanPlan& plan) {
+  plan.skipped = plan.table->listing().skipped;
   const Request request = RequestOf(plan);
   const auto judge = request.filter.empty() ? nullptr : plan.table->source().JudgeOf(request);
   const std::span<const Part> parts = plan.table->parts();
@@ -61,7 +66,24 @@ void ChooseFiles(ScanPlan& plan) {
       plan.files.push_back(file);
     }
   }
-  plan.skipped.folders_skipped_by_partition = plan.table->listing().skipped_folders;
+}
+
+uint64_t TakeProvenFiles(ScanPlan& plan) {
+  if (!plan.options.pruning.statistics || plan.chosen_rows.index() != 0) return 0;
+  // What is known of a file's rows leaves the deleted ones out already.
+  const Filter filter(plan.filter.begin(), plan.filter.end() - (plan.live_slot ? 1 : 0));
+  const Request planned = RequestOf(plan);
+  const Request request{filter, planned.columns, planned.threads, planned.paths};
+  const auto all_pass = plan.table->source().ProofOf(request);
+  if (!all_pass) return 0;
+  uint64_t rows = 0;
+  std::erase_if(plan.files, [&](uint32_t file) {
+    const std::optional<uint64_t> known = plan.table->RowsOf(file);
+    if (!known || !all_pass(file)) return false;
+    rows += *known;
+    return true;
+  });
+  return rows;
 }
 
 }  // namespace lakesift

@@ -21,6 +21,18 @@ ScanPlan PlanOver(TableSourcePtr source, const OpenOptions& open, const ScanOpti
   return MakePlan(table, scan);
 }
 
+// The same scan of what `plan`, which is of an outline, leaves of its table.
+ScanPlan PlanAgain(const ScanPlan& plan, TableSourcePtr expanded, const ScanOptions& scan) {
+  const OpenTable& outline = *plan.table;
+  ScanPlan again = PlanOver(std::move(expanded), outline.options(), scan, outline.columns());
+  // Only the first plan has tried the filter on the partitions that were ruled out.
+  for (std::string& warning : plan.warnings->Messages()) {
+    if (std::ranges::count(outline.listing().warnings, warning) == 0)
+      again.warnings->Add(std::move(warning));
+  }
+  return again;
+}
+
 // Nothing where only the whole listing can give the schema or the row ids.
 std::optional<ScanPlan> PlanFromOutline(const TableSourcePtr& outline, const OpenOptions& open,
                                         const ScanOptions& scan) {
@@ -29,17 +41,22 @@ std::optional<ScanPlan> PlanFromOutline(const TableSourcePtr& outline, const Ope
   if (HasRowIds(plan) || (first && first->text() != nullptr && first->statistics().rows == 0))
     return std::nullopt;
   TableSourcePtr expanded = outline->Expand(RequestOf(plan), plan.files);
-  if (!expanded) return std::nullopt;
-  ScanPlan whole = PlanOver(std::move(expanded), open, scan, plan.table->columns());
-  // Only the first plan has tried the filter on the folders that were ruled out.
-  for (std::string& warning : plan.warnings->Messages()) {
-    if (std::ranges::count(outline->listing().warnings, warning) == 0)
-      whole.warnings->Add(std::move(warning));
-  }
-  return whole;
+  return expanded ? std::optional(PlanAgain(plan, std::move(expanded), scan)) : std::nullopt;
 }
 
 }  // namespace
+
+ScanPlan PlanScan(const std::shared_ptr<const OpenTable>& table, const ScanOptions& scan) {
+  if (!table->listing().is_outline || table->PrefersWhole())
+    return MakePlan(table->Whole({Filter(), {}, scan.threads}), scan);
+  const ScanPlan plan = MakePlan(table, scan);
+  const Request request = RequestOf(plan);
+  if (request.filter.empty()) return MakePlan(table->Whole(request), scan);
+  if (HasRowIds(plan)) return MakePlan(table->Whole({Filter(), {}, scan.threads}), scan);
+  TableSourcePtr expanded = table->source().Expand(request, {});
+  table->NoteExpansion(expanded->listing());
+  return PlanAgain(plan, std::move(expanded), scan);
+}
 
 ScanPlan OpenForScan(const std::vector<std::string>& names, const OpenOptions& open,
                      const ScanOptions& scan) {

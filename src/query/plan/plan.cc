@@ -60,7 +60,7 @@ void AddLiveSlot(ScanPlan& plan) {
   plan.live_slot = plan.columns.size();
   plan.columns.push_back(
       {{plan.table->schema().fields.size() + static_cast<size_t>(VirtualColumn::kIsLive)},
-       {"_VALUE_KIND", {TypeId::kBool}}});
+       {"of deletes", {TypeId::kBool}}});
 }
 
 Conjunct IsLive(size_t slot) {
@@ -217,6 +217,7 @@ void CheckRowsHaveIdentity(const OpenTable& table, std::string_view what) {
 }
 
 ScanPlan MakePlan(std::shared_ptr<const OpenTable> table, const ExtractOptions& options) {
+  table = table->Whole({Filter(), {}, options.threads});
   ScanPlan plan = Start(std::move(table),
                         {.threads = options.threads,
                          .batch_rows = INT32_MAX,

@@ -4,16 +4,13 @@
 #include <span>
 
 #include "base/fail.h"
-#include "column/text/json_tree.h"
+#include "column/text/schema_json.h"
 #include "expr/syntax/syntax.h"
 
-// Schemas and filters as a serialised split stores them. Reading checks all that later code relies
+// Filters as a serialised split stores them. Reading checks all that later code relies
 // on, and throws an invalid-argument Error.
 
 namespace lakesift {
-
-JsonTree ToJson(const Schema& schema);
-Schema SchemaFromJson(const JsonTree& json);
 
 JsonTree ToJson(const Syntax& filter);
 SyntaxPtr FilterFromJson(const JsonTree& json);

@@ -33,6 +33,7 @@ std::shared_ptr<SplitQuery> QueryOf(const ScanPlan& plan) {
   query.open.schema.reset();
   query.open.types.clear();
   ForgetVersionOptions(query.open);
+  if (const StorageOptions* own = table.source().storage_options()) query.open.storage = *own;
   const SyntaxPtr where = plan.options.where.Resolve(plan.options.params);
   query.scan.where = where ? Where(Expr(where)) : Where();
   query.scan.params = {};
@@ -97,6 +98,7 @@ ScanPlan MakePlan(const SplitPlan& split, const SplitOptions& options) {
   const SplitQuery& query = *split.query;
   OpenOptions open = query.open;
   if (options.cache) open.cache = options.cache;
+  if (options.catalog_options) open.catalog_options = *options.catalog_options;
   if (const std::optional<StorageOptions>& storage = options.storage) {
     const StorageOptions own = std::exchange(open.storage, *storage);
     if (storage->endpoint.empty()) open.storage.endpoint = own.endpoint;

@@ -9,8 +9,9 @@ namespace lakesift {
 namespace {
 
 // A split has the first version that knows all its members, since an earlier release would pass
-// over them. Version 2 adds Avro and table formats, and version 3 a user's Source.
-constexpr uint64_t kNewestVersion = 3;
+// over them. Version 2 adds Avro and Paimon, version 3 a user's Source, and version 4 Iceberg and
+// Delta.
+constexpr uint64_t kNewestVersion = 4;
 // In the order of StringLayout.
 constexpr std::string_view kStringLayouts[] = {"stored", "string", "large", "view", "dictionary"};
 
@@ -159,6 +160,7 @@ SplitPlan SplitFromTree(const JsonTree& json) {
   for (const std::string& kind : StoredKinds()) {
     if (json[kind].is_null()) continue;
     part.kind = kind;
+    part.split_version = json["version"].count();
     part.details = std::make_shared<const JsonTree>(json[kind]);
   }
   // Unsound details are refused now, and not when the split is read.
@@ -183,9 +185,10 @@ std::string ToJson(const SplitPlan& split) {
                                           {"fingerprint", OrNull(range.fingerprint)},
                                           {"partition", ArrayOf(part.partition, entry)}});
   return JsonTree::Object(
-             {{"version", cut.token                       ? 3
-                          : part.details || cut.first_row ? 2
-                                                          : 1},
+             {{"version",
+               std::max<uint64_t>(part.split_version, cut.token                       ? 3
+                                                      : part.details || cut.first_row ? 2
+                                                                                      : 1)},
               {"file", file},
               {"begin", cut.begin},
               {"end", cut.end},

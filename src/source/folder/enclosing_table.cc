@@ -19,12 +19,13 @@ struct Mark {
   std::string_view ending;  // Of a file in that folder.
   std::string_view data;    // The folder beside it that has the data, if there is one.
   bool deletes_rows = true;
+  bool is_readable = false;
 };
 
 constexpr Mark kMarks[] = {
-    {"a Delta Lake table", "_delta_log/", "", ""},
-    {"an Iceberg table", "metadata/", ".metadata.json", "data/"},
-    {"an Iceberg table", "metadata/", ".metadata.json.gz", "data/"},
+    {"a Delta Lake table", "_delta_log/", "", "", true, true},
+    {"an Iceberg table", "metadata/", ".metadata.json", "data/", true, true},
+    {"an Iceberg table", "metadata/", ".metadata.json.gz", "data/", true, true},
     {"a Hudi table", ".hoodie/", "", ""},
     {"a Lance dataset", "_versions/", ".manifest", "data/"},
     {"the output of a Spark stream", "_spark_metadata/", "", "", false},
@@ -52,6 +53,7 @@ struct Found {
   std::string_view format;
   std::string root;  // With a "/" at its end.
   bool deletes_rows = true;
+  bool is_readable = false;
 };
 
 std::string Absolute(const Storage& storage, const std::string& path) {
@@ -94,7 +96,7 @@ std::optional<Found> FindMarkIn(Storage& storage, std::string_view root, std::st
   for (const Mark& mark : kMarks) {
     if ((data.empty() || data == mark.data) &&
         storage.IsKnownToHold(std::string(root).append(mark.folder), mark.ending))
-      return Found{mark.format, std::string(root), mark.deletes_rows};
+      return Found{mark.format, std::string(root), mark.deletes_rows, mark.is_readable};
   }
   return std::nullopt;
 }
@@ -170,14 +172,17 @@ std::optional<std::string> CheckForEnclosingTable(Storage& storage, const std::s
   const std::string root = storage.Shown(table->root);
   if (table->deletes_rows && !folder.empty() && table->root.starts_with(folder)) {
     Fail(ErrorKind::kUnsupported,
-         "{} is {}, which lakesift cannot read; to read its files as they are, with old and "
+         "{} is {}, which {}; to read its files as they are, with old and "
          "deleted rows, set format (--input-format) to theirs, such as parquet",
-         root, table->format);
+         root, table->format,
+         table->is_readable ? "must be opened by itself" : "lakesift cannot read");
   }
   return fmt::format(
-      "these files are part of {} at {}, so they may hold {}; if that is what you want, set format",
+      "these files are part of {} at {}, so they may hold {}; {}if that is what you want, set "
+      "format",
       table->format, root,
-      table->deletes_rows ? "old and deleted rows" : "rows that were never committed");
+      table->deletes_rows ? "old and deleted rows" : "rows that were never committed",
+      table->is_readable ? "open that folder instead or, " : "");
 }
 
 std::optional<std::string> CheckForReadableTable(const Storage& storage,

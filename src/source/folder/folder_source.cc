@@ -261,7 +261,7 @@ TableSourcePtr FolderSource::Expand(const Request& /*request*/,
       files[i] = {{parts[i].path, parts[i].size.bytes}};
     } else if (!std::ranges::binary_search(kept, i)) {
       listing.other_inputs.push_back(parts[i].path);
-      ++listing.skipped_folders;
+      ++listing.skipped.folders_skipped_by_partition;
     }
     DropStrayFiles(files[i], options_.format, whole->left_out_);
     for (const Entry& file : files[i]) {

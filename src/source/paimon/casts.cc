@@ -1,59 +1,20 @@
 #include "source/paimon/casts.h"
 
-#include <cctz/time_zone.h>
-
 #include <algorithm>
 #include <cmath>
 
-#include "base/runtime/fork_lock.h"
 #include "base/text.h"
 #include "column/calendar.h"
 #include "column/text/parse_value.h"
 #include "column/type_traits.h"
 #include "expr/functions/cast.h"
 #include "source/paimon/java_text.h"
+#include "table/time_zone.h"
 
 namespace lakesift::paimon {
 namespace {
 
 using MaybeScalar = std::optional<Scalar>;
-
-// Between instants and wall-clock readings, both in nanoseconds.
-class Zone {
- public:
-  explicit Zone(const std::string& name) {
-    const auto no_fork = HoldOffFork();
-    if (name.starts_with('/') || name.find("..") != std::string::npos ||
-        !cctz::load_time_zone(name, &zone_))
-      Fail(ErrorKind::kInvalidArgument,
-           "the time zone '{}' is not known; it takes a name such as Europe/Paris", name);
-  }
-
-  bool is_utc() const { return zone_ == cctz::utc_time_zone(); }
-
-  Int256 Reading(const Int256& instant) const {
-    return instant +
-           Int256(zone_.lookup(cctz::time_point<cctz::seconds>(cctz::seconds(SecondsOf(instant))))
-                      .offset)
-               .Times(kNanosPerSecond);
-  }
-
-  // As in Java, a reading that is skipped or repeated takes the offset from before the change.
-  Int256 Instant(const Int256& reading) const {
-    const int64_t seconds = SecondsOf(reading);
-    const int64_t instant =
-        zone_.lookup(cctz::civil_second() + seconds).pre.time_since_epoch().count();
-    return reading + (Int256(instant) - seconds).Times(kNanosPerSecond);
-  }
-
- private:
-  static int64_t SecondsOf(Int256 nanos) {
-    nanos.FloorDivide(kNanosPerSecond);
-    return nanos.ToInt64();
-  }
-
-  cctz::time_zone zone_;
-};
 
 bool IsNumber(const Type& type) { return type.kind <= Kind::kDecimal; }
 bool IsBytes(const Type& type) { return type.kind == Kind::kString || type.kind == Kind::kBinary; }
@@ -61,7 +22,7 @@ bool IsLongInteger(const Type& type) {
   return type.kind == Kind::kInteger && WidthOf(type.arrow) >= 4;
 }
 
-bool IsImplemented(const Type& from, const Type& to, const Zone& zone) {
+bool IsImplemented(const Type& from, const Type& to, const TimeZone& zone) {
   if (from.kind > Kind::kInstant || to.kind > Kind::kInstant) return false;
   if (from.kind == to.kind || from.kind == Kind::kString || to.kind == Kind::kString) return true;
   if (IsNumber(from) && IsNumber(to))
@@ -208,7 +169,7 @@ class Caster {
 
   Type from_;
   Type to_;
-  Zone zone_;
+  TimeZone zone_;
 };
 
 }  // namespace
@@ -229,13 +190,13 @@ bool KeepsValues(const Type& from, const Type& to) {
 }
 
 ValueCast ToWallClock(const DataType& type, const std::string& zone) {
-  return [tick = NanosPerTick(type), clocks = Zone(zone)](const Scalar& instant) {
+  return [tick = NanosPerTick(type), clocks = TimeZone(zone)](const Scalar& instant) {
     Int256 reading = clocks.Reading(std::get<Int256>(instant).Times(tick));
     reading.FloorDivide(tick);
     return MaybeScalar(reading);
   };
 }
 
-bool IsUtc(const std::string& zone) { return Zone(zone).is_utc(); }
+bool IsUtc(const std::string& zone) { return TimeZone(zone).is_utc(); }
 
 }  // namespace lakesift::paimon

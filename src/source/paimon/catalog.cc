@@ -8,6 +8,8 @@
 #include "base/text.h"
 #include "source/paimon/live_files.h"
 
+#include "table/versions.h"
+
 namespace lakesift::paimon {
 namespace {
 
@@ -34,10 +36,6 @@ std::optional<int64_t> NumberOption(const Options& options, const std::string& n
   return number;
 }
 
-int CountChoices(const PaimonOptions& options) {
-  return (options.snapshot ? 1 : 0) + (options.tag ? 1 : 0) + (options.as_of ? 1 : 0);
-}
-
 // Paimon's own options choose a snapshot where nothing else has.
 void ChooseByOptions(const Options& table_options, PaimonOptions& options) {
   if (CountChoices(options) > 0) return;
@@ -47,24 +45,15 @@ void ChooseByOptions(const Options& table_options, PaimonOptions& options) {
     options.as_of = Timestamp{*millis / 1000, *millis % 1000 * 1'000'000};
 }
 
-std::string Choices(const std::vector<std::string>& names) {
-  constexpr size_t kMostShown = 10;
-  return names.empty()
-             ? "it has none"
-             : "it has " + Join(std::span(names).first(std::min(names.size(), kMostShown)), ", ") +
-                   (names.size() > kMostShown ? " and more" : "");
-}
-
 std::optional<Snapshot> LastAtOrBefore(const Store& store, const std::vector<int64_t>& ids,
-                                       Int128 millis) {
+                                       int64_t millis) {
   const auto later = std::ranges::partition_point(
       ids, [&](int64_t id) { return store.ReadSnapshot(id).millis <= millis; });
   return later == ids.begin() ? std::nullopt : std::optional(store.ReadSnapshot(*std::prev(later)));
 }
 
 std::optional<Snapshot> ChooseSnapshot(const Store& store, const PaimonOptions& options) {
-  if (CountChoices(options) > 1)
-    Fail(ErrorKind::kInvalidArgument, "only one of snapshot, tag and as_of can be given");
+  CheckOneChoice(options);
   if (options.tag) {
     const std::vector<std::string> tags = store.Tags();
     if (std::ranges::count(tags, *options.tag) == 0)
@@ -74,16 +63,17 @@ std::optional<Snapshot> ChooseSnapshot(const Store& store, const PaimonOptions& 
   const std::vector<int64_t> ids = store.SnapshotIds();
   if (options.snapshot) {
     const auto id = static_cast<int64_t>(*options.snapshot);
+    if (id < 0)
+      Fail(ErrorKind::kInvalidArgument, "snapshot takes a whole number of 0 or more, not {}", id);
     if (std::ranges::binary_search(ids, id)) return store.ReadSnapshot(id);
     Fail(ErrorKind::kNotFound, "there is no snapshot {}; {}", id,
          ids.empty() ? Choices({}) : fmt::format("it has {} to {}", ids.front(), ids.back()));
   }
   if (!options.as_of)
     return ids.empty() ? std::nullopt : std::optional(store.ReadSnapshot(ids.back()));
-  const Int128 millis = Int128{options.as_of->seconds} * 1000 + options.as_of->nanos / 1'000'000;
+  const int64_t millis = MillisOf(*options.as_of);
   if (auto snapshot = LastAtOrBefore(store, ids, millis)) return snapshot;
-  Fail(ErrorKind::kNotFound, "there is no snapshot as of {}; {}",
-       TimeText(static_cast<int64_t>(millis)),
+  Fail(ErrorKind::kNotFound, "there is no snapshot as of {}; {}", TimeText(millis),
        ids.empty() ? Choices({})
                    : "the earliest is of " + TimeText(store.ReadSnapshot(ids[0]).millis));
 }

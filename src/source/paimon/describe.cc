@@ -9,6 +9,8 @@
 #include "source/paimon/merge/merge_plan.h"
 #include "source/paimon/store.h"
 
+#include "table/versions.h"
+
 namespace lakesift::paimon {
 namespace {
 

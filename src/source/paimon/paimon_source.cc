@@ -9,6 +9,8 @@
 #include "source/paimon/stored_part.h"
 #include "table/kept_metadata.h"
 
+#include "table/metadata_files.h"
+
 namespace lakesift::paimon {
 namespace {
 
@@ -98,6 +100,19 @@ class PaimonSource final : public TableSource {
     };
   }
 
+  std::optional<std::vector<Commit>> History() const override {
+    const paimon::Store store(*storage_, contents_.root, contents_.branches[0]->name,
+                              TimeUnit::kNano);
+    const std::vector<int64_t> ids = store.SnapshotIds();
+    std::vector<Commit> commits(ids.size());
+    storage_->ForEachListing(contents_.root, ids.size(), [&](size_t i) {
+      const Snapshot snapshot = store.ReadSnapshot(ids[i]);
+      commits[i] = {snapshot.id, snapshot.millis, snapshot.commit_kind};
+    });
+    storage_->EndListing();
+    return commits;
+  }
+
   std::optional<std::string> Describe() const override {
     return paimon::Describe(*storage_, contents_);
   }
@@ -137,16 +152,10 @@ TableSourcePtr TryOpen(const std::shared_ptr<Storage>& storage,
       return std::make_shared<const PaimonSource>(
           storage, std::make_shared<const Catalog>(*storage, *root, options));
   }
-  const PaimonOptions& asked = options.paimon;
-  if (!(is_named || asked.snapshot || asked.tag || asked.as_of || asked.branch ||
-        !asked.options.empty()))
-    return nullptr;
-  // A missing source explains itself.
-  if (sources.size() == 1) storage->ListFiles(sources[0], false);
-  Fail(ErrorKind::kInvalidArgument,
-       "{}: {} for a Paimon table, which is one folder that has schema/schema-0",
-       storage->Shown(sources[0]),
-       is_named ? "the format asks" : "snapshot, tag, as_of, branch and options are");
+  if (!is_named && options.paimon.options.empty()) return nullptr;
+  FailNotATable(*storage, sources,
+                fmt::format("{} for a Paimon table, which is one folder that has schema/schema-0",
+                            is_named ? "the format asks" : "options are"));
 }
 
 TableSourcePtr Restore(const StoredPart& part, const OpenOptions& options) {

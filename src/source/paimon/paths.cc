@@ -6,6 +6,8 @@
 #include "source/paimon/binary_row.h"
 #include "source/paimon/java_text.h"
 
+#include "table/metadata_files.h"
+
 namespace lakesift::paimon {
 namespace {
 
@@ -57,21 +59,10 @@ std::string Paths::FolderOf(const std::string& partition) const {
   return folder;
 }
 
-// A table elsewhere must not be able to make us read this machine's files, or call a server.
 std::string Paths::External(const std::string& uri) const {
-  const size_t colon = uri.starts_with('/') ? 0 : uri.find(':');
-  std::string scheme = uri.substr(0, colon);
-  std::ranges::transform(scheme, scheme.begin(), AsciiLower);
-  const std::string rest = colon == 0 || colon == std::string::npos ? uri : uri.substr(colon + 1);
-  if (scheme == "s3" || scheme == "s3a" || scheme == "s3n") return "s3:" + rest;
-  const bool is_local = scheme.empty() || scheme == "file";
-  if (is_local && root_.find("://") == std::string::npos)
-    return rest.substr(rest.starts_with("///") ? 2 : 0);
-  if (!is_local && has_own_file_system_) return uri;
-  Fail(ErrorKind::kUnsupported, "a data file has the external path {}, which {}",
-       uri.substr(0, uri.find('?')),
-       is_local ? "a table in remote storage may not name"
-                : "needs a file system of its own, such as one of fsspec or pyarrow");
+  std::string path = NormalPath(uri);
+  CheckReachable(path, root_, has_own_file_system_);
+  return path;
 }
 
 }  // namespace lakesift::paimon

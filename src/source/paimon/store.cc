@@ -7,12 +7,11 @@
 #include "column/text/json_tree.h"
 #include "column/text/value_text.h"
 #include "io/listing.h"
-#include "read/drive.h"
+#include "table/metadata_files.h"
 
 namespace lakesift::paimon {
 namespace {
 
-constexpr uint64_t kMostDocumentBytes = uint64_t{256} << 20;
 constexpr int64_t kNewestSnapshotVersion = 3;
 
 }  // namespace
@@ -46,12 +45,7 @@ std::vector<int64_t> Store::IdsIn(const std::string& kind) const {
 }
 
 std::string Store::Text(const std::string& path) const {
-  Counters uncounted;
-  const std::shared_ptr<const InputFile> file = storage_.Open(path, uncounted);
-  const ByteRange all{0, file->version().size};
-  if (all.length > kMostDocumentBytes)
-    Fail(ErrorKind::kUnsupported, "it is larger than {}", FormatBytes(kMostDocumentBytes));
-  return all.length == 0 ? "" : std::string(ReadCoalesced(*file, {&all, 1}, uncounted)[0].text());
+  return std::string(ReadWhole(storage_, path).text());
 }
 
 Definition Store::ReadSchema(int64_t id) const {
@@ -90,13 +84,6 @@ std::optional<std::string> RootOf(Storage& storage, const std::string& source) {
     return std::nullopt;
   return Store(storage, root, "", TimeUnit::kNano).SchemaIds().empty() ? std::nullopt
                                                                        : std::optional(root);
-}
-
-std::string TimeText(int64_t millis) {
-  std::string text;
-  AppendText(DataType{.id = TypeId::kTimestamp, .unit = TimeUnit::kMilli, .timezone = "UTC"},
-             Int256(millis), text);
-  return text;
 }
 
 }  // namespace lakesift::paimon

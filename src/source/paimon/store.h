@@ -49,7 +49,4 @@ class Store {
 // The folder that `source` names, with a "/" at its end, if that is the root of a Paimon table.
 std::optional<std::string> RootOf(Storage& storage, const std::string& source);
 
-// Such as "2025-03-01 12:00:00.250Z".
-std::string TimeText(int64_t millis);
-
 }  // namespace lakesift::paimon

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "source/iceberg/manifest.h"
+#include "source/iceberg/table_place.h"
+
+namespace lakesift::iceberg {
+
+struct DeleteEntry {
+  int64_t sequence = 0;
+  // The data files that it may apply to, before sequence numbers and ranges of paths.
+  const std::vector<uint32_t>* scope = nullptr;
+  std::optional<std::string> least_path{};
+  std::optional<std::string> most_path{};
+  // One of these three.
+  std::optional<DeletionVector> vector{};
+  std::shared_ptr<const PositionDeletes> positions{};
+  std::vector<int32_t> equality_ids{};
+  ContentFile equalities{};
+};
+
+// Finds the data files that deletes apply to. Thread-safe.
+class DeleteIndex {
+ public:
+  // The files must have their recorded paths. They and `place` must outlive this.
+  DeleteIndex(std::span<const DataFile> files, const TablePlace& place);
+
+  // Those of a run that may apply to any of the files.
+  std::vector<DeleteEntry> Read(const Manifest& manifest, size_t run) const;
+  // Gives the same `files` their deletes.
+  void Attach(std::vector<std::vector<DeleteEntry>> runs, const TableMetadata& table,
+              std::span<DataFile> files) const;
+
+ private:
+  using Scopes = std::unordered_map<std::string_view, std::vector<uint32_t>>;
+
+  static const std::vector<uint32_t>* Find(const Scopes& scopes, std::string_view key);
+
+  const TablePlace& place_;
+  std::vector<uint32_t> all_;
+  Scopes by_path_;
+  Scopes by_partition_;
+};
+
+}  // namespace lakesift::iceberg

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <map>
+
+#include "column/type_traits.h"
+#include "table/snapshot/data_file.h"
+#include "table/table_source.h"
+
+// Choosing files by their partitions and their statistics.
+
+namespace lakesift {
+
+// A request in terms of a layout. Immutable.
+class FileSearch {
+ public:
+  // A flat field whose bounds are wanted.
+  struct Target {
+    FieldPath path;
+    const TableField* field;
+    std::optional<WholeRange> range{};
+  };
+
+  // For the fields that the request tests or ranks by. Both must outlive this.
+  FileSearch(const Layout& layout, const Request& request);
+  // For all files, and the bounds of `targets`.
+  FileSearch(std::vector<Target> targets, size_t threads);
+
+  const Filter& filter() const { return *filter_; }
+  size_t threads() const { return threads_; }
+  std::span<const Target> targets() const { return targets_; }
+  std::optional<size_t> TargetOf(size_t slot) const { return target_of_slot_[slot]; }
+
+  // What is sound of the bounds that metadata states for a target, with what the partition adds.
+  Bounds Complete(size_t target, Bounds stated, const FilePartition& partition) const;
+  // What statistics say of a field that is null in `nulls` of a file's `rows`. Writers count those
+  // of nested fields in different ways.
+  static Bounds OfNullCount(const Target& target, std::optional<uint64_t> nulls,
+                            std::optional<uint64_t> rows);
+
+ private:
+  const Filter* filter_ = nullptr;
+  size_t threads_;
+  std::vector<Target> targets_;
+  std::vector<std::optional<size_t>> target_of_slot_;
+};
+
+// Use from one thread at a time.
+class FileJudge {
+ public:
+  using TargetBounds = std::function<Bounds(size_t target)>;
+
+  // `search` must outlive this.
+  explicit FileJudge(const FileSearch& search) : search_(search) {}
+
+  bool MayPass(const FilePartition& partition);
+  bool MayPass(const TargetBounds& bounds_of) const;
+  bool AllPass(const FilePartition& partition, const TargetBounds& bounds_of) const;
+
+ private:
+  Verdict JudgeBy(const Predicate& predicate, const TargetBounds& bounds_of) const;
+  // Nothing unless all that it reads is constant in the partition.
+  std::optional<bool> Evaluate(const Predicate& predicate, const FilePartition& partition) const;
+  bool MissesBuckets(const Predicate& predicate, const FilePartition& partition);
+
+  const FileSearch& search_;
+  // Ascending, by an equality and a number of buckets.
+  std::map<std::pair<const Predicate*, uint32_t>, std::vector<uint32_t>> wanted_buckets_;
+};
+
+// Judges each partition once, and lets its files share it. Use from one thread at a time.
+class PartitionMemo {
+ public:
+  // `search` must outlive this.
+  explicit PartitionMemo(const FileSearch& search) : judge_(search) {}
+
+  // The partition that `read` gives, or gave for the same `stored` bytes. Null if it is ruled out.
+  // The result lasts until the next call.
+  const std::shared_ptr<const FilePartition>& Find(std::string_view stored,
+                                                   const std::function<FilePartition()>& read);
+
+ private:
+  FileJudge judge_;
+  std::map<std::string, std::shared_ptr<const FilePartition>, std::less<>> known_;
+};
+
+// What a search has found, in source order.
+struct FoundFiles {
+  // Judges a file by the bounds that metadata states for the targets. If that leaves it, they are
+  // taken, and the caller must add the file.
+  bool Admit(const FilePartition& partition, std::span<Bounds> stated, const FileSearch& search);
+  void Append(FoundFiles&& more);
+
+  std::vector<DataFile> files{};
+  std::vector<Bounds> bounds{};  // Of each target, for one file after another.
+  uint64_t skipped_by_partition = 0;
+  uint64_t skipped_by_statistics = 0;
+  Metadata notes{};  // For people, about the metadata that was read.
+};
+
+}  // namespace lakesift

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cctz/time_zone.h>
+
+#include "base/int256.h"
+
+namespace lakesift {
+
+// Between instants and wall-clock readings, both in nanoseconds.
+class TimeZone {
+ public:
+  // Throws for a name that is not known.
+  explicit TimeZone(const std::string& name);
+
+  bool is_utc() const { return zone_ == cctz::utc_time_zone(); }
+  Int256 Reading(const Int256& instant) const;
+  // As in Java, a reading that is skipped or repeated takes the offset from before the change.
+  Int256 Instant(const Int256& reading) const;
+
+ private:
+  cctz::time_zone zone_;
+};
+
+}  // namespace lakesift
