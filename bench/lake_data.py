@@ -212,7 +212,7 @@ WRITERS: dict[str, Callable[[Path], None]] = {
 
 
 def table_at(root: Path, name: str) -> Path:
-    """Writes it if it is missing. Iceberg records where it is, so it cannot be renamed into place."""
+    """Writes it if it is missing. Iceberg records its place, so it cannot be renamed."""
     path, mark = root / name, root / f"{name}.done"
     if not mark.exists():
         shutil.rmtree(path, ignore_errors=True)

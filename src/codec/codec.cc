@@ -18,6 +18,7 @@
 #include "base/fail.h"
 #include "codec/lzo.h"
 #include "codec/snappy.h"
+#include "codec/thread_context.h"
 #include "codec/zstd/frame.h"
 
 namespace lakesift {
@@ -31,15 +32,6 @@ using Produced = std::optional<size_t>;
 const char* Chars(Input input) { return reinterpret_cast<const char*>(input.data()); }
 char* Chars(Output output) { return reinterpret_cast<char*>(output.data()); }
 
-// Contexts are costly to make, so each thread keeps one.
-template <typename Context, auto Make, auto Free>
-Context* ThreadContext() {
-  thread_local std::unique_ptr<Context, decltype(Free)> context(nullptr, Free);
-  if (!context) context.reset(Make());
-  if (!context) throw std::bad_alloc();
-  return context.get();
-}
-
 Produced Copy(Input input, Output output) {
   if (input.size() > output.size()) return std::nullopt;
   std::copy(input.begin(), input.end(), output.begin());
@@ -47,11 +39,6 @@ Produced Copy(Input input, Output output) {
 }
 
 Produced Snappy(Input input, Output output) { return SnappyDecompress(input, output, SIZE_MAX); }
-
-libdeflate_decompressor* DeflateContext() {
-  return ThreadContext<libdeflate_decompressor, libdeflate_alloc_decompressor,
-                       libdeflate_free_decompressor>();
-}
 
 Produced Deflate(Input input, Output output) {
   size_t size = 0;

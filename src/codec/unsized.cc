@@ -12,6 +12,7 @@
 
 #include "base/fail.h"
 #include "base/text.h"
+#include "codec/thread_context.h"
 
 namespace lakesift {
 namespace {
@@ -51,16 +52,13 @@ Buffer Zstd(Input input, size_t most) {
 }
 
 Buffer Deflate(Input input, size_t most) {
-  const std::unique_ptr<libdeflate_decompressor, decltype(&libdeflate_free_decompressor)> context(
-      libdeflate_alloc_decompressor(), libdeflate_free_decompressor);
-  if (!context) throw std::bad_alloc();
   Buffer output;
   size_t size = 0;
   libdeflate_result result = LIBDEFLATE_INSUFFICIENT_SPACE;
   while (result == LIBDEFLATE_INSUFFICIENT_SPACE) {
     Grow(output, input, most);
-    result = libdeflate_deflate_decompress(context.get(), input.data(), input.size(), output.data(),
-                                           output.size(), &size);
+    result = libdeflate_deflate_decompress(DeflateContext(), input.data(), input.size(),
+                                           output.data(), output.size(), &size);
   }
   if (result != LIBDEFLATE_SUCCESS) FailDamaged(Codec::kDeflate);
   output.Resize(size);

@@ -1,6 +1,7 @@
 #include "table/open_table.h"
 
 #include <algorithm>
+#include <cassert>
 #include <cmath>
 
 #include "base/runtime/kept_state_lock.h"
@@ -33,8 +34,8 @@ std::shared_ptr<const OpenTable> OpenTable::WithSchema(Schema schema) const {
 std::shared_ptr<const OpenTable> OpenTable::Whole(const Request& request) const {
   if (!listing().is_outline) return shared_from_this();
   if (const auto lock = LockToReadKeptState(); whole_) return whole_;
-  const auto whole =
-      std::make_shared<const OpenTable>(source().Expand(request, {}), options_, columns());
+  const auto whole = std::make_shared<OpenTable>(source().Expand(request, {}), options_, columns());
+  whole->keeps_metadata_ = keeps_metadata_;
   prefers_whole_ = true;
   const LockToChangeKeptState lock;
   if (!whole_) whole_ = whole;
@@ -141,6 +142,7 @@ Statistics OpenTable::statistics() const {
 }
 
 void OpenTable::StartRun() const {
+  assert(!listing().is_outline);
   if (!listing().is_repeatable && shared_->has_run.exchange(true))
     WithPlace([&] { return parts()[0].path; }, FailAlreadyRead);
 }

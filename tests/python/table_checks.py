@@ -4,8 +4,13 @@ import pickle
 
 import pyarrow as pa
 
+import lakesift
 from oracle import assert_rows, assert_same, columns_of, sorted_rows, values_of
 from random_filters import RandomFilter, spelt
+
+
+def values(source, column="id", **options):
+    return lakesift.scan(source, [column], **options).to_arrow()[column].to_pylist()
 
 
 def assert_same_rows(got, expected, context=""):

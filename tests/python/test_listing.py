@@ -43,7 +43,10 @@ def test_a_table_of_another_format_is_refused_by_name(write, tmp_path, place, na
     write({"a": [1]}, f"lake/db/t/{folder}/0.parquet")
     if mark:
         touch(tmp_path / "lake/db/t" / mark)
-    for path in ("lake/db/t", "lake/db/t/", "lake/db"):
+    # Those that can be read are refused only within a folder.
+    for path in ("lake/db", "lake/db/t", "lake/db/t/")[
+        : 1 if name in ("Delta Lake", "Iceberg") else 3
+    ]:
         source, options = place(path)
         for where in (None, "a = 1"):
             with pytest.raises(lakesift.UnsupportedError, match=f"t/ is an? {name} .*set format"):
@@ -118,7 +121,7 @@ def test_every_table_of_the_corpus_is_recognised(corpus, tmp_path, kind, name):
             path.parent for path in folder.rglob("_delta_log" if kind == "delta" else "metadata")
         )
         with pytest.raises(lakesift.UnsupportedError, match=name):
-            lakesift.open(root)
+            lakesift.open(root.parent)
 
 
 @pytest.mark.parametrize(

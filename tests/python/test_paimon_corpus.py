@@ -115,6 +115,16 @@ def test_the_command_line():
     assert "0  pt INT, id INT, score INT, tag STRING" in text
 
 
+def test_history():
+    history = lakesift.open(FOLDER / "tables/pk_tag_branch_parquet").history().to_pylist()
+    assert [commit["snapshot"] for commit in history] == [1, 2, 3, 4, 5]
+    assert {commit["operation"] for commit in history} <= {"APPEND", "COMPACT"}
+    assert (
+        lakesift.scan(FOLDER / "tables/pk_tag_branch_parquet", as_of=history[2]["time"]).count()
+        == 202
+    )
+
+
 def test_explain_shows_each_step_of_the_mapping():
     text = lakesift.scan(FOLDER / "tables/pk_sequence_field_orc").explain()
     assert (

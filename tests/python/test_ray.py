@@ -13,6 +13,7 @@ import lakesift
 from clusters import LOOPBACK, listening_addresses, ray_environment
 from engine_data import awkward_table, write_awkward
 from sample_logs import make_logs, run_example, run_snippets, slowest_failures_at_the_cart
+from test_lake_queries import LIVE, write_delta, write_iceberg
 
 
 @pytest.fixture(scope="module")
@@ -79,6 +80,14 @@ def test_a_task_for_each_split_with_its_size(read, ray, events, monkeypatch):
 def test_rows_are_those_of_a_scan(read, folder):
     check(read, folder, None, "real > ? OR text = ?", params=[0, "?"])
     check(read, folder, ["id"], "id < 0")
+
+
+@pytest.mark.parametrize("write_table", [write_iceberg, write_delta])
+def test_tables_with_deletes(read, write_table, tmp_path):
+    root = write_table(tmp_path / "t")
+    assert sorted(row["id"] for row in read(root).take_all()) == LIVE
+    top = read(root, ["id"], "day < 2", order_by="id DESC", limit=60)
+    assert [row["id"] for row in top.take_all()] == LIVE[78:18:-1]
 
 
 def test_workers_use_the_cache(read, server, write, tmp_path):

@@ -129,6 +129,12 @@ def ids(frame):
     return [row.id for row in frame.select("id").collect()]
 
 
+@pytest.mark.parametrize("write_table", [write_iceberg, write_delta])
+def test_tables_with_deletes(spark, write_table, tmp_path):
+    frame = spark.read.format("lakesift").load(str(write_table(tmp_path / "t")))
+    assert sorted(row.id for row in frame.where("day != 1").collect()) == LIVE[:39] + LIVE[79:]
+
+
 def test_executors_use_the_cache(spark, server, write, tmp_path):
     write({"n": range(200_000)}, use_dictionary=False, compression="none")
     options = {"where": "n <> 5", "cache": "64MB", "cache_dir": str(tmp_path / "cache")}

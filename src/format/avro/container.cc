@@ -50,7 +50,7 @@ Codec CodecNamed(const std::string& name) {
 
 }  // namespace
 
-std::optional<Header> Header::Parse(std::span<const uint8_t> start) {
+std::optional<StoredHeader> StoredHeader::Parse(std::span<const uint8_t> start) {
   if (!AsText(start).starts_with(kMagic))
     FailBadData("this is not an Avro file: it does not start with 'Obj'");
   HeaderCursor in(start.subspan(kMagic.size()));
@@ -63,18 +63,29 @@ std::optional<Header> Header::Parse(std::span<const uint8_t> start) {
       entries.emplace_back(std::move(key), in.Text());
     }
   }
-  Header header{.sync = in.Take(kSyncBytes), .size = start.size() - in.remaining()};
+  StoredHeader header{.sync = in.Take(kSyncBytes), .size = start.size() - in.remaining()};
   if (in.ran_out()) return std::nullopt;
 
   const auto schema = std::ranges::find(entries, "avro.schema", &Metadata::value_type::first);
   if (schema == entries.end()) FailBadData("the Avro header has no schema");
-  header.root = ParseSchema(schema->second);
-  header.schema.fields = header.root.field.type.children;
+  header.schema = std::move(schema->second);
   for (auto& [key, value] : entries) {
     if (key == "avro.codec") header.codec = CodecNamed(value);
     if (!key.starts_with("avro.") && IsUtf8(key) && IsUtf8(value))
-      header.schema.metadata.emplace_back(std::move(key), std::move(value));
+      header.metadata.emplace_back(std::move(key), std::move(value));
   }
+  return header;
+}
+
+std::optional<Header> Header::Parse(std::span<const uint8_t> start) {
+  std::optional<StoredHeader> stored = StoredHeader::Parse(start);
+  if (!stored) return std::nullopt;
+  Header header{ParseSchema(stored->schema),
+                {.metadata = std::move(stored->metadata)},
+                stored->codec,
+                std::move(stored->sync),
+                stored->size};
+  header.schema.fields = header.root.field.type.children;
   ApplyCalendar(
       std::make_shared<const LegacyCalendar>(LegacyCalendar::TakeFrom(header.schema.metadata)),
       header.root);
@@ -92,9 +103,9 @@ BlockStart BlockStart::Parse(std::span<const uint8_t> bytes) {
   return {static_cast<uint64_t>(rows), static_cast<uint64_t>(size), bytes.size() - in.remaining()};
 }
 
-Bytes DataOfBlock(const Header& header, const BlockStart& start, const Bytes& bytes) {
+Bytes DataOfBlock(std::string_view sync, const BlockStart& start, const Bytes& bytes) {
   if (bytes.size() < start.whole_size()) FailBadData("the file is cut short");
-  if (bytes.text().substr(start.whole_size() - kSyncBytes, kSyncBytes) != header.sync)
+  if (bytes.text().substr(start.whole_size() - kSyncBytes, kSyncBytes) != sync)
     FailBadData("it does not end in the file's sync marker");
   return bytes.Slice(start.own_size, start.data_size);
 }

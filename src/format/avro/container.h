@@ -18,8 +18,20 @@ inline constexpr size_t kMostBlockStartBytes = 20;
 // Stored or decompressed.
 inline constexpr size_t kMaxBlockBytes = size_t{1} << 30;
 
-struct Header {
+// A header whose schema is still text.
+struct StoredHeader {
   // Nothing if `start`, the first bytes of a file, does not hold all of it.
+  static std::optional<StoredHeader> Parse(std::span<const uint8_t> start);
+
+  std::string schema{};
+  Metadata metadata{};  // The user's.
+  Codec codec = Codec::kNone;
+  std::string sync{};
+  uint64_t size = 0;
+};
+
+struct Header {
+  // As above.
   static std::optional<Header> Parse(std::span<const uint8_t> start);
 
   Node root;
@@ -43,7 +55,7 @@ struct BlockStart {
 };
 
 // The stored data of the block that `bytes` start with. Throws if it is cut short or out of sync.
-Bytes DataOfBlock(const Header& header, const BlockStart& start, const Bytes& bytes);
+Bytes DataOfBlock(std::string_view sync, const BlockStart& start, const Bytes& bytes);
 
 // The records that a block's data holds.
 Bytes DecompressBlock(Codec codec, const Bytes& data);

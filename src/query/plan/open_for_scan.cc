@@ -14,11 +14,17 @@ bool HasRowIds(const ScanPlan& plan) {
   });
 }
 
-ScanPlan PlanOver(TableSourcePtr source, const OpenOptions& open, const ScanOptions& scan,
-                  std::optional<TableSchema> schema = {}) {
+std::shared_ptr<const OpenTable> OpenOnce(TableSourcePtr source, const OpenOptions& open,
+                                          const ScanOptions& scan,
+                                          std::optional<TableSchema> schema = {}) {
   const auto table = std::make_shared<OpenTable>(std::move(source), open, std::move(schema));
   if (!table->listing().is_remote && scan.order_by.empty()) table->KeepNoMetadata();
-  return MakePlan(table, scan);
+  return table;
+}
+
+ScanPlan PlanOver(TableSourcePtr source, const OpenOptions& open, const ScanOptions& scan,
+                  std::optional<TableSchema> schema = {}) {
+  return MakePlan(OpenOnce(std::move(source), open, scan, std::move(schema)), scan);
 }
 
 // The same scan of what `plan`, which is of an outline, leaves of its table.
@@ -61,7 +67,8 @@ ScanPlan PlanScan(const std::shared_ptr<const OpenTable>& table, const ScanOptio
 ScanPlan OpenForScan(const std::vector<std::string>& names, const OpenOptions& open,
                      const ScanOptions& scan) {
   const TableSourcePtr source = OpenSource(names, open, scan.where.filter.index() != 0);
-  if (!source->listing().is_outline) return PlanOver(source, open, scan);
+  if (!source->listing().is_outline || source->listing().can_wait)
+    return PlanScan(OpenOnce(source, open, scan), scan);
   try {
     if (auto plan = PlanFromOutline(source, open, scan)) return std::move(*plan);
   } catch (const Error& error) {

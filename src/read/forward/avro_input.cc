@@ -58,7 +58,7 @@ std::optional<StoredBlock> AvroCutter::Next() {
                      ReadAhead(start.whole_size());
                      StoredBlock block{{offset_, start.whole_size()},
                                        start.rows,
-                                       avro::DataOfBlock(header_, start, uncut_)};
+                                       avro::DataOfBlock(header_.sync, start, uncut_)};
                      uncut_ = uncut_.From(block.bytes.length);
                      offset_ = block.bytes.end();
                      return block;

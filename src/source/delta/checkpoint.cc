@@ -153,19 +153,20 @@ class BatchReader {
                                slots_.storage_type, slots_.vector,     slots_.offset,
                                slots_.vector_size,  slots_.cardinality};
     const Batch names(chunk_, first_step, Selection(rows));
-    std::vector<std::pair<FileName, Gatherer::PartitionPtr>> admitted;
+    std::vector<size_t> admitted;
+    const auto values_at = [&](size_t row) {
+      return [&, row] { return PartitionValuesAt(names, row); };
+    };
     Bitmap is_admitted(rows.size(), false);
     chunk_.Here([&] {
       for (size_t row = 0; row < rows.size(); ++row) {
         if (names.At(slots_.sidecar, row) != nullptr)
           gatherer_.AddSidecar(names.Text(slots_.sidecar, row));
         if (names.Text(slots_.path, row).empty()) continue;
-        const FileName name = NameAt(names, row);
-        if (Gatherer::PartitionPtr partition =
-                gatherer_.Admit(name, PartitionValuesAt(names, row))) {
-          admitted.emplace_back(name, std::move(partition));
-          is_admitted.Set(row);
-        }
+        const auto values = values_at(row);
+        if (!gatherer_.Admit(NameAt(names, row), std::cref(values))) continue;
+        admitted.push_back(row);
+        is_admitted.Set(row);
       }
     });
 
@@ -182,7 +183,8 @@ class BatchReader {
             typed.At(slots_.rows, row) != nullptr
                 ? TypedAt(typed, row)
                 : gatherer_.statistics().Parse(json.Text(slots_.json_statistics, json_row++));
-        gatherer_.Add(admitted[row].first, std::move(admitted[row].second),
+        const auto values = values_at(admitted[row]);
+        gatherer_.Add(NameAt(names, admitted[row]), std::cref(values),
                       typed.Count(slots_.size, row).value_or(0), stated);
       }
     });

@@ -39,7 +39,12 @@ Gatherer::Gatherer(const GatherContext& context, const KeySet* superseded)
     : context_(context),
       superseded_(superseded),
       statistics_(context.definition, context.search),
-      partitions_(context.search),
+      judges_partitions_(std::ranges::any_of(context.definition.partition_columns,
+                                             [&](size_t column) {
+                                               return context.search.HasTarget(
+                                                   context.definition.layout.columns[column].id);
+                                             })),
+      partitions_(judges_partitions_ ? &context.search : nullptr),
       bounds_(context.search.targets().size()) {}
 
 std::optional<Scalar> Gatherer::ParseValue(std::string_view text, const Field& column) const {
@@ -55,11 +60,7 @@ std::optional<Scalar> Gatherer::ParseValue(std::string_view text, const Field& c
   return instant;
 }
 
-Gatherer::PartitionPtr Gatherer::Admit(const FileName& name,
-                                       std::span<const PartitionValue> values) {
-  if (superseded_ != nullptr && !superseded_->empty() &&
-      superseded_->Contains(context_.names.KeyOf(name)))
-    return nullptr;
+const Gatherer::PartitionPtr& Gatherer::PartitionOf(std::span<const PartitionValue> values) {
   const Definition& definition = context_.definition;
   texts_.clear();
   joined_texts_.clear();
@@ -78,24 +79,32 @@ Gatherer::PartitionPtr Gatherer::Admit(const FileName& name,
     }
     return partition;
   };
-  PartitionPtr partition = partitions_.Find(joined_texts_, read);
-  if (!partition) {
-    ++gathered_.found.skipped_by_partition;
-    Mention(name, Gathered::Fate::kSkippedByPartition);
-  }
-  return partition;
+  return partitions_.Find(joined_texts_, read);
 }
 
-void Gatherer::Add(const FileName& name, PartitionPtr partition, uint64_t size,
+bool Gatherer::Admit(const FileName& name, const PartitionValues& values) {
+  if (superseded_ != nullptr && !superseded_->empty() &&
+      superseded_->Contains(context_.names.KeyOf(name)))
+    return false;
+  if (!judges_partitions_ || PartitionOf(values())) return true;
+  ++gathered_.found.skipped_by_partition;
+  Mention(name, Gathered::Fate::kSkippedByPartition);
+  return false;
+}
+
+void Gatherer::Add(const FileName& name, const PartitionValues& values, uint64_t size,
                    const FileStatistics& stated) {
   for (size_t target = 0; target < bounds_.size(); ++target)
     bounds_[target] = statistics_.BoundsOf(stated, target);
-  const bool is_kept = gathered_.found.Admit(*partition, bounds_, context_.search);
+  const FilePartition unknown;
+  const bool is_kept = gathered_.found.Admit(judges_partitions_ ? *PartitionOf(values()) : unknown,
+                                             bounds_, context_.search);
   Mention(name, is_kept ? Gathered::Fate::kKept : Gathered::Fate::kSkippedByStatistics);
   if (!is_kept) return;
   if (stated.rows > kMaxFileRows) FailBadData("{} has no valid numRecords", name.uri);
-  DataFile file{{context_.names.PathOf(name.uri), FileFormat::kParquet, size, stated.rows},
-                std::move(partition)};
+  // Apart, because GCC 12 destroys a member in nested braces twice if a later one throws.
+  ContentFile content{context_.names.PathOf(name.uri), FileFormat::kParquet, size, stated.rows};
+  DataFile file{std::move(content), PartitionOf(values())};
   if (name.vector)
     file.deletes =
         std::make_shared<const FileDeletes>(FileDeletes{context_.names.VectorOf(*name.vector)});

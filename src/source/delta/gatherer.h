@@ -48,7 +48,8 @@ struct Gathered {
 class Gatherer {
  public:
   using PartitionValue = std::pair<std::string_view, std::string_view>;
-  using PartitionPtr = std::shared_ptr<const FilePartition>;
+  // They are read only if they are needed.
+  using PartitionValues = std::function<std::span<const PartitionValue>()>;
 
   // A checkpoint's files count unless they are `superseded`. For a commit that is null, and files
   // are only mentioned. Both must outlive this.
@@ -56,9 +57,9 @@ class Gatherer {
 
   StatisticsReader& statistics() { return statistics_; }
 
-  // An add action takes two steps, so that the rest of it need not be read if this gives null.
-  PartitionPtr Admit(const FileName& name, std::span<const PartitionValue> values);
-  void Add(const FileName& name, PartitionPtr partition, uint64_t size,
+  // An add action takes two steps, so that the rest of it need not be read if the first refuses.
+  bool Admit(const FileName& name, const PartitionValues& values);
+  void Add(const FileName& name, const PartitionValues& values, uint64_t size,
            const FileStatistics& stated);
   void Remove(const FileName& name) { Mention(name, Gathered::Fate::kRemoved); }
   void AddSidecar(std::string_view uri);
@@ -66,12 +67,17 @@ class Gatherer {
   Gathered Finish() && { return std::move(gathered_); }
 
  private:
+  using PartitionPtr = std::shared_ptr<const FilePartition>;
+
+  // Null if it is ruled out.
+  const PartitionPtr& PartitionOf(std::span<const PartitionValue> values);
   std::optional<Scalar> ParseValue(std::string_view text, const Field& column) const;
   void Mention(const FileName& name, Gathered::Fate fate);
 
   const GatherContext& context_;
   const KeySet* superseded_;
   StatisticsReader statistics_;
+  bool judges_partitions_;
   PartitionMemo partitions_;
   std::vector<std::string_view> texts_;  // By partition column.
   std::string joined_texts_;

@@ -78,6 +78,14 @@ class LineReader {
  private:
   void Add(dom::object action) {
     const FileName name = NameIn(action);
+    const auto values = [&] { return PartitionValuesIn(action); };
+    if (!gatherer_.Admit(name, values)) return;
+    gatherer_.Add(
+        name, values, Optional<uint64_t>(action, "size").value_or(0),
+        gatherer_.statistics().Parse(Optional<std::string_view>(action, "stats").value_or("")));
+  }
+
+  std::span<const Gatherer::PartitionValue> PartitionValuesIn(dom::object action) {
     values_.clear();
     if (const auto values = Optional<dom::object>(action, "partitionValues")) {
       for (const auto [column, value] : *values) {
@@ -86,11 +94,7 @@ class LineReader {
                                As<std::string_view>(dom::element(value), "a partition value"));
       }
     }
-    if (Gatherer::PartitionPtr partition = gatherer_.Admit(name, values_)) {
-      gatherer_.Add(
-          name, std::move(partition), Optional<uint64_t>(action, "size").value_or(0),
-          gatherer_.statistics().Parse(Optional<std::string_view>(action, "stats").value_or("")));
-    }
+    return values_;
   }
 
   void NoteCounts(dom::object commit) {

@@ -3,6 +3,7 @@
 #include <simdjson.h>
 
 #include <cmath>
+#include <cstring>
 
 #include "base/text.h"
 #include "column/text/parse_value.h"
@@ -21,7 +22,17 @@ constexpr int64_t kMinute = 60'000'000;
 
 enum class Statistic : uint8_t { kLeast, kMost, kNulls };
 
+// Few names have escapes, and the others can stay where they are.
+bool ReadName(simdjson::simdjson_result<json::field>& member, std::string_view& name) {
+  json::raw_json_string key;
+  if (member.key().get(key) != simdjson::SUCCESS) return false;
+  name = {key.raw(), std::strcspn(key.raw(), "\"\\")};
+  return key.raw()[name.size()] == '"' || member.unescaped_key().get(name) == simdjson::SUCCESS;
+}
+
 std::optional<Scalar> BoundFrom(json::value value, const DataType& type, bool is_most) {
+  if (int64_t number = 0; IsInteger(type.id) && value.get_int64().get(number) == simdjson::SUCCESS)
+    return Int256(number);
   std::string_view text = Trim(value.raw_json_token());
   const bool is_quoted = text.starts_with('"');
   if (is_quoted && value.get_string().get(text) != simdjson::SUCCESS) return std::nullopt;
@@ -68,12 +79,11 @@ struct StatisticsReader::Parser {
             StatisticsReader& reader) {
     json::object members;
     if (object.get_object().get(members) != simdjson::SUCCESS) return true;
+    size_t left = targets.size();
     for (auto member : members) {
       std::string_view name;
       json::value value;
-      if (member.unescaped_key().get(name) != simdjson::SUCCESS ||
-          member.value().get(value) != simdjson::SUCCESS)
-        return false;
+      if (!ReadName(member, name) || member.value().get(value) != simdjson::SUCCESS) return false;
       const auto same = std::ranges::equal_range(
           targets, name, {}, [&](size_t target) { return reader.names_[target][depth]; });
       if (same.empty()) continue;
@@ -88,6 +98,7 @@ struct StatisticsReader::Parser {
       } else if (uint64_t count = 0; value.get_uint64().get(count) == simdjson::SUCCESS) {
         field.nulls = count;
       }
+      if ((left -= std::min(left, same.size())) == 0) break;
     }
     return true;
   }

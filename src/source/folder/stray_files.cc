@@ -46,6 +46,7 @@ Role RoleOf(std::string_view path, std::string_view format) {
       R"(\.(?:parquet|orc|avro|[ctp]sv|jsonl?|ndjson|gz|zst|bz2|xz)\.\d*[a-fA-F][[:xdigit:]]*$)"};
   static const LazyRE2 kDescription = {
       R"((?i)manifest$|(?:^|[-_.])manifest(?:-summary|-files)?\.json$|[0-9a-f]{12}-manifest\.csv$|)"
+      R"(^deletion_vector_[0-9a-f-]{36}\.bin$|)"
       R"(^(?:metadata|schema|datapackage|dataset_infos?|dataset-metadata)\.json$)"};
   const auto no_fork = HoldOffFork();
   if (RE2::PartialMatch(name, *kNoData)) return Role::kNoData;

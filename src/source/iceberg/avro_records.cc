@@ -132,20 +132,28 @@ size_t RecordShape::Required(int32_t id, std::string_view name) const {
   return position;
 }
 
-AvroRecords::AvroRecords(Storage& storage, const std::string& path) {
+std::shared_ptr<const avro::Node> ParsedSchemas::Get(const std::string& json) {
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<const avro::Node>& root = parsed_[json];
+  if (!root) root = std::make_shared<const avro::Node>(avro::ParseSchema(json));
+  return root;
+}
+
+AvroRecords::AvroRecords(Storage& storage, const std::string& path, ParsedSchemas& schemas) {
   const Bytes bytes = ReadWhole(storage, path, kMostManifestBytes);
-  std::optional<avro::Header> header = avro::Header::Parse(bytes.span());
+  std::optional<avro::StoredHeader> header = avro::StoredHeader::Parse(bytes.span());
   if (!header) FailBadData("the file is cut short");
   header_ = std::move(*header);
-  if (header_.root.branches > 0 || header_.root.takes_no_bytes) FailType(header_.root);
+  root_ = schemas.Get(header_.schema);
+  if (root_->branches > 0 || root_->takes_no_bytes) FailType(*root_);
   size_ = bytes.size();
   for (uint64_t offset = header_.size, run_start = offset; offset < size_;) {
     WithPlace([&] { return AvroBlockAt(offset); },
               [&] {
                 const avro::BlockStart start =
                     avro::BlockStart::Parse(bytes.span().subspan(offset));
-                blocks_.push_back(
-                    {offset, start.rows, avro::DataOfBlock(header_, start, bytes.From(offset))});
+                blocks_.push_back({offset, start.rows,
+                                   avro::DataOfBlock(header_.sync, start, bytes.From(offset))});
                 count_ += start.rows;
                 offset += start.whole_size();
               });

@@ -63,12 +63,24 @@ inline Value FieldAt(const std::vector<Value>& fields, size_t position) {
   return position == RecordShape::kAbsent ? Value() : fields[position];
 }
 
+// A table's manifests have few schemas, and parsing one takes as long as reading fifty entries.
+// Thread-safe.
+class ParsedSchemas {
+ public:
+  std::shared_ptr<const avro::Node> Get(const std::string& json);
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<const avro::Node>> parsed_;
+};
+
 // A manifest or a list of them, in memory. Errors leave the path to the caller. Thread-safe.
 class AvroRecords {
  public:
-  AvroRecords(Storage& storage, const std::string& path);
+  AvroRecords(Storage& storage, const std::string& path, ParsedSchemas& schemas);
 
-  const avro::Header& header() const { return header_; }
+  const avro::Node& root() const { return *root_; }
+  const Metadata& metadata() const { return header_.metadata; }
   uint64_t size() const { return size_; }
   uint64_t count() const { return count_; }
 
@@ -84,7 +96,8 @@ class AvroRecords {
     Bytes data;
   };
 
-  avro::Header header_;
+  avro::StoredHeader header_;
+  std::shared_ptr<const avro::Node> root_;
   uint64_t size_ = 0;
   uint64_t count_ = 0;
   std::vector<Block> blocks_;

@@ -49,7 +49,7 @@ std::vector<DeleteEntry> DeleteIndex::Read(const Manifest& manifest, size_t run)
     entry.scope = names_one_file ? Find(by_path_, *entry.least_path)
                   : manifest.spec().is_unpartitioned()
                       ? &all_
-                      : Find(by_partition_, stored.ReadPartition().identity);
+                      : Find(by_partition_, stored.ReadPartition(true).identity);
     if (entry.scope == nullptr) return;
     if (entry.vector) {
       entry.vector->path = place_.PathOf(entry.vector->path);

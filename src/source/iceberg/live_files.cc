@@ -29,11 +29,13 @@ std::vector<Result> ReadRuns(std::span<const ManifestInfo* const> manifests,
                              const TableMetadata& table, const TablePlace& place,
                              const std::function<Result(const Manifest&, size_t run)>& read) {
   std::vector<std::vector<Result>> by_manifest(manifests.size());
+  ParsedSchemas schemas;
   ParallelFor(manifests.size(), [&](size_t i) {
     const std::string path = place.PathOf(manifests[i]->path);
     WithPlace([&] { return path; },
               [&] {
-                const Manifest manifest(place.storage(), path, *manifests[i], table);
+                const Manifest manifest(AvroRecords(place.storage(), path, schemas), *manifests[i],
+                                        table);
                 by_manifest[i].resize(manifest.runs());
                 ParallelFor(manifest.runs(),
                             [&](size_t run) { by_manifest[i][run] = read(manifest, run); });
@@ -45,23 +47,36 @@ std::vector<Result> ReadRuns(std::span<const ManifestInfo* const> manifests,
   return results;
 }
 
+bool SaysAnythingOfTargets(const PartitionSpec& spec, const FileSearch& search) {
+  return std::ranges::any_of(spec.fields, [&](const PartitionField& field) {
+    return field.source != nullptr && search.HasTarget(field.source->id);
+  });
+}
+
 // The files keep their recorded paths.
-FoundFiles ReadDataFiles(const Manifest& manifest, size_t run, const FileSearch& search) {
+FoundFiles ReadDataFiles(const Manifest& manifest, size_t run, const FileSearch& search,
+                         bool has_deletes) {
   FoundFiles found;
-  PartitionMemo partitions(search);
   std::vector<Bounds> bounds(search.targets().size());
+  // Otherwise only the partitions of the files that are left need be read.
+  const bool judges_partitions = SaysAnythingOfTargets(manifest.spec(), search);
+  PartitionMemo partitions(judges_partitions ? &search : nullptr);
+  const FilePartition unknown;
   manifest.ForEachLive(run, [&](const Manifest::Entry& entry) {
+    const auto find_partition = [&]() -> const auto& {
+      return partitions.Find(entry.stored_partition(),
+                             [&] { return entry.ReadPartition(has_deletes); });
+    };
     if (entry.rows() == 0) return;
-    const auto& partition =
-        partitions.Find(entry.stored_partition(), [&] { return entry.ReadPartition(); });
-    if (!partition) {
+    const FilePartition* const partition = judges_partitions ? find_partition().get() : &unknown;
+    if (partition == nullptr) {
       ++found.skipped_by_partition;
       return;
     }
     for (size_t target = 0; target < bounds.size(); ++target)
       bounds[target] = entry.BoundsOf(search.targets()[target]);
     if (found.Admit(*partition, bounds, search))
-      found.files.push_back({entry.file(), partition, entry.sequence()});
+      found.files.push_back({entry.file(), find_partition(), entry.sequence()});
   });
   return found;
 }
@@ -85,7 +100,7 @@ FoundFiles FindLiveFiles(const TableMetadata& table, const TablePlace& place,
     }
   }
   const auto read_data = [&](const Manifest& manifest, size_t run) {
-    return ReadDataFiles(manifest, run, search);
+    return ReadDataFiles(manifest, run, search, !of_deletes.empty());
   };
   for (FoundFiles& more : ReadRuns<FoundFiles>(of_data, table, place, read_data))
     found.Append(std::move(more));

@@ -15,8 +15,8 @@ constexpr int64_t kDeletedStatus = 2;
 constexpr int32_t kFilePathId = 2147483546;
 
 // A manifest of a snapshot without a list says it itself.
-std::optional<int64_t> SpecIdIn(const avro::Header& header) {
-  for (const auto& [name, text] : header.schema.metadata) {
+std::optional<int64_t> SpecIdIn(const Metadata& header) {
+  for (const auto& [name, text] : header) {
     int64_t id = 0;
     if (name == "partition-spec-id" &&
         std::from_chars(text.data(), text.data() + text.size(), id).ec == std::errc())
@@ -51,11 +51,10 @@ void AppendIdentity(const std::optional<Scalar>& value, std::string& identity) {
 
 }  // namespace
 
-Manifest::Manifest(Storage& storage, const std::string& path, const ManifestInfo& info,
-                   const TableMetadata& table)
-    : records_(storage, path),
+Manifest::Manifest(AvroRecords records, const ManifestInfo& info, const TableMetadata& table)
+    : records_(std::move(records)),
       info_(info),
-      spec_(&table.SpecOf(info.spec ? info.spec : SpecIdIn(records_.header()))),
+      spec_(&table.SpecOf(info.spec ? info.spec : SpecIdIn(records_.metadata()))),
       shape_() {
   // An Avro file that is cut between blocks looks whole.
   if (info.entries && records_.count() < *info.entries)
@@ -63,9 +62,9 @@ Manifest::Manifest(Storage& storage, const std::string& path, const ManifestInfo
                 *info.entries);
   if (!info.entries && info.size && records_.size() < *info.size)
     FailBadData("it has {} of the {} bytes that its list counts", records_.size(), *info.size);
-  const RecordShape entry(records_.header().root);
+  const RecordShape entry(records_.root());
   const size_t file_position = entry.Required(2, "data_file");
-  const avro::Node& file_node = records_.header().root.children[file_position];
+  const avro::Node& file_node = records_.root().children[file_position];
   const RecordShape file(file_node);
   shape_ = {.status = entry.Required(0, "status"),
             .sequence = entry.Optional(3, "sequence_number"),
@@ -89,7 +88,7 @@ Manifest::Manifest(Storage& storage, const std::string& path, const ManifestInfo
 }
 
 void Manifest::ForEachLive(size_t run, const std::function<void(const Entry&)>& visit) const {
-  const std::vector<avro::Node>& nodes = records_.header().root.children;
+  const std::vector<avro::Node>& nodes = records_.root().children;
   Entry entry(*this);
   entry.own_.resize(nodes.size());
   records_.ForEach(run, [&](ByteReader& in) {
@@ -144,21 +143,21 @@ ContentFile Manifest::Entry::file() const {
           At(shape_.size).Count().value_or(0), rows()};
 }
 
-FilePartition Manifest::Entry::ReadPartition() const {
+FilePartition Manifest::Entry::ReadPartition(bool with_identity) const {
   const PartitionSpec& spec = manifest_.spec();
-  FilePartition partition{.identity = std::to_string(spec.id)};
+  FilePartition partition;
+  if (with_identity) partition.identity = std::to_string(spec.id);
   if (spec.fields.empty()) return partition;
-  std::vector<Value> values;
-  At(shape_.partition).ReadFields(values);
+  At(shape_.partition).ReadFields(partition_);
   for (size_t i = 0; i < spec.fields.size(); ++i) {
     const PartitionField& field = spec.fields[i];
-    const Value& stored = values[manifest_.partition_fields_[i]];
+    const Value& stored = partition_[manifest_.partition_fields_[i]];
     std::optional<Scalar> value = stored.ToScalar();
     // Some writers spell a UUID out.
     if (value && field.type.id == TypeId::kFixedBinary &&
         stored.node().field.type.id == TypeId::kString)
       value = ParseUuid(std::get<std::string>(*value)).value_or("");
-    AppendIdentity(value, partition.identity);
+    if (with_identity) AppendIdentity(value, partition.identity);
     if (field.source == nullptr) continue;
     if (value && !Fits(*value, field.type)) {
       if (field.transform.is_identity())

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <unordered_map>
-
 #include "source/iceberg/avro_records.h"
 #include "source/iceberg/manifest_list.h"
 #include "table/snapshot/file_search.h"
@@ -13,9 +11,8 @@ class Manifest {
  public:
   class Entry;
 
-  // Throws for one that has fewer entries than `info` says. That and `table` must outlive this.
-  Manifest(Storage& storage, const std::string& path, const ManifestInfo& info,
-           const TableMetadata& table);
+  // Throws if it has fewer entries than `info` says. That and `table` must outlive this.
+  Manifest(AvroRecords records, const ManifestInfo& info, const TableMetadata& table);
 
   const PartitionSpec& spec() const { return *spec_; }
   size_t runs() const { return records_.runs(); }
@@ -53,7 +50,7 @@ class Manifest::Entry {
 
   // Equal for the entries of one partition of this manifest.
   std::string_view stored_partition() const { return AsText(At(shape_.partition).stored()); }
-  FilePartition ReadPartition() const;
+  FilePartition ReadPartition(bool with_identity) const;
   Bounds BoundsOf(const FileSearch::Target& target) const;
 
   // The rest is for deletes. The range of the paths that they name; its ends may be unknown.
@@ -71,6 +68,7 @@ class Manifest::Entry {
   const Shape& shape_;
   std::vector<Value> own_;
   std::vector<Value> file_;
+  mutable std::vector<Value> partition_;
 };
 
 }  // namespace lakesift::iceberg

@@ -78,8 +78,9 @@ void CheckTotals(std::span<const ManifestInfo> manifests, const SnapshotInfo& sn
 
 std::vector<ManifestInfo> ReadManifestList(Storage& storage, const std::string& path,
                                            const TableMetadata& table) {
-  const AvroRecords records(storage, path);
-  const RecordShape shape(records.header().root);
+  ParsedSchemas schemas;
+  const AvroRecords records(storage, path, schemas);
+  const RecordShape shape(records.root());
   const size_t manifest_path = shape.Required(500, "manifest_path");
   const size_t length = shape.Optional(501, "manifest_length");
   const size_t spec = shape.Required(502, "partition_spec_id");
@@ -98,7 +99,7 @@ std::vector<ManifestInfo> ReadManifestList(Storage& storage, const std::string& 
   const auto at = [&](size_t position) { return FieldAt(fields, position); };
   for (size_t run = 0; run < records.runs(); ++run) {
     records.ForEach(run, [&](ByteReader& in) {
-      ReadRecord(records.header().root, in, fields);
+      ReadRecord(records.root(), in, fields);
       if (!at(key).Text().value_or("").empty())
         Fail(ErrorKind::kUnsupported, "encrypted tables are not supported");
       const int64_t kind = at(content).Integer().value_or(0);

@@ -51,8 +51,8 @@ class SchemaParser {
                    size_t depth) {
     if (depth > kMaxSchemaDepth)
       Fail(ErrorKind::kUnsupported, "types are nested more than {} deep", kMaxSchemaDepth);
-    TableField field{.field = {.nullable = required.is_null() || !required.truth()},
-                     .id = static_cast<int32_t>(id.count(INT32_MAX))};
+    TableField field{.id = static_cast<int32_t>(id.count(INT32_MAX))};
+    field.field.nullable = required.is_null() || !required.truth();
     if (!ids_.insert(field.id).second) FailBadData("two fields have the id {}", field.id);
     const std::string& name = type.is_text() ? type.text() : type.Required("type").text();
     const auto member = [&](const char* id_key, const char* type_key, const char* required_key) {

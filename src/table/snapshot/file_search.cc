@@ -37,6 +37,11 @@ FileSearch::FileSearch(const Layout& layout, const Request& request)
 FileSearch::FileSearch(std::vector<Target> targets, size_t threads)
     : filter_(&kNoFilter), threads_(threads), targets_(std::move(targets)) {}
 
+bool FileSearch::HasTarget(int32_t field) const {
+  return std::ranges::any_of(targets_,
+                             [&](const Target& target) { return target.field->id == field; });
+}
+
 Bounds FileSearch::Complete(size_t target, Bounds stated, const FilePartition& partition) const {
   const int32_t field = targets_[target].field->id;
   if (partition.ConstantOf(field) != nullptr) return partition.BoundsOf(field);
@@ -48,7 +53,8 @@ Bounds FileSearch::Complete(size_t target, Bounds stated, const FilePartition& p
   // Those that were widened may have left the type.
   if (const std::optional<WholeRange>& range = targets_[target].range) {
     for (std::optional<Scalar>* bound : {&stated.least, &stated.most}) {
-      if (*bound) *bound = std::clamp(std::get<Int256>(**bound), range->least, range->most);
+      if (Int256* whole = *bound ? std::get_if<Int256>(&**bound) : nullptr)
+        *whole = std::clamp(*whole, range->least, range->most);
     }
   }
   return stated;
@@ -136,14 +142,17 @@ bool FileJudge::AllPass(const FilePartition& partition, const TargetBounds& boun
 
 const std::shared_ptr<const FilePartition>& PartitionMemo::Find(
     std::string_view stored, const std::function<FilePartition()>& read) {
-  constexpr size_t kMostKnown = 4096;
-  if (const auto found = known_.find(stored); found != known_.end()) return found->second;
-  if (known_.size() >= kMostKnown) known_.clear();
+  constexpr size_t kPlaces = 256;
+  known_.resize(kPlaces);
+  Known& known = known_[std::hash<std::string_view>()(stored) % kPlaces];
+  if (known.is_set && known.stored == stored) return known.partition;
   FilePartition partition = read();
-  auto shared = judge_.MayPass(partition)
-                    ? std::make_shared<const FilePartition>(std::move(partition))
-                    : nullptr;
-  return known_.emplace(stored, std::move(shared)).first->second;
+  known.partition = !judge_ || judge_->MayPass(partition)
+                        ? std::make_shared<const FilePartition>(std::move(partition))
+                        : nullptr;
+  known.stored = stored;
+  known.is_set = true;
+  return known.partition;
 }
 
 bool FoundFiles::Admit(const FilePartition& partition, std::span<Bounds> stated,

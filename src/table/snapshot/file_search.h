@@ -30,6 +30,8 @@ class FileSearch {
   std::span<const Target> targets() const { return targets_; }
   std::optional<size_t> TargetOf(size_t slot) const { return target_of_slot_[slot]; }
 
+  bool HasTarget(int32_t field) const;
+
   // What is sound of the bounds that metadata states for a target, with what the partition adds.
   Bounds Complete(size_t target, Bounds stated, const FilePartition& partition) const;
   // What statistics say of a field that is null in `nulls` of a file's `rows`. Writers count those
@@ -70,8 +72,10 @@ class FileJudge {
 // Judges each partition once, and lets its files share it. Use from one thread at a time.
 class PartitionMemo {
  public:
-  // `search` must outlive this.
-  explicit PartitionMemo(const FileSearch& search) : judge_(search) {}
+  // `search` must outlive this. Without one, no partition is ruled out.
+  explicit PartitionMemo(const FileSearch* search) {
+    if (search != nullptr) judge_.emplace(*search);
+  }
 
   // The partition that `read` gives, or gave for the same `stored` bytes. Null if it is ruled out.
   // The result lasts until the next call.
@@ -79,8 +83,14 @@ class PartitionMemo {
                                                    const std::function<FilePartition()>& read);
 
  private:
-  FileJudge judge_;
-  std::map<std::string, std::shared_ptr<const FilePartition>, std::less<>> known_;
+  struct Known {
+    std::string stored;
+    std::shared_ptr<const FilePartition> partition;
+    bool is_set = false;
+  };
+
+  std::optional<FileJudge> judge_;
+  std::vector<Known> known_;  // By hash. The later of two takes the place.
 };
 
 // What a search has found, in source order.
