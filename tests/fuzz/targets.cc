@@ -85,7 +85,7 @@ bool ReadFile(const char* format, std::string_view input) {
   return is_read;
 }
 
-bool ReadPaimon(std::string_view input) {
+bool ReadTable(std::string_view input) {
   const OpenOptions options{.storage = {std::make_shared<MemoryFiles>(input)}};
   const size_t choice = std::hash<std::string_view>()(input);
   if (choice % 7 == 0) Succeeds([&] { Inspect("/data", options); });
@@ -176,11 +176,13 @@ Target TargetNamed(std::string_view name) {
   static constexpr std::pair<const char*, Target> kTargets[] = {
       {"avro", [](std::string_view input) { return ReadFile("avro", input); }},
       {"csv", [](std::string_view input) { return ReadFile("csv", input); }},
+      {"delta", ReadTable},
       {"filter", RunFilter},
+      {"iceberg", ReadTable},
       {"json", [](std::string_view input) { return ReadFile("json", input); }},
       {"lzo", RunCodec<LzoDecompress>},
       {"orc", [](std::string_view input) { return ReadFile("orc", input); }},
-      {"paimon", ReadPaimon},
+      {"paimon", ReadTable},
       {"parquet", [](std::string_view input) { return ReadFile("parquet", input); }},
       {"roaring", ReadRoaring},
       {"snappy", RunCodec<Snappy>},

@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import deltalake
 import fastavro
 import pyarrow as pa
 import pyroaring
@@ -16,6 +17,7 @@ import handmade_paimon
 import lakesift
 import test_avro
 import test_text_differential
+from lake_writers import DeltaWriter, IcebergWriter, delta_field, field
 from random_data import random_orc_table, random_table, write_orc_randomly, write_randomly
 
 FILTERS = [
@@ -76,11 +78,45 @@ def paimon(rng, folder):
                 else None
             )
         table.commit()
-    # Without compression, a mutation changes a value and not a whole block.
-    for path in folder.glob("manifest/*"):
+    decompress(folder.glob("manifest/*"))
+    return folder
+
+
+def decompress(avro_files):
+    """Without compression, a mutation changes a value and not a whole block."""
+    for path in avro_files:
         records = fastavro.reader(io.BytesIO(path.read_bytes()))
         with path.open("wb") as out:
             fastavro.writer(out, records.writer_schema, records, sync_marker=test_avro.SYNC)
+
+
+def iceberg(rng, folder):
+    number, name = field(1, "n", pa.int64()), field(2, "name", pa.string())
+    table = IcebergWriter(folder, [number, name], 3)
+    table.set_spec(rng.choice([(1, "bucket[2]", "int"), (1, "truncate[5]", "long")]))
+    table.commit(file := table.data({"n": [0, 1, 2], "name": ["a", "b", None]}, [0]))
+    table.commit(
+        table.vector(file, [1]) if rng.random() < 0.5 else table.position_deletes([(file, [1])]),
+        table.equality_deletes(pa.table({"name": ["a"]}, schema=pa.schema([name])), [2], [0]),
+    )
+    table.set_schema([number, name, field(3, "day", pa.date32(), initial_default="2024-01-02")])
+    table.save()
+    for path in {*folder.glob("metadata/*.json")} - {table.path}:
+        path.unlink()
+    decompress(folder.glob("metadata/*.avro"))
+    return folder
+
+
+def delta(rng, folder):
+    table = DeltaWriter(folder)
+    fields = [delta_field("n", "long"), delta_field("day", "date")]
+    file = table.add(
+        {"n": [0, 1, 2]}, {"day": "2024-01-02"}, minValues={"n": 0}, maxValues={"n": 2}
+    )
+    table.commit(table.protocol("deletionVectors"), table.metadata(fields, ["day"]), file)
+    if rng.random() < 0.5:
+        deltalake.DeltaTable(folder).create_checkpoint()
+    table.commit(*table.delete(file, [1], rng.choice("iu")))
     return folder
 
 
@@ -95,7 +131,7 @@ def packed(folder, keep=lambda path: True):
 
 def split(rng, folder):
     make = rng.choice(
-        [parquet, orc, avro, paimon, lambda *a: text(*a, rng.choice(["csv", "jsonl"]))]
+        [parquet, orc, avro, paimon, delta, lambda *a: text(*a, rng.choice(["csv", "jsonl"]))]
     )
     source = make(rng, folder)
     for path in folder.rglob("*"):
@@ -127,7 +163,9 @@ def roaring(rng, folder):
 MAKERS = {
     "avro": avro,
     "csv": lambda rng, folder: text(rng, folder, "csv"),
+    "delta": lambda rng, folder: packed(delta(rng, folder)),
     "filter": lambda rng, folder: rng.choice(FILTERS).encode(),
+    "iceberg": lambda rng, folder: packed(iceberg(rng, folder)),
     "json": lambda rng, folder: text(rng, folder, "jsonl"),
     "lzo": lzo,
     "orc": orc,

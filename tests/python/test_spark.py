@@ -19,6 +19,7 @@ from lakesift._spark_types import to_spark_schema
 from lakesift.spark import LakesiftDataSource
 from oracle import values_of
 from sample_logs import failures_by_country, make_logs, run_example, run_snippets
+from test_lake_queries import LIVE, write_delta, write_iceberg
 
 
 @pytest.fixture(scope="module")
