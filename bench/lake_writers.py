@@ -360,6 +360,7 @@ class DeltaWriter:
     def __init__(self, root: Path) -> None:
         self.root, self.log = root, root / "_delta_log"
         self.log.mkdir(parents=True, exist_ok=True)
+        self._millis = FIRST_COMMIT_MILLIS
         self._files = 0
 
     @staticmethod
@@ -381,10 +382,10 @@ class DeltaWriter:
             }
         }
 
-    @staticmethod
-    def entry(uri: str, size: int, partition: Json, statistics: Json | None) -> Json:
+    def entry(self, uri: str, size: int, partition: Json, statistics: Json | None) -> Json:
         stated = None if statistics is None else json.dumps(statistics)
-        rest = {"modificationTime": FIRST_COMMIT_MILLIS, "dataChange": True, "stats": stated}
+        self._millis += 1
+        rest = {"modificationTime": self._millis, "dataChange": True, "stats": stated}
         return {"add": {"path": uri, "partitionValues": partition, "size": size, **rest}}
 
     def add(self, rows: Any, partition: Json | None = None, **statistics: object) -> Json:

@@ -14,6 +14,12 @@ bool EqualsIgnoringCase(std::string_view a, std::string_view b) {
                     [](char x, char y) { return AsciiLower(x) == AsciiLower(y); });
 }
 
+std::string AsciiLowered(std::string_view text) {
+  std::string lower(text);
+  std::ranges::transform(lower, lower.begin(), AsciiLower);
+  return lower;
+}
+
 std::string_view Trim(std::string_view text) {
   while (!text.empty() && IsSpace(text.front())) text.remove_prefix(1);
   while (!text.empty() && IsSpace(text.back())) text.remove_suffix(1);

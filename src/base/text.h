@@ -18,6 +18,7 @@ constexpr bool IsNameCharacter(char c) {
 constexpr bool IsUtf8Continuation(char c) { return (static_cast<uint8_t>(c) & 0xC0) == 0x80; }
 
 bool EqualsIgnoringCase(std::string_view a, std::string_view b);
+std::string AsciiLowered(std::string_view text);
 std::string_view Trim(std::string_view text);
 // Whether UTF-8 text has only what Java counts as white space.
 bool IsBlank(std::string_view text);

@@ -5,21 +5,12 @@
 #include "base/text.h"
 
 namespace lakesift {
-namespace {
-
-std::string Lowered(std::string_view name) {
-  std::string lower(name);
-  std::ranges::transform(lower, lower.begin(), AsciiLower);
-  return lower;
-}
-
-}  // namespace
 
 bool FieldIndex::IsHashed() {
   constexpr size_t kFew = 16;
   if (fields_.size() < kFew || ++lookups_ < kFew) return false;
   for (size_t i = 0; lookups_ == kFew && i < fields_.size(); ++i) {
-    by_lower_name_[Lowered(fields_[i].name)].push_back(i);
+    by_lower_name_[AsciiLowered(fields_[i].name)].push_back(i);
     if (const auto id = fields_[i].id; id && !by_id_.emplace(*id, i).second) by_id_[*id].reset();
   }
   return true;
@@ -28,7 +19,7 @@ bool FieldIndex::IsHashed() {
 std::vector<size_t> FieldIndex::Named(std::string_view name) {
   std::vector<size_t> matches;
   if (IsHashed()) {
-    if (const auto found = by_lower_name_.find(Lowered(name)); found != by_lower_name_.end())
+    if (const auto found = by_lower_name_.find(AsciiLowered(name)); found != by_lower_name_.end())
       matches = found->second;
   } else {
     for (size_t i = 0; i < fields_.size(); ++i) {

@@ -47,8 +47,6 @@ bool IsWeb(std::string_view path) {
   return scheme != nullptr && scheme->is_web;
 }
 
-std::string AsFolder(const std::string& path) { return path.ends_with('/') ? path : path + "/"; }
-
 bool HasExtension(std::string_view path) {
   const size_t slash = path.rfind('/');
   const bool is_bucket =
@@ -108,6 +106,8 @@ std::vector<Entry> EntriesOf(std::vector<std::string> paths) {
 }
 
 }  // namespace
+
+std::string AsFolder(const std::string& path) { return path.ends_with('/') ? path : path + "/"; }
 
 Storage::Storage(const OpenOptions& options)
     : options_(options.storage),

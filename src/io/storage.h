@@ -10,6 +10,9 @@
 
 namespace lakesift {
 
+// With a "/" at its end.
+std::string AsFolder(const std::string& path);
+
 // Where a table's sources are: on this machine, at URLs, or in a user's file system. Thread-safe.
 //
 // Folders and patterns give their entries in byte order of their paths, without names that start

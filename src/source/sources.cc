@@ -25,10 +25,10 @@ struct TableKind {
   TableSourcePtr (*restore)(const StoredPart& part, const OpenOptions& options);
 };
 
-// A Delta table may have Iceberg's metadata too, which can lag behind.
+// Delta and Paimon tables may have Iceberg's metadata too, which can lag behind their own.
 constexpr TableKind kKinds[] = {{delta::kName, delta::TryOpen, delta::Restore},
-                                {iceberg::kName, iceberg::TryOpen, iceberg::Restore},
-                                {paimon::kName, paimon::TryOpen, paimon::Restore}};
+                                {paimon::kName, paimon::TryOpen, paimon::Restore},
+                                {iceberg::kName, iceberg::TryOpen, iceberg::Restore}};
 
 void CheckFormatName(std::string_view name) {
   std::vector<std::string> names = FileFormatNames();
@@ -46,6 +46,9 @@ TableSourcePtr OpenSource(const std::vector<std::string>& names, const OpenOptio
                           bool may_outline) {
   if (names.empty()) Fail(ErrorKind::kInvalidArgument, "the list of sources is empty");
   CheckFormatName(options.format);
+  if (options.catalog) return iceberg::OpenInCatalog(names, options);
+  if (!options.catalog_options.empty())
+    Fail(ErrorKind::kInvalidArgument, "catalog_options need a catalog");
   const auto storage = std::make_shared<Storage>(options);
   const std::vector<std::string> sources = storage->WithoutFileUrls(names);
   for (const TableKind& kind : kKinds) {

@@ -54,10 +54,14 @@ std::shared_ptr<const void> KeptValues::Get(const void* key, const std::function
   const FillClaim claim(this, {}, reinterpret_cast<uintptr_t>(key), &load);
   if (auto value = find()) return value;
   const Loaded loaded = load();
-  const bool is_kept = TryKeep(kept_bytes_, loaded.bytes);
+  const std::shared_ptr<MemoryBudget>& budget = MemoryBudget::Current();
+  const uint64_t most = budget ? budget->limit() / 4 : kMostKeptBytes;
+  std::vector<Loaded> dropped;  // They are freed after the lock.
   const LockToChangeKeptState changing;
   values_[key] = loaded.value;
-  if (is_kept) kept_.push_back(loaded.value);
+  kept_.push_back(loaded);
+  for (kept_bytes_ += loaded.bytes; kept_bytes_ > most && kept_.size() > 1; kept_.pop_front())
+    kept_bytes_ -= dropped.emplace_back(std::move(kept_.front())).bytes;
   return loaded.value;
 }
 

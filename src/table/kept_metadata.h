@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <functional>
 #include <map>
 
@@ -31,8 +32,9 @@ class KeptIndexes {
   std::map<std::pair<uint64_t, uint64_t>, Bytes> ranges_;
 };
 
-// What several files share, such as a file of deletes. One that there is no room to keep is still
-// shared for as long as somebody holds it.
+// What several files share, such as a set of deletes. Loading one again for each would be
+// quadratic, so the latest ones are kept: as many as fit a quarter of the memory limit of the run
+// that adds one, and at least one.
 class KeptValues {
  public:
   struct Loaded {
@@ -44,9 +46,10 @@ class KeptValues {
   std::shared_ptr<const void> Get(const void* key, const std::function<Loaded()>& load);
 
  private:
-  std::atomic<uint64_t> kept_bytes_ = 0;
+  // One that is no longer kept is still shared for as long as somebody holds it.
   std::unordered_map<const void*, std::weak_ptr<const void>> values_;
-  std::vector<std::shared_ptr<const void>> kept_;
+  std::deque<Loaded> kept_;
+  uint64_t kept_bytes_ = 0;
 };
 
 class KeptFiles {

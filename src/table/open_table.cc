@@ -31,10 +31,11 @@ std::shared_ptr<const OpenTable> OpenTable::WithSchema(Schema schema) const {
   return table;
 }
 
-std::shared_ptr<const OpenTable> OpenTable::Whole(const Request& request) const {
+std::shared_ptr<const OpenTable> OpenTable::Whole(size_t threads) const {
   if (!listing().is_outline) return shared_from_this();
   if (const auto lock = LockToReadKeptState(); whole_) return whole_;
-  const auto whole = std::make_shared<OpenTable>(source().Expand(request, {}), options_, columns());
+  const auto whole = std::make_shared<OpenTable>(source().Expand({Filter(), {}, threads}, {}),
+                                                 options_, columns());
   whole->keeps_metadata_ = keeps_metadata_;
   prefers_whole_ = true;
   const LockToChangeKeptState lock;

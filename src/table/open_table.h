@@ -26,10 +26,9 @@ class OpenTable : public std::enable_shared_from_this<OpenTable> {
 
   // The same files, in the versions that are pinned, under a declared schema.
   std::shared_ptr<const OpenTable> WithSchema(Schema schema) const;
-  // This table with all its parts. An outline is expanded by `request`, which must rule nothing
-  // out, and keeps the result.
-  std::shared_ptr<const OpenTable> Whole(const Request& request) const;
-  std::shared_ptr<const OpenTable> Whole() const { return Whole({Filter()}); }
+  // This table with all its parts. An outline lists them, on at most `threads` unless that is 0,
+  // and keeps the result.
+  std::shared_ptr<const OpenTable> Whole(size_t threads = 0) const;
   // Of an outline: whether a query had better use the whole table, than list what it needs anew.
   bool PrefersWhole() const { return prefers_whole_; }
   // Tells an outline what a query's own listing came to.

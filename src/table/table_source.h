@@ -7,6 +7,14 @@
 
 namespace lakesift {
 
+// A top-N, by its first key.
+struct Ranking {
+  size_t slot = 0;
+  bool descending = false;
+  bool nulls_first = false;
+  uint64_t limit = 0;
+};
+
 // What a scan wants of a table, in terms of the listing's own schema.
 struct Request {
   // Whether a row may pass whose columns lie within `bounds_of`.
@@ -18,7 +26,7 @@ struct Request {
   size_t threads = 0;
   // By slot: the same for fields at any depth. Empty for any other.
   std::vector<FieldPath> paths{};
-  std::optional<size_t> ranked_slot{};  // That of a top-N's first key.
+  std::optional<Ranking> ranking{};
 };
 
 // Why a part need not be opened.
@@ -57,7 +65,7 @@ class TableSource {
   virtual std::function<bool(size_t part)> ProofOf(const Request& /*request*/) const {
     return nullptr;
   }
-  // The bounds of the request's ranked slot in each part. It may be null.
+  // The bounds of the key of the request's ranking in each part. It may be null.
   virtual std::function<Bounds(size_t part)> RanksOf(const Request& /*request*/) const {
     return nullptr;
   }

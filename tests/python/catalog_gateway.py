@@ -16,7 +16,7 @@ class Gateway(ThreadingHTTPServer):
     def __init__(self, seaweed):
         super().__init__(("127.0.0.1", 0), Handler)
         self.seaweed, self.url = seaweed, f"http://127.0.0.1:{self.server_port}/api"
-        self.loads = 0
+        self.loads, self.vends = 0, True
         self.first_keys = {}  # In place of the good ones, for the first load.
         self.sign_in_redirect = None
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
@@ -69,7 +69,9 @@ class Handler(BaseHTTPRequestHandler):
                 answer = json.load(real)
         except urllib.error.HTTPError as refusal:
             return self.reply(refusal.code, json.load(refusal))
-        if "vended-credentials" in self.headers["X-Iceberg-Access-Delegation"]:
+        if "vended-credentials" in self.headers.get("X-Iceberg-Access-Delegation", ""):
+            if not self.server.vends:
+                return self.reply(400, {"error": {"message": "no credentials are available"}})
             answer["storage-credentials"] = self.credentials()
         return self.reply(200, answer)
 

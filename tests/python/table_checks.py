@@ -70,15 +70,12 @@ def check_queries(rng, table, filters=8, reopen=None, least_memory="300KB"):
         ]
         assert_same(pa.concat_tables([result.schema.empty_table(), *parts]), result, context)
         if flat:
-            key = (rng.choice(flat), rng.random() < 0.5, False)
-            top = some_table().scan(
-                columns,
-                where.sql,
-                f"{spelt(key[0])} {'DESC' if key[1] else ''}",
-                4,
-                params=where.params,
-            )
+            key = (rng.choice(flat), rng.random() < 0.5, rng.random() < 0.3)
+            order = f"{spelt(key[0])} {'DESC' * key[1]} {'NULLS FIRST' * key[2]}"
+            top = some_table().scan(columns, where.sql, order, 4, params=where.params)
             assert_rows(top.to_arrow(), full, sorted_rows(full, rows, [key])[:4], context)
+            top = some_table().scan(columns, None, order, 3)
+            assert_rows(top.to_arrow(), full, sorted_rows(full, range(count), [key])[:3], order)
     if count:
         positions = [count - 1, *rng.choices(range(count), k=8)]
         assert_rows(some_table().take(positions), full, positions)

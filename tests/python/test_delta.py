@@ -65,13 +65,13 @@ def test_a_shallow_clone_names_the_files_of_another_table(tmp_path):
         file["add"]["path"] = spell((source.root / file["add"]["path"]).as_uri())
     start(clone, *files, own := clone.add({"id": [9]}))
     clone.commit(*source.delete(files[0], [0], "p"))
-    assert values(clone.root) == [2, 3, 4, 5, 9, 1]
+    assert sorted(values(clone.root)) == [1, 2, 3, 4, 5, 9]
     # A file is the same however its path is spelt.
     clone.commit(
         {"remove": {"path": (clone.root / own["add"]["path"]).as_uri()}},
         {"remove": {"path": "file:" + files[2]["add"]["path"]}},
     )
-    assert values(clone.root) == [2, 3, 1]
+    assert values(clone.root) == [1, 2, 3]
 
 
 def test_a_log_whose_early_commits_have_expired(tmp_path):
@@ -308,6 +308,77 @@ def test_a_missing_or_cut_file_is_an_error_that_names_it(tmp_path):
             values(tmp_path)
         path.write_bytes(whole)
     assert sorted(values(tmp_path)) == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("step", ["delete", "compact", "restore"])
+def test_a_commit_that_is_cut_between_lines_is_held_to_its_counts(tmp_path, step):
+    append(tmp_path, [0, 1], [2], [3])
+    table = deltalake.DeltaTable(tmp_path)
+    steps = {
+        "delete": lambda: table.delete("id = 0"),
+        "compact": table.optimize.compact,
+        "restore": lambda: table.restore(0),
+    }
+    steps[step]()
+    path = tmp_path / f"_delta_log/{3:020}.json"
+    lines = path.read_text().splitlines()
+    last = max(i for i, line in enumerate(lines) if line.startswith(('{"add"', '{"remove"')))
+    for count in range(1, last + 1):
+        path.write_text("\n".join(lines[:count]))
+        with pytest.raises(lakesift.BadDataError, match=rf"{path.name}: .* its commitInfo counts"):
+            values(tmp_path)
+
+
+def test_a_checkpoint_changes_no_rows_number_and_shows_that_its_version_was_made(tmp_path):
+    append(tmp_path, *([i] for i in range(5)))
+    before = values(tmp_path)
+    deltalake.DeltaTable(tmp_path).create_checkpoint()
+    assert values(tmp_path) == before
+    [checkpoint] = tmp_path.glob("_delta_log/*.parquet")
+    checkpoint.write_bytes(b"")
+    assert values(tmp_path) == before
+    for path in tmp_path.glob(f"_delta_log/{4:020}.*"):
+        path.unlink()
+    with pytest.raises(lakesift.BadDataError, match=r"4\.json is missing, though _last_checkpoint"):
+        values(tmp_path)
+
+
+def test_strings_that_older_spark_cut_and_years_of_five_digits(table):
+    long = "a" * 32 + "😀"
+    file = table.add(
+        {"id": [long]},
+        {"day": "+10000-01-01"},
+        minValues={"id": "a" * 32},
+        maxValues={"id": "a" * 32 + "\ufffd"},
+    )
+    start(
+        table,
+        file,
+        fields=[delta_field("id", "varchar(40)"), delta_field("day", "date")],
+        partitions=["day"],
+    )
+    assert values(table.root, where="id = ? AND day > DATE '9999-12-31'", params=[long]) == [long]
+
+
+def test_a_partition_column_of_an_unknown_type_is_refused(table):
+    start(
+        table,
+        table.add({"id": [1]}, {"p": "3"}),
+        fields=[ID, delta_field("p", "interval day")],
+        partitions=["p"],
+    )
+    assert values(table.root) == [1]
+    with pytest.raises(lakesift.UnsupportedError, match="type interval day"):
+        values(table.root, where="p IS NOT NULL")
+    with pytest.raises(lakesift.UnsupportedError, match="type interval day"):
+        lakesift.open(table.root).take([0])
+
+
+def test_the_columns_of_a_wide_file_are_found_in_any_case_and_order(table):
+    names = [f"c{i}" for i in range(50)]
+    rows = {name.upper() if i % 2 else name: [i] for i, name in reversed(list(enumerate(names)))}
+    start(table, table.add(rows), fields=[delta_field(name, "long") for name in [*names, "new"]])
+    assert list(lakesift.scan(table.root).to_arrow().to_pylist()[0].values()) == [*range(50), None]
 
 
 def test_a_lost_action_shows_in_the_checksum_or_in_a_file_that_is_there_twice(table):

@@ -17,7 +17,7 @@ import pytest
 
 import lakesift
 from altered import try_alterations
-from lake_writers import FIRST_COMMIT_MILLIS, IcebergWriter, field
+from lake_writers import FIRST_COMMIT_MILLIS, MANIFEST_LIST, IcebergWriter, field
 from table_checks import check_queries, values
 
 ID, NAME = field(1, "id", pa.int64()), field(2, "name", pa.string())
@@ -72,7 +72,7 @@ def test_deletes_go_by_the_data_sequence_number(table):
     table.commit(table.equality_deletes(keys(ID, id=[3, 4, 5]), [1]))
     # A compaction's file keeps the number of the rows that it holds.
     table.commit(table.data(named([4])), table.data(named([5, 6])) | {"sequence": 1})
-    check(table, [2, 4, 6])
+    check(table, [2, 6, 4])
 
 
 def test_equality_deletes_on_nested_promoted_and_dropped_columns(table):
@@ -226,7 +226,7 @@ def test_a_column_of_an_unsupported_type_is_refused_by_name(table, kind):
     for query in (
         {},
         {"columns": "id", "where": "odd IS NULL"},
-        {"columns": "id", "where": "odd IS NOT NULL"},
+        {"columns": "id", "where": "odd != X'61'"},
     ):
         with pytest.raises(lakesift.UnsupportedError, match=kind.partition("(")[0]):
             lakesift.scan(table.root, **query).to_arrow()
@@ -250,7 +250,7 @@ def test_files_that_cannot_be_read_are_refused_by_name(table, more, words):
         values(table.root)
 
 
-def test_a_moved_table_with_a_file_outside_it(table, tmp_path):
+def test_a_moved_table_with_a_file_outside_it(table, tmp_path, monkeypatch):
     outside = table.data(named([1, 2]))
     outside["file_path"] = f"file://{shutil.move(outside['file_path'], tmp_path / 't%41.parquet')}"
     table.commit(outside, inside := table.data(named([3, 4])))
@@ -258,6 +258,15 @@ def test_a_moved_table_with_a_file_outside_it(table, tmp_path):
     moved = table.root.rename(tmp_path / "moved")
     metadata = moved / "metadata" / table.path.name
     assert values(moved) == values(metadata) == values(metadata.as_uri()) == [2, 3]
+    monkeypatch.chdir(metadata.parent)
+    assert values(f"./{metadata.name}") == [2, 3]
+
+
+def test_metadata_that_is_written_to_another_place_does_not_move_the_table(table, tmp_path):
+    table.commit(table.data(named([1])))
+    (folder := tmp_path / "t_meta/metadata").mkdir(parents=True)
+    table.metadata["properties"]["write.metadata.path"] = str(folder)
+    assert values(shutil.move(table.save(), folder)) == [1]
 
 
 def test_files_without_ids_need_a_name_mapping_once_names_may_have_changed(table):
@@ -333,6 +342,68 @@ def test_which_metadata_is_current(table):
     assert values(rival) == [1, 2]
     (folder / "version-hint.text").write_text("00100-b\n")
     assert values(table.root) == [1, 2]
+
+
+def test_a_folder_that_shows_that_its_current_metadata_is_not_known(table):
+    table.commit(table.data(named([1])))
+    folder = table.path.parent
+    (folder / "version-hint.text").write_text("9")
+    with pytest.raises(lakesift.BadDataError, match=r"v9\.metadata\.json is missing"):
+        values(table.root)
+    (folder / "version-hint.text").unlink()
+    # The table was dropped, and another was made in its place.
+    for name in "ab":
+        shutil.copy(table.path, folder / f"00000-{name}.metadata.json")
+    with pytest.raises(lakesift.BadDataError, match="only a catalog can tell"):
+        values(table.root)
+    for path in folder.glob("*.json"):
+        path.unlink()
+    with pytest.raises(lakesift.BadDataError, match=r"no \*\.metadata\.json"):
+        values(table.root)
+
+
+def test_a_time_at_which_an_expired_snapshot_may_have_been_current(table):
+    for number in (1, 2, 3):
+        table.commit(table.data(named([number])))
+    del table.metadata["snapshots"][1], table.metadata["snapshot-log"][1]
+    for parent in (2, None):
+        table.metadata["snapshots"][1]["parent-snapshot-id"] = parent
+        table.save()
+        assert values(table.root, as_of=at_commit(1)) == [1]
+        with pytest.raises(lakesift.NotFoundError, match="that followed 1 has expired"):
+            values(table.root, as_of=at_commit(2))
+
+
+def test_totals_that_java_has_miscounted_are_no_cut(table):
+    table.commit(table.data(named([1])))
+    snapshot = table.metadata["snapshots"][0]
+    snapshot["summary"] |= {"total-data-files": "2", "total-records": "2"}
+    table.save()
+    with pytest.raises(lakesift.BadDataError, match="lists 1 of the 2 data files"):
+        values(table.root)
+    with open(snapshot["manifest-list"], "wb") as out:
+        fastavro.writer(out, MANIFEST_LIST, table.manifests, metadata={"iceberg.schema": "{}"})
+    assert values(table.root) == [1]
+
+
+def test_position_deletes_that_several_files_share_go_by_each_ones_number(table):
+    a, b = table.data(named([0, 1, 2])), table.data(named([3, 4, 5]))
+    unbounded = {"lower_bounds": None, "upper_bounds": None}
+    table.commit(a, table.position_deletes([(a, [0]), (b, [0])]) | unbounded)
+    table.commit(b, table.position_deletes([(a, [2]), (b, [2])]))
+    check(table, [1, 3, 4])
+
+
+def test_sets_of_keys_that_together_exceed_the_memory_limit(table):
+    table.set_spec((2, "identity", "string"))
+    names = list("abcdef")
+    table.commit(*(table.data(keys(ID, id=[-1, 5]), [name]) for name in names * 2))
+    table.commit(
+        *(table.equality_deletes(keys(ID, id=range(40_000)), [1], [name]) for name in names)
+    )
+    assert values(table.root, memory_limit="12MB", threads=1) == [-1] * 12
+    with pytest.raises(lakesift.OutOfMemoryError, match="the deletes of"):
+        values(table.root, memory_limit="2MB")
 
 
 def test_other_files_and_folders_with_such_names_are_read_as_ever(tmp_path, save):

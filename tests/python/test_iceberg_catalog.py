@@ -170,6 +170,15 @@ def test_refusals_name_the_catalog_and_no_secret(gateway, options, error, words)
     assert "hunter2" not in str(refusal.value)
 
 
+def test_ones_own_keys_serve_where_the_catalog_has_none(gateway, storage, monkeypatch):
+    place = {"catalog": gateway.url, "catalog_options": SIGNED_IN, "where": "id = 8"}
+    assert (values("db.events", storage_options=storage, **place), gateway.loads) == ([8], 0)
+    gateway.vends = False
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", KEY)
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", SECRET)
+    assert values("db.events", **place) == [8]
+
+
 def test_a_secret_does_not_follow_a_redirect(gateway, server):
     gateway.sign_in_redirect = f"{server.url}/login"
     with pytest.raises(lakesift.StorageError, match="refused to send credentials"):

@@ -116,6 +116,14 @@ def test_a_top_n_visits_the_best_files_first(root):
         ]
 
 
+def test_a_top_n_without_a_filter_lists_only_the_files_that_may_hold_winners(root):
+    # The last file has nine rows left.
+    for limit, files in [(9, 1), (10, 2)]:
+        scan = lakesift.scan(root, ["id"], order_by="id DESC", limit=limit)
+        assert scan.to_arrow()["id"].to_pylist() == LIVE[: -limit - 1 : -1]
+        assert re.search(rf"source +{files} file", scan.explain())
+
+
 def test_a_count_that_metadata_proves_opens_no_file(root):
     keep_only(root, [55])
     for where, count in [

@@ -16,6 +16,7 @@ import pytest
 
 import lakesift
 from altered import try_alterations
+from lake_writers import IcebergWriter
 from oracle import values_of
 from table_checks import check_queries
 
@@ -113,6 +114,16 @@ def test_the_command_line():
     assert re.search(r"tags +fallback-base\nbranches +fallback\n", text)
     assert re.findall(r"^ +(\d) +20\d\d-.*(?:APPEND|COMPACT)", text, re.M) == list("12345")
     assert "0  pt INT, id INT, score INT, tag STRING" in text
+
+
+def test_icebergs_metadata_in_its_folder_is_passed_over(tmp_path):
+    root = shutil.copytree(
+        FOLDER / "tables/pk_tag_branch_parquet", tmp_path / "t", copy_function=shutil.copyfile
+    )
+    root.chmod(0o755)
+    (root / "metadata").mkdir()
+    shutil.copy(IcebergWriter(tmp_path / "empty", []).save(), root / "metadata")
+    assert (lakesift.scan(root).count(), lakesift.scan(root, format="iceberg").count()) == (201, 0)
 
 
 def test_history():

@@ -80,7 +80,7 @@ def test_a_table_is_never_taken_for_a_folder_of_files(history, write):
     for source in (history.root.parent, f"{history.root}/**", [history.root, history.root]):
         with pytest.raises(lakesift.InvalidArgumentError, match="is a Paimon table"):
             lakesift.open(source)
-    with pytest.raises(lakesift.InvalidArgumentError, match="are for a Paimon table"):
+    with pytest.raises(lakesift.InvalidArgumentError, match=r"are for .* Paimon table"):
         lakesift.open(write({"a": [1]}), snapshot=1)
 
 

@@ -189,7 +189,9 @@ constexpr NamedOption Option(std::string_view name, std::string_view values,
       Fail(ErrorKind::kInvalidArgument, "'{}' is not {}", text,
            std::is_same_v<Form, Count>        ? "a whole number of 0 or more"
            : std::is_same_v<Form, SnapshotId> ? "a whole number"
-                                              : "one of its values");
+           : std::is_same_v<Form, Instant>
+               ? "like 2025-03-01 12:00, nor whole milliseconds since 1970"
+               : "one of its values");
     }
     MemberOf(options, Member) = *value;
   };

@@ -77,7 +77,7 @@ class TopN {
 
   void RankFiles() {
     const Request request = RequestOf(plan_);
-    if (request.ranked_slot && limit_ <= kManyWinners)
+    if (request.ranking && limit_ <= kManyWinners)
       bounds_of_file_ = plan_.table->source().RanksOf(request);
     for (const uint32_t file : plan_.files) {
       waiting_.emplace_back(bounds_of_file_ ? BestKey(plan_.order[0], bounds_of_file_(file)) : "",

@@ -43,7 +43,8 @@ Request RequestOf(const ScanPlan& plan) {
     request.paths.push_back(plan.table->ListedPathOf(column));
   }
   if (!plan.order.empty() && plan.options.limit && plan.options.pruning.statistics)
-    request.ranked_slot = plan.order[0].slot;
+    request.ranking = {plan.order[0].slot, plan.order[0].descending, plan.order[0].nulls_first,
+                       *plan.options.limit};
   return request;
 }
 

@@ -54,11 +54,11 @@ std::optional<ScanPlan> PlanFromOutline(const TableSourcePtr& outline, const Ope
 
 ScanPlan PlanScan(const std::shared_ptr<const OpenTable>& table, const ScanOptions& scan) {
   if (!table->listing().is_outline || table->PrefersWhole())
-    return MakePlan(table->Whole({Filter(), {}, scan.threads}), scan);
+    return MakePlan(table->Whole(scan.threads), scan);
   const ScanPlan plan = MakePlan(table, scan);
   const Request request = RequestOf(plan);
-  if (request.filter.empty()) return MakePlan(table->Whole(request), scan);
-  if (HasRowIds(plan)) return MakePlan(table->Whole({Filter(), {}, scan.threads}), scan);
+  if ((request.filter.empty() && !request.ranking) || HasRowIds(plan))
+    return MakePlan(table->Whole(scan.threads), scan);
   TableSourcePtr expanded = table->source().Expand(request, {});
   table->NoteExpansion(expanded->listing());
   return PlanAgain(plan, std::move(expanded), scan);

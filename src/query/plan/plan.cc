@@ -93,7 +93,7 @@ void CheckColumnsAreReadable(const ScanPlan& plan) {
       continue;
     if (const std::optional<TableFile>& first = table.columns().first) {
       WithPlace([&] { return first->path; }, [&] { CheckReadable(column.field); });
-    } else if (table.options().union_by_name) {
+    } else if (table.options().union_by_name || table.listing().schema) {
       CheckReadable(column.field);
     }
   }
@@ -217,7 +217,7 @@ void CheckRowsHaveIdentity(const OpenTable& table, std::string_view what) {
 }
 
 ScanPlan MakePlan(std::shared_ptr<const OpenTable> table, const ExtractOptions& options) {
-  table = table->Whole({Filter(), {}, options.threads});
+  table = table->Whole(options.threads);
   ScanPlan plan = Start(std::move(table),
                         {.threads = options.threads,
                          .batch_rows = INT32_MAX,
@@ -228,7 +228,9 @@ ScanPlan MakePlan(std::shared_ptr<const OpenTable> table, const ExtractOptions& 
   ColumnSlots slots = SlotsOf(*plan.table);
   std::vector<size_t> projected = Project(slots, options.columns);
   plan.columns = slots.columns();
-  if (plan.table->options().union_by_name && options.types.empty()) CheckColumnsAreReadable(plan);
+  if ((plan.table->options().union_by_name && options.types.empty()) ||
+      plan.table->listing().schema)
+    CheckColumnsAreReadable(plan);
   for (const ColumnRef& column : plan.columns) {
     if (plan.table->VirtualColumnAt(column.path))
       Fail(ErrorKind::kInvalidArgument, "the virtual column {} cannot be extracted",

@@ -107,9 +107,10 @@ struct ActionSlots {
         vector_size(all.Add({"add", "deletionVector", "sizeInBytes"}, Family::kExact)),
         cardinality(all.Add({"add", "deletionVector", "cardinality"}, Family::kExact)),
         size(all.Add({"add", "size"}, Family::kExact)),
+        modified(all.Add({"add", "modificationTime"}, Family::kExact)),
         json_statistics(all.Add({"add", "stats"}, Family::kBytes)),
         rows(all.Add({"add", "stats_parsed", "numRecords"}, Family::kExact)),
-        second_step{size, rows} {
+        second_step{size, modified, rows} {
     if (!path && !sidecar && !all.Add({"protocol"}) && !all.Add({"metaData"}) &&
         !all.Add({"remove"}))
       FailBadData("it is no checkpoint");
@@ -135,8 +136,8 @@ struct ActionSlots {
   }
 
   Slots all;
-  Slot path, sidecar, storage_type, vector, offset, vector_size, cardinality, size, json_statistics,
-      rows, partition_values;
+  Slot path, sidecar, storage_type, vector, offset, vector_size, cardinality, size, modified,
+      json_statistics, rows, partition_values;
   std::vector<OfTarget> targets;
   std::vector<Slot> second_step;
 };
@@ -185,7 +186,9 @@ class BatchReader {
                 : gatherer_.statistics().Parse(json.Text(slots_.json_statistics, json_row++));
         const auto values = values_at(admitted[row]);
         gatherer_.Add(NameAt(names, admitted[row]), std::cref(values),
-                      typed.Count(slots_.size, row).value_or(0), stated);
+                      {typed.Count(slots_.size, row).value_or(0),
+                       static_cast<int64_t>(typed.Count(slots_.modified, row).value_or(0))},
+                      stated);
       }
     });
   }

@@ -31,6 +31,7 @@ std::optional<DataType> FlatType(std::string_view name) {
   }
   if (name == "timestamp" || name == "timestamp_ntz")
     return TimestampType(TimeUnit::kMicro, name == "timestamp");
+  if (name.starts_with("char(") || name.starts_with("varchar(")) return DataType{TypeId::kString};
   return name == "decimal" ? DecimalType(10, 0) : ParseDecimalType(name);
 }
 
@@ -124,8 +125,8 @@ Definition Definition::Of(const JsonTree& protocol, const JsonTree& metadata) {
       !provider.is_null() && !EqualsIgnoringCase(provider.text(), "parquet"))
     Fail(ErrorKind::kUnsupported, "data files in the format {} are not supported", provider.text());
   const JsonTree& stored_mode = metadata["configuration"]["delta.columnMapping.mode"];
-  std::string mode = may_map && !stored_mode.is_null() ? stored_mode.text() : "none";
-  std::ranges::transform(mode, mode.begin(), AsciiLower);
+  const std::string mode =
+      may_map && !stored_mode.is_null() ? AsciiLowered(stored_mode.text()) : "none";
   if (mode != "none" && mode != "name" && mode != "id")
     Fail(ErrorKind::kUnsupported, "the column mapping mode {} is not supported", mode);
 

@@ -76,8 +76,7 @@ class DeltaSnapshot final : public Snapshot {
 TableSourcePtr TryOpen(const std::shared_ptr<Storage>& storage,
                        const std::vector<std::string>& sources, const OpenOptions& options) {
   const bool is_named = EqualsIgnoringCase(options.format, kName);
-  if (options.catalog || !options.catalog_options.empty() || !(is_named || options.format.empty()))
-    return nullptr;
+  if (!is_named && !options.format.empty()) return nullptr;
   const std::string& source = sources[0];
   // Credentials may reach only into the log, and a remote root may take long to list.
   const bool is_table = sources.size() == 1 && storage->Shown(source) == source &&
@@ -88,7 +87,7 @@ TableSourcePtr TryOpen(const std::shared_ptr<Storage>& storage,
                   "the format asks for a Delta table, which is one folder that has _delta_log");
   if (!is_table) return nullptr;
   CheckOptions(options.version());
-  const std::string root = source.ends_with('/') ? source : source + "/";
+  const std::string root = AsFolder(source);
   std::shared_ptr<const Snapshot> snapshot;
   RunAsTask(0, storage->IsRemote(root) ? kRemoteJobs : 0,
             [&] { snapshot = std::make_shared<const DeltaSnapshot>(*storage, root, options); });

@@ -50,6 +50,8 @@ Gatherer::Gatherer(const GatherContext& context, const KeySet* superseded)
 std::optional<Scalar> Gatherer::ParseValue(std::string_view text, const Field& column) const {
   const DataType& type = column.type;
   if (text.empty() || type.id == TypeId::kNull) return std::nullopt;
+  // Java writes it before a year of five digits.
+  if (FamilyOf(type) == Family::kInstant && text.starts_with('+')) text.remove_prefix(1);
   std::optional<Scalar> value =
       CastScalar(std::string(text), {TypeId::kString}, type, CastMode::kExact);
   if (!value)
@@ -92,7 +94,7 @@ bool Gatherer::Admit(const FileName& name, const PartitionValues& values) {
   return false;
 }
 
-void Gatherer::Add(const FileName& name, const PartitionValues& values, uint64_t size,
+void Gatherer::Add(const FileName& name, const PartitionValues& values, Stamp stamp,
                    const FileStatistics& stated) {
   for (size_t target = 0; target < bounds_.size(); ++target)
     bounds_[target] = statistics_.BoundsOf(stated, target);
@@ -103,8 +105,9 @@ void Gatherer::Add(const FileName& name, const PartitionValues& values, uint64_t
   if (!is_kept) return;
   if (stated.rows > kMaxFileRows) FailBadData("{} has no valid numRecords", name.uri);
   // Apart, because GCC 12 destroys a member in nested braces twice if a later one throws.
-  ContentFile content{context_.names.PathOf(name.uri), FileFormat::kParquet, size, stated.rows};
-  DataFile file{std::move(content), PartitionOf(values())};
+  ContentFile content{context_.names.PathOf(name.uri), FileFormat::kParquet, stamp.size,
+                      stated.rows};
+  DataFile file{std::move(content), PartitionOf(values()), stamp.modified};
   if (name.vector)
     file.deletes =
         std::make_shared<const FileDeletes>(FileDeletes{context_.names.VectorOf(*name.vector)});
@@ -114,6 +117,12 @@ void Gatherer::Add(const FileName& name, const PartitionValues& values, uint64_t
 void Gatherer::AddSidecar(std::string_view uri) {
   gathered_.sidecars.push_back(
       context_.names.PathOf(uri, fmt::format("{}/_sidecars/", kLogFolder)));
+}
+
+Gathered Gatherer::Finish() && {
+  // A commit's files may yet turn out to have been removed.
+  if (superseded_ != nullptr) gathered_.found.DropOutranked(context_.search);
+  return std::move(gathered_);
 }
 
 void Gatherer::Mention(const FileName& name, Gathered::Fate fate) {

@@ -2,6 +2,7 @@
 
 #include "source/delta/file_name.h"
 #include "source/delta/statistics.h"
+#include "table/snapshot/found_files.h"
 #include "table/time_zone.h"
 
 namespace lakesift::delta {
@@ -51,6 +52,11 @@ class Gatherer {
   // They are read only if they are needed.
   using PartitionValues = std::function<std::span<const PartitionValue>()>;
 
+  struct Stamp {
+    uint64_t size = 0;
+    int64_t modified = 0;
+  };
+
   // A checkpoint's files count unless they are `superseded`. For a commit that is null, and files
   // are only mentioned. Both must outlive this.
   Gatherer(const GatherContext& context, const KeySet* superseded);
@@ -59,12 +65,12 @@ class Gatherer {
 
   // An add action takes two steps, so that the rest of it need not be read if the first refuses.
   bool Admit(const FileName& name, const PartitionValues& values);
-  void Add(const FileName& name, const PartitionValues& values, uint64_t size,
+  void Add(const FileName& name, const PartitionValues& values, Stamp stamp,
            const FileStatistics& stated);
   void Remove(const FileName& name) { Mention(name, Gathered::Fate::kRemoved); }
   void AddSidecar(std::string_view uri);
 
-  Gathered Finish() && { return std::move(gathered_); }
+  Gathered Finish() &&;
 
  private:
   using PartitionPtr = std::shared_ptr<const FilePartition>;

@@ -2,14 +2,20 @@
 
 #include <simdjson.h>
 
+#include <charconv>
+
 namespace lakesift::delta {
 namespace {
 
 namespace dom = simdjson::dom;
 
-// As delta-rs names them. Spark's count empty files too, which it leaves out of the log.
-constexpr std::string_view kFileCounts[] = {"num_added_files", "num_removed_files",
-                                            "num_target_files_added", "num_target_files_removed"};
+// delta-rs writes these as numbers, and Spark as text.
+constexpr std::string_view kAddedCounts[] = {"num_added_files", "num_target_files_added",
+                                             "numFilesAdded", "numRestoredFile"};
+constexpr std::string_view kRemovedCounts[] = {"num_removed_files", "num_target_files_removed",
+                                               "numFilesRemoved", "numRemovedFile"};
+// Spark's counts of added files take in empty ones, which it leaves out of the log.
+constexpr std::string_view kRemovedBySpark = "numRemovedFiles";
 
 template <typename T>
 T As(simdjson::simdjson_result<dom::element> element, std::string_view name) {
@@ -59,10 +65,11 @@ class LineReader {
       dom::object members;
       if (action.is_null()) continue;
       ++counts_.actions;
-      const bool is_of_file = name == "add" || name == "remove" || name == "cdc";
-      counts_.files += is_of_file ? 1 : 0;
+      counts_.added += name == "add" || name == "cdc" ? 1 : 0;
+      counts_.removed += name == "remove" ? 1 : 0;
       if (action.get(members) != simdjson::SUCCESS) {
-        if (is_of_file || name == "sidecar") FailBadData("the action {} is not an object", name);
+        if (name == "add" || name == "remove" || name == "sidecar")
+          FailBadData("the action {} is not an object", name);
       } else if (name == "add") {
         Add(members);
       } else if (name == "remove") {
@@ -81,7 +88,9 @@ class LineReader {
     const auto values = [&] { return PartitionValuesIn(action); };
     if (!gatherer_.Admit(name, values)) return;
     gatherer_.Add(
-        name, values, Optional<uint64_t>(action, "size").value_or(0),
+        name, values,
+        {Optional<uint64_t>(action, "size").value_or(0),
+         Optional<int64_t>(action, "modificationTime").value_or(0)},
         gatherer_.statistics().Parse(Optional<std::string_view>(action, "stats").value_or("")));
   }
 
@@ -98,11 +107,20 @@ class LineReader {
   }
 
   void NoteCounts(dom::object commit) {
-    for (const std::string_view name : kFileCounts) {
-      uint64_t count = 0;
-      if (commit["operationMetrics"][name].get(count) == simdjson::SUCCESS)
-        counts_.stated_files += count;
+    const auto metrics = commit["operationMetrics"];
+    uint64_t count = 0;
+    for (const std::string_view name : kAddedCounts) {
+      if (metrics[name].get(count) == simdjson::SUCCESS) counts_.stated_added = count;
     }
+    for (const std::string_view name : kRemovedCounts) {
+      if (metrics[name].get(count) == simdjson::SUCCESS) counts_.stated_removed = count;
+    }
+    std::string_view text;
+    std::string_view operation;
+    if (commit["operation"].get(operation) == simdjson::SUCCESS &&
+        (operation == "DELETE" || operation == "UPDATE" || operation == "OPTIMIZE") &&
+        metrics[kRemovedBySpark].get(text) == simdjson::SUCCESS)
+      std::from_chars(text.data(), text.data() + text.size(), counts_.stated_removed);
   }
 
   Gatherer& gatherer_;
@@ -114,13 +132,15 @@ class LineReader {
 }  // namespace
 
 ActionCounts& ActionCounts::operator+=(const ActionCounts& other) {
-  return *this = {actions + other.actions, files + other.files, stated_files + other.stated_files};
+  return *this = {actions + other.actions, added + other.added, removed + other.removed,
+                  stated_added + other.stated_added, stated_removed + other.stated_removed};
 }
 
 void ActionCounts::Check() const {
   if (actions == 0) FailBadData("it has no action");
-  if (files < stated_files)
-    FailBadData("it has {} of the {} file actions that its commitInfo counts", files, stated_files);
+  if (added < stated_added || removed < stated_removed)
+    FailBadData("it adds {} and removes {} files, but its commitInfo counts {} and {}", added,
+                removed, stated_added, stated_removed);
 }
 
 ActionCounts GatherLines(const Lines& lines, Gatherer& gatherer) {

@@ -12,8 +12,11 @@ struct ActionCounts {
   void Check() const;
 
   uint64_t actions = 0;
-  uint64_t files = 0;  // Added, removed, or of changes.
-  uint64_t stated_files = 0;
+  // Of files. Those of changes count as added.
+  uint64_t added = 0;
+  uint64_t removed = 0;
+  uint64_t stated_added = 0;
+  uint64_t stated_removed = 0;
 };
 
 // Hands the file actions of `lines` to `gatherer`. Errors leave the path to the caller.

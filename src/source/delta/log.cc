@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
 
 #include "base/text.h"
 #include "column/text/json_tree.h"
@@ -38,15 +39,16 @@ int64_t LastCheckpoint(Storage& storage, const std::string& folder) try {
 
 Log::Log(Storage& storage, const std::string& root, bool needs_all)
     : folder_(fmt::format("{}{}/", root, kLogFolder)) {
+  const int64_t hint = needs_all ? 0 : LastCheckpoint(storage, folder_);
   // Remote storage lists a thousand names in a round trip, and a busy table has many thousands.
-  if (const int64_t hint =
-          needs_all || !storage.IsRemote(folder_) ? 0 : LastCheckpoint(storage, folder_);
-      hint > 0) {
+  if (hint > 0 && storage.IsRemote(folder_)) {
     List(storage, hint);
     is_whole_ = checkpoints_.empty();
   }
   if (is_whole_) List(storage, 0);
   if (newest_ < 0) FailBadData("{} has no commit", folder_);
+  if (newest_ < hint)
+    FailBadData("{} is missing, though _last_checkpoint names its version", CommitPath(hint));
 }
 
 void Log::List(Storage& storage, int64_t from) {
@@ -61,7 +63,13 @@ void Log::List(Storage& storage, int64_t from) {
     } else if (name == "json") {
       commits_[*version] = std::move(entry);
     } else if (name.starts_with(kCheckpoint)) {
-      AddCheckpointPart(*version, name.substr(kCheckpoint.size()), entry.path);
+      std::error_code ignored;
+      if ((storage.IsRemote(folder_) ? entry.size
+                                     : std::filesystem::file_size(entry.path, ignored)) == 0) {
+        empty_checkpoints_[*version] = entry.path;
+      } else {
+        AddCheckpointPart(*version, name.substr(kCheckpoint.size()), entry.path);
+      }
     } else {
       continue;
     }
@@ -111,6 +119,9 @@ LogSegment Log::SegmentOf(int64_t version) const {
 }
 
 void Log::FailMissing(int64_t version, int64_t missing) const {
+  if (const auto empty = empty_checkpoints_.lower_bound(missing);
+      empty != empty_checkpoints_.end() && empty->first <= version)
+    FailBadData("{} is empty, and {} is missing", empty->second, CommitPath(missing));
   for (const auto& [key, parts] : parts_) {
     const auto [of, count] = key;
     if (of < missing || of > version) continue;

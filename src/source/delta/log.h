@@ -43,6 +43,8 @@ class Log {
   std::map<int64_t, std::vector<std::string>> checkpoints_;  // The complete ones.
   // Of the others: by version and the number of parts, those that have been seen.
   std::map<std::pair<int64_t, int64_t>, std::map<int64_t, std::string>> parts_;
+  // Those that a writer has only begun, or left empty.
+  std::map<int64_t, std::string> empty_checkpoints_;
   std::map<int64_t, std::string> checksums_;
 };
 

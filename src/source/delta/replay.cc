@@ -18,22 +18,20 @@ using Fate = Gathered::Fate;
 bool IsJson(const std::string& path) { return path.ends_with(".json"); }
 
 // Drops the files of `piece` that a newer commit has spoken of, and adds the others to `seen`.
-void KeepLive(Gathered& piece, KeySet& seen, size_t targets) {
-  FoundFiles live;
+void KeepLive(Gathered& piece, KeySet& seen, const FileSearch& search) {
+  FoundFiles& found = piece.found;
+  std::vector<size_t> live;
   size_t next = 0;
   for (const auto& [key, fate] : piece.mentions) {
-    const size_t file = fate == Fate::kKept ? next++ : 0;
-    if (fate == Fate::kRemoved || !seen.Insert(key)) continue;
-    if (fate != Fate::kKept) {
-      ++(fate == Fate::kSkippedByPartition ? live.skipped_by_partition
-                                           : live.skipped_by_statistics);
-      continue;
-    }
-    live.files.push_back(std::move(piece.found.files[file]));
-    std::ranges::move(std::span(piece.found.bounds).subspan(file * targets, targets),
-                      std::back_inserter(live.bounds));
+    if (fate == Fate::kRemoved) continue;
+    const bool is_live = seen.Insert(key);
+    if (fate == Fate::kKept && is_live) live.push_back(next);
+    if (fate == Fate::kKept) ++next;
+    if (fate == Fate::kSkippedByPartition && !is_live) --found.skipped_by_partition;
+    if (fate == Fate::kSkippedByStatistics && !is_live) --found.skipped_by_statistics;
   }
-  piece.found = std::move(live);
+  found.Keep(live);
+  found.DropOutranked(search);
 }
 
 void CheckEachIsAddedOnce(std::span<const DataFile> files) {
@@ -178,7 +176,7 @@ FoundFiles Replay::FindLiveFiles(const GatherContext& context) const {
   KeySet seen(mentions);
   for (auto pieces = commits.rbegin(); pieces != commits.rend(); ++pieces) {
     // A commit's removals are of what came before it.
-    for (Gathered& piece : *pieces) KeepLive(piece, seen, context.search.targets().size());
+    for (Gathered& piece : *pieces) KeepLive(piece, seen, context.search);
     for (const Gathered& piece : *pieces) {
       for (const auto& [key, fate] : piece.mentions) {
         if (fate == Fate::kRemoved) seen.Insert(key);
@@ -191,6 +189,11 @@ FoundFiles Replay::FindLiveFiles(const GatherContext& context) const {
     for (Gathered& piece : pieces) found.Append(std::move(piece.found));
   }
   CheckEachIsAddedOnce(found.files);
+  found.DropOutranked(context.search);
+  // The log's own order changes with each checkpoint, and a row's number in a version must not.
+  found.Sort([](const DataFile& a, const DataFile& b) {
+    return std::tie(a.sequence, a.file.path) < std::tie(b.sequence, b.file.path);
+  });
   if (!segment_.checksum.empty()) CheckAgainstChecksum(found);
   found.notes = {{"log", (segment_.checkpoint.empty() ? "" : "a checkpoint and ") +
                              Plural(commits.size(), "commit")}};

@@ -52,8 +52,19 @@ std::optional<Scalar> BoundFrom(json::value value, const DataType& type, bool is
   }
 }
 
+std::string AfterAllWithPrefix(std::string_view most) {
+  // Older Spark ends a cut string in U+FFFD, which is the greatest only in UTF-16. The cut may
+  // have left half a character, which became a question mark.
+  if (constexpr std::string_view kMark = "\uFFFD"; most.ends_with(kMark)) {
+    most.remove_suffix(kMark.size());
+    if (most.ends_with('?')) most.remove_suffix(1);
+  }
+  return std::string(most) + '\xFF';
+}
+
 Scalar Loosened(const Scalar& bound, const DataType& type, bool was_widened, bool is_most) {
-  if (const auto* text = std::get_if<std::string>(&bound)) return is_most ? *text + '\xFF' : *text;
+  if (const auto* text = std::get_if<std::string>(&bound))
+    return is_most ? AfterAllWithPrefix(*text) : *text;
   if (const auto* real = std::get_if<double>(&bound)) {
     // The shortest text of a float is not its value as a double.
     if (!was_widened || std::isinf(*real)) return bound;

@@ -140,6 +140,15 @@ std::optional<Found> FindByMark(Storage& storage, std::span<const std::string> p
   return std::nullopt;
 }
 
+// A table that was made from existing files has no folder for its data.
+std::optional<Found> FindByListedMetadata(Storage& storage, std::span<const std::string> paths) {
+  for (const std::string& path : paths) {
+    if (path.ends_with(".metadata.json") && LastName(FolderOf(path)) == "metadata/")
+      return FindMarkIn(storage, FolderOf(FolderOf(Absolute(storage, path))), "");
+  }
+  return std::nullopt;
+}
+
 std::optional<Found> FindByName(const Storage& storage, std::span<const std::string> paths) {
   for (const std::string& listed : paths) {
     // The first shows what the working folder is called.
@@ -167,6 +176,7 @@ std::optional<std::string> CheckForEnclosingTable(Storage& storage, const std::s
                                  : "";
   std::optional<Found> table = folder.empty() ? std::nullopt : FindMarkIn(storage, folder, "");
   if (!table) table = FindByMark(storage, paths);
+  if (!table && !folder.empty()) table = FindByListedMetadata(storage, paths);
   if (!table) table = FindByName(storage, paths);
   if (!table) return std::nullopt;
   const std::string root = storage.Shown(table->root);

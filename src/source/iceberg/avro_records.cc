@@ -1,5 +1,7 @@
 #include "source/iceberg/avro_records.h"
 
+#include <algorithm>
+
 #include "base/runtime/tasks.h"
 #include "read/forward/avro_input.h"
 #include "table/field_ids.h"
@@ -161,6 +163,14 @@ AvroRecords::AvroRecords(Storage& storage, const std::string& path, ParsedSchema
     run_ends_.push_back(blocks_.size());
     run_start = offset;
   }
+}
+
+bool AvroRecords::IsSurelyWhole() const {
+  constexpr size_t kLeastFullBlockBytes = 16'000;
+  const bool is_of_java =
+      std::ranges::count(metadata(), "iceberg.schema", &Metadata::value_type::first) > 0;
+  return is_of_java && !blocks_.empty() &&
+         avro::DecompressBlock(header_.codec, blocks_.back().data).size() < kLeastFullBlockBytes;
 }
 
 void AvroRecords::ForEach(size_t run, const std::function<void(ByteReader&)>& read) const {

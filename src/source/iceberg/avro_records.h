@@ -84,6 +84,10 @@ class AvroRecords {
   uint64_t size() const { return size_; }
   uint64_t count() const { return count_; }
 
+  // A file that is cut between blocks looks whole. But Java fills every block except the last, so
+  // one of its files that ends in a short block is whole.
+  bool IsSurelyWhole() const;
+
   // The records come in runs, which can be walked side by side.
   size_t runs() const { return run_ends_.size(); }
   // `read` must take one record from its argument.

@@ -11,8 +11,9 @@ namespace lakesift::iceberg {
 namespace {
 
 constexpr std::string_view kHeaderPrefix = "header.";
+constexpr std::string_view kAskForKeys = "x-iceberg-access-delegation";
 
-// As other Iceberg clients spell them, with "-" for "_".
+// As other Iceberg clients spell them, though "_" may stand for "-".
 Properties CheckedOptions(const Properties& given) {
   const std::vector<std::string> known = {
       "warehouse",         "token",    "credential", "client-id", "client-secret", "scope",
@@ -57,6 +58,13 @@ class Endpoint final : public http::Resource {
   const http::Settings& settings() const override { return settings_; }
   http::Url url() const override { return url_; }
   Metadata Authorise(const http::Url& /*url*/) override { return headers_; }
+
+  // Some catalogs refuse a table if they cannot give keys to it, which the environment may have.
+  bool Adapt(const http::Response& refusal) override {
+    return (refusal.status == 400 || refusal.status == 403) &&
+           std::erase_if(headers_, [](const auto& header) { return header.first == kAskForKeys; }) >
+               0;
+  }
 
   // What a server says about credentials may repeat them, so that is not quoted.
   std::string Explain(const http::Response& refusal) const override {
@@ -115,15 +123,14 @@ class Client {
         options_(CheckedOptions(table.options)) {
     while (base_.path.ends_with('/')) base_.path.pop_back();
     if (base_.path.ends_with("/v1")) base_.path.resize(base_.path.size() - 3);
-    std::map<std::string, std::string> headers = {
-        {"x-iceberg-access-delegation", "vended-credentials"}};
+    std::map<std::string, std::string> headers;
+    if (!HasOwnKeys(storage) && !options_.contains("s3.access-key-id"))
+      headers[std::string(kAskForKeys)] = "vended-credentials";
     const std::string token = options_.contains("token") ? options_.at("token") : SignIn();
     if (!token.empty()) headers["authorization"] = "Bearer " + token;
     for (const auto& [option, value] : options_) {
-      if (!option.starts_with(kHeaderPrefix)) continue;
-      std::string name = option.substr(kHeaderPrefix.size());
-      std::ranges::transform(name, name.begin(), AsciiLower);
-      headers[name] = value;
+      if (option.starts_with(kHeaderPrefix))
+        headers[AsciiLowered(option.substr(kHeaderPrefix.size()))] = value;
     }
     headers_.assign(headers.begin(), headers.end());
   }
@@ -201,16 +208,21 @@ class Client {
     return properties;
   }
 
-  // Those for the longest prefix of the table's location.
+  // Those for the longest prefix of the table's location, or else for a folder beneath it.
   static JsonTree CredentialsFor(const JsonTree& answer) {
     const std::string location =
         NormalPath(answer.Required("metadata").Required("location").text()) + "/";
     const JsonTree* best = nullptr;
+    size_t best_fit = 0;
     for (const JsonTree& entry : answer["storage-credentials"].items()) {
       const std::string& prefix = entry.Required("prefix").text();
-      if (location.starts_with(NormalPath(prefix)) &&
-          (best == nullptr || prefix.size() > (*best)["prefix"].text().size()))
-        best = &entry;
+      const std::string normal = NormalPath(prefix);
+      const size_t fit = location.starts_with(normal)   ? normal.size() + 2
+                         : normal.starts_with(location) ? 1
+                                                        : 0;
+      if (fit <= best_fit) continue;
+      best = &entry;
+      best_fit = fit;
     }
     return best != nullptr ? (*best)["config"] : JsonTree();
   }
@@ -222,6 +234,11 @@ class Client {
 };
 
 }  // namespace
+
+bool HasOwnKeys(const StorageOptions& storage) {
+  return storage.file_system || storage.anonymous || storage.refresh_credentials ||
+         !storage.profile.empty() || !storage.credentials.access_key_id.empty();
+}
 
 LoadedTable LoadTable(const CatalogTable& table, const StorageOptions& storage) {
   return WithPlace(

@@ -22,6 +22,9 @@ struct LoadedTable {
   Properties properties;
 };
 
+// Whether the user has said how to get at the files, so that the catalog need not.
+bool HasOwnKeys(const StorageOptions& storage);
+
 // Signs in, and asks for the table and the keys to its files. `storage` gives the time-outs and the
 // certificates. Errors name the catalog, and hold no secret.
 LoadedTable LoadTable(const CatalogTable& table, const StorageOptions& storage);

@@ -42,9 +42,16 @@ class Chooser {
         log.rbegin(), log.rend(), [&](const JsonTree& entry) { return MillisIn(entry) <= millis; });
     if (last == log.rend()) FailTooEarly(millis, log.data());
     const int64_t id = SnapshotId(last->Required("snapshot-id"));
-    if (const JsonTree* snapshot = Find(id)) return snapshot;
-    Fail(ErrorKind::kNotFound, "snapshot {}, which was current as of {}, has expired", id,
-         TimeText(millis));
+    const JsonTree* snapshot = Find(id);
+    if (snapshot == nullptr)
+      Fail(ErrorKind::kNotFound, "snapshot {}, which was current as of {}, has expired", id,
+           TimeText(millis));
+    if (last != log.rbegin() && millis > MillisIn(*last) &&
+        HasGapBefore(*std::prev(last), *snapshot))
+      Fail(ErrorKind::kNotFound,
+           "the snapshot that followed {} has expired, and may have been current as of {}", id,
+           TimeText(millis));
+    return snapshot;
   }
 
   const JsonTree* AncestorAt(const JsonTree* snapshot, int64_t millis) const {
@@ -70,6 +77,18 @@ class Chooser {
   const JsonTree* Find(int64_t id) const {
     const auto found = by_id_.find(id);
     return found == by_id_.end() ? nullptr : found->second;
+  }
+
+  // Some writers take an expired snapshot out of the middle of the log, and out of its child.
+  bool HasGapBefore(const JsonTree& entry, const JsonTree& earlier) const {
+    const JsonTree* next = Find(SnapshotId(entry.Required("snapshot-id")));
+    if (next == nullptr || MillisIn(*next) <= MillisIn(earlier)) return false;
+    if (const JsonTree& parent = (*next)["parent-snapshot-id"]; !parent.is_null())
+      return Find(SnapshotId(parent)) == nullptr;
+    const JsonTree& before = earlier["sequence-number"];
+    const JsonTree& after = (*next)["sequence-number"];
+    return before.is_integer() && after.is_integer() &&
+           Int128{after.integer()} - before.integer() > 1;
   }
 
   // One that the metadata itself refers to.

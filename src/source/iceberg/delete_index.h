@@ -8,16 +8,14 @@
 namespace lakesift::iceberg {
 
 struct DeleteEntry {
-  int64_t sequence = 0;
-  // The data files that it may apply to, before sequence numbers and ranges of paths.
-  const std::vector<uint32_t>* scope = nullptr;
-  std::optional<std::string> least_path{};
-  std::optional<std::string> most_path{};
-  // One of these three.
+  // Numbers of data files.
+  using Scope = std::vector<uint32_t>;
+
+  // Those that it may apply to, before sequence numbers and ranges of paths.
+  const Scope* scope = nullptr;
+  DeleteFile stored{};  // Whatever its kind. A vector has no file here.
   std::optional<DeletionVector> vector{};
-  std::shared_ptr<const PositionDeletes> positions{};
-  std::vector<int32_t> equality_ids{};
-  ContentFile equalities{};
+  std::optional<std::vector<int32_t>> equality_ids{};
 };
 
 // Finds the data files that deletes apply to. Thread-safe.
@@ -33,12 +31,12 @@ class DeleteIndex {
               std::span<DataFile> files) const;
 
  private:
-  using Scopes = std::unordered_map<std::string_view, std::vector<uint32_t>>;
+  using Scopes = std::unordered_map<std::string_view, DeleteEntry::Scope>;
 
-  static const std::vector<uint32_t>* Find(const Scopes& scopes, std::string_view key);
+  static const DeleteEntry::Scope* Find(const Scopes& scopes, std::string_view key);
 
   const TablePlace& place_;
-  std::vector<uint32_t> all_;
+  DeleteEntry::Scope all_;
   Scopes by_path_;
   Scopes by_partition_;
 };

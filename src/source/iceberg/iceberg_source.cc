@@ -55,7 +55,8 @@ void CheckOptions(const VersionOptions& version) {
 bool LiesInItsTable(const JsonTree& json) {
   const JsonTree& elsewhere = json["properties"]["write.metadata.path"];
   return elsewhere.is_null() ||
-         NormalPath(elsewhere.text()).starts_with(NormalPath(json.Required("location").text()));
+         AsFolder(NormalPath(elsewhere.text())) ==
+             AsFolder(NormalPath(json.Required("location").text())) + "metadata/";
 }
 
 TableSourcePtr OpenFile(const std::shared_ptr<Storage>& storage, const MetadataFile& file,
@@ -73,7 +74,13 @@ TableSourcePtr OpenFile(const std::shared_ptr<Storage>& storage, const MetadataF
   });
 }
 
-TableSourcePtr OpenInCatalog(const CatalogTable& table, OpenOptions options) {
+}  // namespace
+
+TableSourcePtr OpenInCatalog(const std::vector<std::string>& names, OpenOptions options) {
+  if (names.size() != 1 || !(options.format.empty() || EqualsIgnoringCase(options.format, kName)))
+    Fail(ErrorKind::kInvalidArgument,
+         "with a catalog, the source is the name of one Iceberg table");
+  const CatalogTable table{options.catalog.value_or(""), names[0], options.catalog_options};
   CheckOptions(options.version());
   const LoadedTable loaded = LoadTable(table, options.storage);
   const std::string url = http::Redacted(table.url);
@@ -96,21 +103,10 @@ TableSourcePtr OpenInCatalog(const CatalogTable& table, OpenOptions options) {
       });
 }
 
-}  // namespace
-
 TableSourcePtr TryOpen(const std::shared_ptr<Storage>& storage,
                        const std::vector<std::string>& sources, const OpenOptions& options) {
   const bool is_named = EqualsIgnoringCase(options.format, kName);
-  const bool may_be = sources.size() == 1 && (is_named || options.format.empty());
-  if (options.catalog) {
-    if (!may_be)
-      Fail(ErrorKind::kInvalidArgument,
-           "with a catalog, the source is the name of one Iceberg table");
-    return OpenInCatalog({*options.catalog, sources[0], options.catalog_options}, options);
-  }
-  if (!options.catalog_options.empty())
-    Fail(ErrorKind::kInvalidArgument, "catalog_options need a catalog");
-  if (may_be) {
+  if (sources.size() == 1 && (is_named || options.format.empty())) {
     if (const std::optional<MetadataFile> file = FindMetadata(*storage, sources[0], is_named))
       return OpenFile(storage, *file, options);
   }

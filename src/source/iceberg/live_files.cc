@@ -78,6 +78,7 @@ FoundFiles ReadDataFiles(const Manifest& manifest, size_t run, const FileSearch&
     if (found.Admit(*partition, bounds, search))
       found.files.push_back({entry.file(), find_partition(), entry.sequence()});
   });
+  if (!has_deletes) found.DropOutranked(search);
   return found;
 }
 
@@ -93,6 +94,7 @@ FoundFiles FindLiveFiles(const TableMetadata& table, const TablePlace& place,
   FileJudge judge(search);
   for (const ManifestInfo& manifest : manifests) {
     if (manifest.live_files == 0 && manifest.entries > 0) continue;
+    if (manifest.has_deletes && !search.needs_deletes()) continue;
     if (judge.MayPass(manifest.partitions)) {
       (manifest.has_deletes ? of_deletes : of_data).push_back(&manifest);
     } else if (!manifest.has_deletes) {
@@ -115,6 +117,8 @@ FoundFiles FindLiveFiles(const TableMetadata& table, const TablePlace& place,
     index.Attach(ReadRuns<std::vector<DeleteEntry>>(of_deletes, table, place, read_deletes), table,
                  found.files);
   }
+  found.DropOutranked(search);
+  found.Sort([](const DataFile& a, const DataFile& b) { return a.sequence < b.sequence; });
   for (DataFile& file : found.files) file.file.path = place.PathOf(file.file.path);
   found.notes = {
       {"manifests", fmt::format("{} of {} read", FormatCount(of_data.size() + of_deletes.size()),

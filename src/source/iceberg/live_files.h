@@ -2,7 +2,7 @@
 
 #include "source/iceberg/table_metadata.h"
 #include "source/iceberg/table_place.h"
-#include "table/snapshot/file_search.h"
+#include "table/snapshot/found_files.h"
 
 namespace lakesift::iceberg {
 

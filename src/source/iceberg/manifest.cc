@@ -62,6 +62,7 @@ Manifest::Manifest(AvroRecords records, const ManifestInfo& info, const TableMet
                 *info.entries);
   if (!info.entries && info.size && records_.size() < *info.size)
     FailBadData("it has {} of the {} bytes that its list counts", records_.size(), *info.size);
+  if (!info.size && records_.count() == 0) FailBadData("it has no entries");
   const RecordShape entry(records_.root());
   const size_t file_position = entry.Required(2, "data_file");
   const avro::Node& file_node = records_.root().children[file_position];

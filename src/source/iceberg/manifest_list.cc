@@ -50,9 +50,10 @@ FilePartition ReadSummaries(const Value& summaries, const PartitionSpec& spec) {
   return count == spec.fields.size() ? partitions : FilePartition();
 }
 
-// An Avro file that is cut between blocks looks whole. Writers have miscounted one total or
-// another, so only both together show that.
-void CheckTotals(std::span<const ManifestInfo> manifests, const SnapshotInfo& snapshot) {
+// Writers have miscounted one total or another, so only both together show a cut. Java miscounts
+// both once it has removed a file that was listed twice.
+void CheckTotals(const AvroRecords& records, std::span<const ManifestInfo> manifests,
+                 const SnapshotInfo& snapshot) {
   const auto total = [&](const std::string& name) {
     return snapshot.totals.contains(name) ? snapshot.totals.at(name) : 0;
   };
@@ -68,7 +69,7 @@ void CheckTotals(std::span<const ManifestInfo> manifests, const SnapshotInfo& sn
     const uint64_t stated_rows =
         of_deletes ? total("total-position-deletes") + total("total-equality-deletes")
                    : total("total-records");
-    if (files && rows && *files < stated_files && *rows < stated_rows)
+    if (files && rows && *files < stated_files && *rows < stated_rows && !records.IsSurelyWhole())
       FailBadData("it lists {} of the {} {} files that its snapshot counts", *files, stated_files,
                   of_deletes ? "delete" : "data");
   }
@@ -115,7 +116,7 @@ std::vector<ManifestInfo> ReadManifestList(Storage& storage, const std::string& 
                            ReadSummaries(at(partitions), table.SpecOf(at(spec).Integer()))});
     });
   }
-  if (table.snapshot()) CheckTotals(manifests, *table.snapshot());
+  if (table.snapshot()) CheckTotals(records, manifests, *table.snapshot());
   return manifests;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <filesystem>
 
 #include "base/fail.h"
 #include "base/text.h"
@@ -12,6 +13,7 @@ namespace lakesift::iceberg {
 namespace {
 
 constexpr std::string_view kEnding = ".metadata.json";
+constexpr std::string_view kHintName = "version-hint.text";
 
 std::string Comparable(std::string_view recorded) {
   std::string path = NormalPath(recorded);
@@ -32,36 +34,62 @@ int64_t NumberOf(std::string_view name) {
   name.remove_prefix(name.starts_with('v') ? 1 : 0);
   int64_t number = -1;
   const char* end = std::from_chars(name.data(), name.data() + name.size(), number).ptr;
-  return *end == '-' || *end == '.' ? number : -1;
+  return end != name.data() + name.size() && (*end == '-' || *end == '.') ? number : -1;
+}
+
+// What a table's folder of metadata holds.
+struct MetadataFolder {
+  MetadataFolder(Storage& storage, const std::string& folder) {
+    for (Entry& entry : storage.ListQuickly(folder)) {
+      const std::string_view name = NameOf(entry.path);
+      if (name == kHintName) hint_path = entry.path;
+      has_manifest_lists |= name.starts_with("snap-") && name.ends_with(".avro");
+      if (!IsMetadataName(name) || name.starts_with('.')) continue;
+      const int64_t number = NumberOf(name);
+      if (number == 0) first.push_back(entry.path);
+      if (number > highest) newest.clear();
+      if (number >= highest) newest.push_back(std::move(entry.path));
+      highest = std::max(highest, number);
+    }
+    std::ranges::sort(first);
+    std::ranges::sort(newest);
+  }
+
+  int64_t highest = -1;
+  std::vector<std::string> newest;
+  std::vector<std::string> first;  // Those that created a table.
+  std::string hint_path;
+  bool has_manifest_lists = false;
+};
+
+// The name of the file that it points to; empty if there is none.
+std::string ReadHint(Storage& storage, const std::string& path) {
+  if (path.empty()) return "";
+  const std::string hint(
+      Trim(WithPlace([&] { return path; }, [&] { return ReadWhole(storage, path); }).text()));
+  if (hint.empty() || IsMetadataName(hint)) return hint;
+  return fmt::format("{}{}{}", std::ranges::all_of(hint, IsDigit) ? "v" : "", hint, kEnding);
 }
 
 // A failed commit leaves a file too, so of several with the highest number only the hint can tell.
 std::optional<std::string> NewestIn(Storage& storage, const std::string& folder) {
-  std::vector<std::string> newest;
-  std::optional<std::string> hint_path;
-  for (Entry& entry : storage.ListQuickly(folder)) {
-    const std::string_view name = NameOf(entry.path);
-    if (name == "version-hint.text") hint_path = entry.path;
-    if (!IsMetadataName(name) || name.starts_with('.')) continue;
-    const int64_t highest = newest.empty() ? -1 : NumberOf(NameOf(newest[0]));
-    if (NumberOf(name) > highest) newest.clear();
-    if (NumberOf(name) >= highest) newest.push_back(std::move(entry.path));
+  MetadataFolder found(storage, folder);
+  if (found.newest.empty() && !found.has_manifest_lists) return std::nullopt;
+  const std::string hint = ReadHint(storage, found.hint_path);
+  // A commit may have come in between.
+  if (NumberOf(hint) > found.highest) found = MetadataFolder(storage, folder);
+  if (NumberOf(hint) > found.highest)
+    FailBadData("{}{} is missing, though {} names it", folder, hint, kHintName);
+  if (found.newest.empty()) FailBadData("{} has Iceberg's manifests, but no *{}", folder, kEnding);
+  if (std::ranges::count(found.newest, folder + hint) > 0) return folder + hint;
+  for (const std::vector<std::string>* rivals : {&found.newest, &found.first}) {
+    if (rivals->size() > 1)
+      FailBadData(
+          "{} and {} have the same number, so only a catalog can tell which metadata is current; "
+          "open that file, or give the catalog",
+          (*rivals)[0], NameOf((*rivals)[1]));
   }
-  if (newest.size() < 2) return newest.empty() ? std::nullopt : std::optional(newest[0]);
-  std::ranges::sort(newest);
-  if (hint_path) {
-    const Bytes hint =
-        WithPlace([&] { return *hint_path; }, [&] { return ReadWhole(storage, *hint_path); });
-    for (const std::string& path : newest) {
-      if (NameOf(path) == Trim(hint.text()) ||
-          NameOf(path) == std::string(Trim(hint.text())).append(kEnding))
-        return path;
-    }
-  }
-  FailBadData(
-      "{} and {} have the same number, so only a catalog can tell which is current; open that "
-      "file, or give the catalog",
-      newest[0], NameOf(newest[1]));
+  return found.newest[0];
 }
 
 // Nothing for one that is too large to be metadata.
@@ -92,7 +120,10 @@ MetadataFile ReadMetadataFile(Storage& storage, const std::string& path,
 
 std::optional<std::string> RootAbove(const Storage& storage, const std::string& path) {
   constexpr std::string_view kFolder = "/metadata/";
-  const std::string absolute = storage.Absolute(path);
+  const std::string absolute =
+      storage.IsRemote(path)
+          ? path
+          : std::filesystem::path(storage.Absolute(path)).lexically_normal().string();
   const std::string folder = absolute.substr(0, absolute.rfind('/') + 1);
   if (storage.Shown(path) != path || !folder.ends_with(kFolder)) return std::nullopt;
   return folder.substr(0, folder.size() - kFolder.size() + 1);
@@ -101,10 +132,9 @@ std::optional<std::string> RootAbove(const Storage& storage, const std::string& 
 }  // namespace
 
 TablePlace::TablePlace(Storage& storage, std::string_view location, std::optional<std::string> root)
-    : storage_(storage), location_(Comparable(location)) {
-  if (!location_.ends_with('/')) location_ += '/';
-  root_ = std::move(root).value_or(location_);
-}
+    : storage_(storage),
+      location_(AsFolder(Comparable(location))),
+      root_(std::move(root).value_or(location_)) {}
 
 std::string TablePlace::PathOf(std::string_view recorded) const {
   std::string path = Comparable(recorded);
@@ -117,7 +147,7 @@ std::optional<MetadataFile> FindMetadata(Storage& storage, const std::string& so
                                          bool is_named) {
   if (storage.IsPattern(source)) return std::nullopt;
   if (storage.Shown(source) == source && storage.HasSubfolder(source, "metadata")) {
-    const std::string root = source.ends_with('/') ? source : source + "/";
+    const std::string root = AsFolder(source);
     const std::optional<std::string> path = NewestIn(storage, root + "metadata/");
     return path ? std::optional(ReadMetadataFile(storage, *path, root)) : std::nullopt;
   }

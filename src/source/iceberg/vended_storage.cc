@@ -54,11 +54,6 @@ std::function<Credentials()> Refresher(const CatalogTable& table, const StorageO
 
 }  // namespace
 
-bool HasOwnKeys(const StorageOptions& storage) {
-  return storage.file_system || storage.anonymous || storage.refresh_credentials ||
-         !storage.profile.empty() || !storage.credentials.access_key_id.empty();
-}
-
 bool ApplyProperties(const Properties& properties, const CatalogTable& table,
                      StorageOptions& storage) {
   if (FirstOf(properties, {"scan-planning-mode"}) == "server")

@@ -6,8 +6,6 @@
 
 namespace lakesift::iceberg {
 
-bool HasOwnKeys(const StorageOptions& storage);
-
 // Fills in `storage` from the `properties` of a table that was just loaded. Returns whether it took
 // keys from them; the catalog is then asked for new ones when those expire or are refused.
 bool ApplyProperties(const Properties& properties, const CatalogTable& table,

@@ -18,16 +18,11 @@ constexpr std::string_view kFields = "fields.";
   Fail(ErrorKind::kUnsupported, "the Paimon option {}={} is not supported{}", name, value, more);
 }
 
-std::string Lowered(std::string text) {
-  std::ranges::transform(text, text.begin(), AsciiLower);
-  return text;
-}
-
 // Refuses any value but those that are `allowed`.
 void RefuseUnless(const Options& options, const std::string& name,
                   std::initializer_list<std::string_view> allowed) {
   const auto found = options.find(name);
-  if (found != options.end() && std::ranges::count(allowed, Lowered(found->second)) == 0)
+  if (found != options.end() && std::ranges::count(allowed, AsciiLowered(found->second)) == 0)
     Refuse(name, found->second);
 }
 
@@ -60,7 +55,7 @@ void RefuseUnsupported(const Options& options) {
 
 Engine EngineOf(const Options& options) {
   const std::string name = OptionOr(options, "merge-engine", kEngines[0]);
-  const auto* found = std::ranges::find(kEngines, Lowered(name));
+  const auto* found = std::ranges::find(kEngines, AsciiLowered(name));
   if (found == std::end(kEngines)) Refuse("merge-engine", name);
   return static_cast<Engine>(found - kEngines);
 }
@@ -172,7 +167,7 @@ Rules Rules::Of(const Definition& definition) {
   rules.sequence_fields =
       OrderColumns(definition, OptionOr(options, "sequence.field", ""), "sequence.field");
   rules.sequence_descends =
-      Lowered(OptionOr(options, "sequence.field.sort-order", "")) == "descending";
+      AsciiLowered(OptionOr(options, "sequence.field.sort-order", "")) == "descending";
   rules.ignores_deletes = rules.engine != Engine::kAggregation && IgnoresDeletes(options);
   if (rules.picks_a_record()) return rules;
 
@@ -197,7 +192,7 @@ std::string OptionOr(const Options& options, const std::string& name, std::strin
 }
 
 bool Flag(const Options& options, const std::string& name, bool otherwise) {
-  const std::string value = Lowered(OptionOr(options, name, otherwise ? "true" : "false"));
+  const std::string value = AsciiLowered(OptionOr(options, name, otherwise ? "true" : "false"));
   if (value != "true" && value != "false")
     Fail(ErrorKind::kInvalidArgument, "the Paimon option {} takes true or false, not '{}'", name,
          value);

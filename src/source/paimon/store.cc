@@ -77,7 +77,7 @@ Snapshot Store::SnapshotAt(const std::string& name) const {
 
 std::optional<std::string> RootOf(Storage& storage, const std::string& source) {
   if (storage.Shown(source) != source || !storage.IsFolder(source, false)) return std::nullopt;
-  const std::string root = source.ends_with('/') ? source : source + "/";
+  const std::string root = AsFolder(source);
   // Any other remote folder will need this listing anyway.
   if (storage.IsRemote(root) &&
       std::ranges::count(storage.ListLevels(root, 1), root + "schema/", &Entry::path) == 0)

@@ -41,16 +41,18 @@ TableFile OpenContent(const ContentFile& file, const Layout& layout, const FileA
       .format = std::string(kFileFormatNames[static_cast<size_t>(file.format)]),
       .int96_unit =
           std::ranges::any_of(layout.columns, HasNanoseconds) ? TimeUnit::kNano : TimeUnit::kMicro,
-      .verify_checksums = access.options.verify_checksums,
+      .verify_checksums = access.verifies_checksums,
       .julian_dates = layout.julian_dates};
   return WithPlace([&] { return access.storage.Shown(file.path); },
                    [&] {
                      TableFile opened = TableFile::Of(
                          access.storage, file.path, access.storage.Open(file.path, access.counters),
                          options, {}, access.counters, range);
-                     if (opened.reader && file.rows && opened.reader->rows() != file.rows)
+                     if (const Statistics size = opened.statistics();
+                         size.exact && file.rows && size.rows != file.rows &&
+                         (opened.reader || range == nullptr))
                        FailBadData("it has {} rows, but the table's metadata says {}",
-                                   opened.reader->rows(), *file.rows);
+                                   size.rows.value_or(0), *file.rows);
                      // An Avro file that is cut between blocks would otherwise look whole.
                      if (!opened.reader && opened.version.size != file.size)
                        FailBadData("it has {} bytes, but the table's metadata says {}",

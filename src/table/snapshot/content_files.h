@@ -11,7 +11,7 @@ namespace lakesift {
 // What a run needs for that.
 struct FileAccess {
   Storage& storage;
-  const OpenOptions& options;
+  bool verifies_checksums;
   Counters& counters;
 };
 

@@ -25,6 +25,11 @@ Bounds FilePartition::BoundsOf(int32_t field) const {
   return bounds;
 }
 
+bool DeleteFile::MayApplyTo(const std::string& recorded_path, int64_t data_sequence) const {
+  return sequence >= data_sequence && (!least_path || *least_path <= recorded_path) &&
+         (!most_path || recorded_path <= *most_path);
+}
+
 std::optional<uint64_t> DataFile::LiveRows() const {
   if (!deletes || !file.rows) return file.rows;
   if (!deletes->vector || !deletes->by_equality.empty() || deletes->vector->count > *file.rows)

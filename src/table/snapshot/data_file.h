@@ -56,22 +56,28 @@ struct DeletionVector {
   uint64_t count = 0;
 };
 
-// Rows of a data file's path and a position in it.
-struct PositionDeletes {
+struct DeleteFile {
+  // For deletes by position.
+  bool MayApplyTo(const std::string& recorded_path, int64_t data_sequence) const;
+
   ContentFile file;
-  bool names_one_file = false;
+  int64_t sequence = 0;
+  // Of the data files that it names, where that is known.
+  std::optional<std::string> least_path{};
+  std::optional<std::string> most_path{};
+};
+
+// Files whose rows are the path of a data file and a position in it.
+struct PositionDeletes {
+  std::vector<DeleteFile> files{};
+  bool is_shared = false;  // By several data files.
 };
 
 // Files of keys. A key deletes the rows that have it in files of a lower sequence number.
 struct EqualityDeletes {
-  struct File {
-    ContentFile file;
-    int64_t sequence = 0;
-  };
-
   // A column for each part of the key. One that is nested has no other fields beside it.
   Layout keys;
-  std::vector<File> files{};
+  std::vector<DeleteFile> files{};
 };
 
 struct FileDeletes {
@@ -87,7 +93,7 @@ struct DataFile {
 
   ContentFile file;
   std::shared_ptr<const FilePartition> partition;
-  int64_t sequence = 0;
+  int64_t sequence = 0;                          // Later files have higher ones.
   std::shared_ptr<const FileDeletes> deletes{};  // Null if it has none.
 };
 

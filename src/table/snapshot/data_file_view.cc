@@ -43,23 +43,47 @@ class KeyLiveness final : public ColumnAdapter {
   int64_t sequence_;
 };
 
+// Errors name the file.
+std::vector<KeyLiveness::Keys> KeysOf(const FileDeletes& deletes, const FileAccess& access,
+                                      KeptValues& kept) {
+  std::vector<KeyLiveness::Keys> keys;
+  for (const std::shared_ptr<const EqualityDeletes>& group : deletes.by_equality) {
+    const auto load = [&] {
+      const auto deleted = std::make_shared<const DeletedKeys>(*group, access);
+      return KeptValues::Loaded{deleted, deleted->bytes()};
+    };
+    keys.push_back({std::static_pointer_cast<const DeletedKeys>(kept.Get(group.get(), load)),
+                    group->keys.columns.size()});
+  }
+  return keys;
+}
+
 class DataFileView final : public FileView {
  public:
+  // A table may keep the view, and must be able to let go of the keys. So it asks for them.
+  struct Deletes {
+    std::shared_ptr<const DeletedRows> by_position{};
+    std::function<std::vector<KeyLiveness::Keys>()> find_keys{};
+  };
+
   DataFileView(const DataFile& file, const Layout& layout, const Schema& schema,
-               const Schema& stored, std::shared_ptr<const ColumnAdapter> liveness)
+               const Schema& stored, Deletes deletes)
       : file_(file),
         layout_(layout),
         schema_(schema),
         mapping_(layout, stored),
-        liveness_(std::move(liveness)) {}
+        deletes_(std::move(deletes)) {}
 
   const Schema& schema() const override { return schema_; }
 
   ColumnSource Locate(const FieldPath& path) const override { return Locate(layout_, path); }
 
   ColumnSource LocateLiveness() const override {
-    ColumnSource source{.constant = SingleValue({TypeId::kBool}, Int256(1)), .adapter = liveness_};
-    if (!file_.deletes) return source;
+    ColumnSource source{.constant = SingleValue({TypeId::kBool}, Int256(1)),
+                        .adapter = deletes_.by_position};
+    if (!deletes_.find_keys) return source;
+    source.adapter = std::make_shared<const KeyLiveness>(deletes_.by_position, deletes_.find_keys(),
+                                                         file_.sequence);
     for (const auto& deletes : file_.deletes->by_equality) {
       for (size_t key = 0; key < deletes->keys.columns.size(); ++key)
         source.fields.push_back(Locate(deletes->keys, deletes->keys.FirstLeafOf(key)));
@@ -80,26 +104,22 @@ class DataFileView final : public FileView {
   const Schema& schema_;
 
   FieldMapping mapping_;
-  std::shared_ptr<const ColumnAdapter> liveness_;
+  Deletes deletes_;
 };
 
-std::shared_ptr<const ColumnAdapter> ReadLiveness(const DataFile& file, uint64_t rows,
-                                                  const FileAccess& access, KeptValues& kept) {
-  if (!file.deletes) return nullptr;
-  auto by_position =
-      std::make_shared<const DeletedRows>(DeletedPositions(*file.deletes, rows, access, kept));
-  if (file.deletes->by_equality.empty()) return by_position;
-  std::vector<KeyLiveness::Keys> by_key;
-  for (const std::shared_ptr<const EqualityDeletes>& deletes : file.deletes->by_equality) {
-    const auto load = [&] {
-      const auto keys = std::make_shared<const DeletedKeys>(*deletes, access);
-      return KeptValues::Loaded{keys, keys->bytes()};
-    };
-    by_key.push_back({std::static_pointer_cast<const DeletedKeys>(kept.Get(deletes.get(), load)),
-                      deletes->keys.columns.size()});
-  }
-  return std::make_shared<const KeyLiveness>(std::move(by_position), std::move(by_key),
-                                             file.sequence);
+DataFileView::Deletes ReadDeletes(const DataFile& file, uint64_t rows, const FileAccess& access,
+                                  KeptValues& kept) {
+  if (!file.deletes) return {};
+  DataFileView::Deletes deletes{
+      std::make_shared<const DeletedRows>(DeletedPositions(file, rows, access, kept))};
+  // Reading them now counts their bytes in this run.
+  if (KeysOf(*file.deletes, access, kept).empty()) return deletes;
+  deletes.find_keys = [&file, &kept, &storage = access.storage,
+                       verifies = access.verifies_checksums] {
+    Counters uncounted;
+    return KeysOf(*file.deletes, {storage, verifies, uncounted}, kept);
+  };
+  return deletes;
 }
 
 }  // namespace
@@ -108,12 +128,12 @@ TableFile OpenDataFile(const DataFile& file, const Layout& layout, const Schema&
                        const FileAccess& access, KeptValues& kept_deletes, const FileRange* range) {
   TableFile opened = OpenContent(file.file, layout, access, range);
   const uint64_t rows = opened.reader ? opened.reader->rows() : file.file.rows.value_or(0);
-  auto liveness = WithPlace([&] { return "the deletes of " + opened.path; },
-                            [&] { return ReadLiveness(file, rows, access, kept_deletes); });
+  auto deletes = WithPlace([&] { return "the deletes of " + opened.path; },
+                           [&] { return ReadDeletes(file, rows, access, kept_deletes); });
   opened.view = WithPlace([&] { return opened.path; },
                           [&] {
                             return std::make_shared<const DataFileView>(
-                                file, layout, schema, opened.stored_schema(), std::move(liveness));
+                                file, layout, schema, opened.stored_schema(), std::move(deletes));
                           });
   return opened;
 }

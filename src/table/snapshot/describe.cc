@@ -17,17 +17,19 @@ std::string DeletesText(std::span<const DataFile* const> files) {
   uint64_t vectors = 0;
   std::set<const PositionDeletes*> by_position;
   std::set<const EqualityDeletes*> by_equality;
+  uint64_t position_files = 0;
   uint64_t equality_files = 0;
   for (const DataFile* file : files) {
     if (!file->deletes) continue;
     vectors += file->deletes->vector ? 1 : 0;
-    for (const auto& one : file->deletes->by_position) by_position.insert(one.get());
+    for (const auto& group : file->deletes->by_position)
+      position_files += by_position.insert(group.get()).second ? group->files.size() : 0;
     for (const auto& group : file->deletes->by_equality)
       equality_files += by_equality.insert(group.get()).second ? group->files.size() : 0;
   }
   std::vector<std::string> kinds;
   if (vectors > 0) kinds.push_back(Plural(vectors, "deletion vector"));
-  if (!by_position.empty()) kinds.push_back(Plural(by_position.size(), "position delete file"));
+  if (position_files > 0) kinds.push_back(Plural(position_files, "position delete file"));
   if (equality_files > 0) kinds.push_back(Plural(equality_files, "equality delete file"));
   return Join(kinds, ", ");
 }

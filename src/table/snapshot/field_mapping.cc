@@ -130,8 +130,12 @@ FieldMapping::FieldMapping(const Layout& layout, const Schema& stored)
   if (!uses_ids_ && !layout.matches_names && !stored.fields.empty())
     FailBadData("its columns have no field ids, and the table has no name mapping");
   constexpr size_t kWide = 32;
-  for (size_t i = 0; uses_ids_ && stored.fields.size() > kWide && i < stored.fields.size(); ++i) {
-    if (const std::optional<int32_t> id = IdOf(stored.fields[i])) columns_by_id_.emplace(*id, i);
+  for (size_t i = 0; stored.fields.size() > kWide && i < stored.fields.size(); ++i) {
+    if (!uses_ids_) {
+      columns_by_lower_name_.emplace(AsciiLowered(stored.fields[i].name), i);
+    } else if (const std::optional<int32_t> id = IdOf(stored.fields[i])) {
+      columns_by_id_.emplace(*id, i);
+    }
   }
 }
 
@@ -140,6 +144,14 @@ std::optional<size_t> FieldMapping::Find(std::span<const Field> stored, const Ta
   if (stored.data() == stored_.fields.data() && !columns_by_id_.empty()) {
     const auto found = columns_by_id_.find(wanted.id);
     return found == columns_by_id_.end() ? std::nullopt : std::optional(found->second);
+  }
+  if (stored.data() == stored_.fields.data() && !columns_by_lower_name_.empty()) {
+    const auto is_there = [&](const std::string& name) {
+      return columns_by_lower_name_.contains(AsciiLowered(name));
+    };
+    const auto name = std::ranges::find_if(wanted.stored_names, is_there);
+    if (name == wanted.stored_names.end()) return std::nullopt;
+    hint = columns_by_lower_name_.find(AsciiLowered(*name))->second;
   }
   std::optional<size_t> in_other_case;
   for (size_t step = 0; step < stored.size(); ++step) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "expr/field_matcher.h"
+#include <unordered_map>
 #include "table/file_view.h"
 #include "table/snapshot/layout.h"
 
@@ -16,7 +16,7 @@ class FieldMapping {
   // Of the field at `path` of `columns`: those of the layout, or others that the table has had.
   ColumnSource Locate(std::span<const TableField> columns, const FieldPath& path) const;
 
-  // Which of `stored` holds `wanted`. It is likely to be at `hint`.
+  // Which of `stored` holds `wanted`. It is likely to be at `hint`, or soon after.
   std::optional<size_t> Find(std::span<const Field> stored, const TableField& wanted,
                              size_t hint) const;
 
@@ -24,7 +24,9 @@ class FieldMapping {
   const Layout& layout_;
   const Schema& stored_;
   bool uses_ids_;
-  std::unordered_map<int32_t, size_t> columns_by_id_;  // Only of a wide file.
+  // A wide file has one of these.
+  std::unordered_map<int32_t, size_t> columns_by_id_;
+  std::unordered_multimap<std::string, size_t> columns_by_lower_name_;
 };
 
 }  // namespace lakesift

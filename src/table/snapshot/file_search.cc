@@ -18,7 +18,10 @@ bool IsNan(const std::optional<Scalar>& bound) {
 }  // namespace
 
 FileSearch::FileSearch(const Layout& layout, const Request& request)
-    : filter_(&request.filter), threads_(request.threads), target_of_slot_(request.paths.size()) {
+    : filter_(&request.filter),
+      threads_(request.threads),
+      ranking_(request.ranking),
+      target_of_slot_(request.paths.size()) {
   const auto add = [&](size_t slot) {
     const FieldPath& path = request.paths[slot];
     if (path.empty() || target_of_slot_[slot]) return;
@@ -31,11 +34,11 @@ FileSearch::FileSearch(const Layout& layout, const Request& request)
   };
   for (const Conjunct& conjunct : request.filter)
     std::ranges::for_each(conjunct.predicate->slots, add);
-  if (request.ranked_slot) add(*request.ranked_slot);
+  if (ranking_) add(ranking_->slot);
 }
 
 FileSearch::FileSearch(std::vector<Target> targets, size_t threads)
-    : filter_(&kNoFilter), threads_(threads), targets_(std::move(targets)) {}
+    : filter_(&kNoFilter), threads_(threads), needs_deletes_(false), targets_(std::move(targets)) {}
 
 bool FileSearch::HasTarget(int32_t field) const {
   return std::ranges::any_of(targets_,
@@ -153,27 +156,6 @@ const std::shared_ptr<const FilePartition>& PartitionMemo::Find(
   known.stored = stored;
   known.is_set = true;
   return known.partition;
-}
-
-bool FoundFiles::Admit(const FilePartition& partition, std::span<Bounds> stated,
-                       const FileSearch& search) {
-  for (size_t target = 0; target < stated.size(); ++target)
-    stated[target] = search.Complete(target, std::move(stated[target]), partition);
-  if (!FileJudge(search).MayPass([&](size_t target) { return stated[target]; })) {
-    ++skipped_by_statistics;
-    return false;
-  }
-
-  std::ranges::move(stated, std::back_inserter(bounds));
-  return true;
-}
-
-void FoundFiles::Append(FoundFiles&& more) {
-  std::ranges::move(more.files, std::back_inserter(files));
-  std::ranges::move(more.bounds, std::back_inserter(bounds));
-  skipped_by_partition += more.skipped_by_partition;
-  skipped_by_statistics += more.skipped_by_statistics;
-  more = {};
 }
 
 }  // namespace lakesift

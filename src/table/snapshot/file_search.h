@@ -22,15 +22,20 @@ class FileSearch {
 
   // For the fields that the request tests or ranks by. Both must outlive this.
   FileSearch(const Layout& layout, const Request& request);
-  // For all files, and the bounds of `targets`.
+  // Only for the bounds of `targets` in all files.
   FileSearch(std::vector<Target> targets, size_t threads);
 
   const Filter& filter() const { return *filter_; }
   size_t threads() const { return threads_; }
+  bool needs_deletes() const { return needs_deletes_; }
   std::span<const Target> targets() const { return targets_; }
   std::optional<size_t> TargetOf(size_t slot) const { return target_of_slot_[slot]; }
 
   bool HasTarget(int32_t field) const;
+  const std::optional<Ranking>& ranking() const { return ranking_; }
+  std::optional<size_t> RankedTarget() const {
+    return ranking_ ? TargetOf(ranking_->slot) : std::nullopt;
+  }
 
   // What is sound of the bounds that metadata states for a target, with what the partition adds.
   Bounds Complete(size_t target, Bounds stated, const FilePartition& partition) const;
@@ -42,6 +47,8 @@ class FileSearch {
  private:
   const Filter* filter_ = nullptr;
   size_t threads_;
+  bool needs_deletes_ = true;
+  std::optional<Ranking> ranking_;
   std::vector<Target> targets_;
   std::vector<std::optional<size_t>> target_of_slot_;
 };
@@ -91,20 +98,6 @@ class PartitionMemo {
 
   std::optional<FileJudge> judge_;
   std::vector<Known> known_;  // By hash. The later of two takes the place.
-};
-
-// What a search has found, in source order.
-struct FoundFiles {
-  // Judges a file by the bounds that metadata states for the targets. If that leaves it, they are
-  // taken, and the caller must add the file.
-  bool Admit(const FilePartition& partition, std::span<Bounds> stated, const FileSearch& search);
-  void Append(FoundFiles&& more);
-
-  std::vector<DataFile> files{};
-  std::vector<Bounds> bounds{};  // Of each target, for one file after another.
-  uint64_t skipped_by_partition = 0;
-  uint64_t skipped_by_statistics = 0;
-  Metadata notes{};  // For people, about the metadata that was read.
 };
 
 }  // namespace lakesift

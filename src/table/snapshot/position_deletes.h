@@ -5,9 +5,9 @@
 
 namespace lakesift {
 
-// Marks the rows that a deletion vector or position deletes take from a data file of `rows`. Files
-// that name several data files are read once, and shared through `kept`. Errors name the file.
-Bitmap DeletedPositions(const FileDeletes& deletes, uint64_t rows, const FileAccess& access,
+// Marks the rows that a deletion vector or position deletes take from `file`, which has deletes
+// and so many `rows`. Those of several data files are shared through `kept`. Errors name the file.
+Bitmap DeletedPositions(const DataFile& file, uint64_t rows, const FileAccess& access,
                         KeptValues& kept);
 
 }  // namespace lakesift

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "io/storage.h"
-#include "table/snapshot/file_search.h"
+#include "table/snapshot/found_files.h"
 
 // Iceberg and Delta differ in how they say which files a table has. All that follows from that is
 // the same, and is here.

@@ -55,23 +55,26 @@ class SnapshotSource final : public TableSource {
     return WithPlace([&] { return info_->version; },
                      [&] {
                        return OpenDataFile(files_[part], info_->layout, schema_,
-                                           {*storage_, options, counters}, kept_deletes_,
+                                           {*storage_, options.verify_checksums, counters},
+                                           kept_deletes_,
                                            listing_.range ? &*listing_.range : nullptr);
                      });
   }
 
   StoredPart Store(size_t part) const override {
     const auto absolute = [this](const std::string& path) { return storage_->Absolute(path); };
-    return {.path = listing_.parts[part].path,
-            .range = {.location = absolute(files_[part].file.path)},
-            .kind = std::string(info_->kind),
-            .details = std::make_shared<const JsonTree>(
-                JsonTree::Object({{"root", absolute(info_->root)},
-                                  {"version", info_->version},
-                                  {"layout", ToJson(info_->layout)},
-                                  {"table", info_->stored},
-                                  {"data", ToJson(files_[part], absolute)}})),
-            .split_version = kSplitVersion};
+    auto details = std::make_shared<const JsonTree>(
+        JsonTree::Object({{"root", absolute(info_->root)},
+                          {"version", info_->version},
+                          {"layout", ToJson(info_->layout)},
+                          {"table", info_->stored},
+                          {"data", ToJson(files_[part], absolute)}}));
+    StoredPart stored{.path = listing_.parts[part].path,
+                      .kind = std::string(info_->kind),
+                      .details = std::move(details),
+                      .split_version = kSplitVersion};
+    stored.range.location = absolute(files_[part].file.path);
+    return stored;
   }
 
   TableSourcePtr Expand(const Request& request, std::span<const uint32_t> /*kept*/) const override {
@@ -121,7 +124,7 @@ class SnapshotSource final : public TableSource {
 
   std::function<Bounds(size_t)> RanksOf(const Request& request) const override {
     const std::shared_ptr<Judging> judging = StartJudging(request);
-    const std::optional<size_t> target = judging->search.TargetOf(request.ranked_slot.value_or(0));
+    const std::optional<size_t> target = judging->search.RankedTarget();
     if (!target) return nullptr;
     return [this, judging, target](size_t part) { return BoundsIn(part, *judging)(*target); };
   }

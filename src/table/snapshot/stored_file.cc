@@ -112,7 +112,7 @@ DeletionVector VectorFromJson(const JsonTree& json) {
 // Only the files that apply to data of that `sequence` number.
 JsonTree ToJson(const EqualityDeletes& deletes, int64_t sequence, const Absolute& absolute) {
   JsonTree::Items files;
-  for (const EqualityDeletes::File& file : deletes.files) {
+  for (const DeleteFile& file : deletes.files) {
     if (file.sequence > sequence)
       files.push_back(
           JsonTree::Object({{"file", ToJson(file.file, absolute)}, {"sequence", file.sequence}}));
@@ -134,10 +134,16 @@ EqualityDeletes EqualityDeletesFromJson(const JsonTree& json) {
 }
 
 JsonTree ToJson(const FileDeletes& deletes, int64_t sequence, const Absolute& absolute) {
+  JsonTree::Items by_position;
+  for (const std::shared_ptr<const PositionDeletes>& group : deletes.by_position) {
+    for (const DeleteFile& file : group->files) {
+      if (file.MayApplyTo(deletes.recorded_path, sequence))
+        by_position.push_back(ToJson(file.file, absolute));
+    }
+  }
   return JsonTree::Object(
       {{"vector", deletes.vector ? ToJson(*deletes.vector, absolute) : JsonTree()},
-       {"by_position",
-        ArrayOf(deletes.by_position, [&](const auto& one) { return ToJson(one->file, absolute); })},
+       {"by_position", JsonTree::Array(std::move(by_position))},
        {"by_equality", ArrayOf(deletes.by_equality,
                                [&](const auto& one) { return ToJson(*one, sequence, absolute); })},
        {"recorded_path", deletes.recorded_path}});
@@ -146,9 +152,10 @@ JsonTree ToJson(const FileDeletes& deletes, int64_t sequence, const Absolute& ab
 FileDeletes DeletesFromJson(const JsonTree& json) {
   FileDeletes deletes{.recorded_path = json["recorded_path"].text()};
   if (!json["vector"].is_null()) deletes.vector = VectorFromJson(json["vector"]);
+  const auto by_position = std::make_shared<PositionDeletes>();
   for (const JsonTree& file : json["by_position"].items())
-    deletes.by_position.push_back(
-        std::make_shared<const PositionDeletes>(PositionDeletes{ContentFileFromJson(file)}));
+    by_position->files.push_back({ContentFileFromJson(file), INT64_MAX});
+  if (!by_position->files.empty()) deletes.by_position = {by_position};
   for (const JsonTree& group : json["by_equality"].items())
     deletes.by_equality.push_back(
         std::make_shared<const EqualityDeletes>(EqualityDeletesFromJson(group)));
