@@ -12,6 +12,23 @@ namespace {
 // Fewer values, if they are in memory, are not worth waking a worker for.
 constexpr size_t kLeastParallelValues = size_t{64} << 10;
 
+class LentReader final : public ColumnReader {
+ public:
+  LentReader(SegmentColumns& columns, size_t slot) : columns_(columns), slot_(slot) {}
+
+  ColumnCost cost() const override { return columns_.CostOf({&slot_, 1}); }
+  Column Read(const Selection& rows, bool will_reread) override {
+    return columns_.Read(slot_, rows, will_reread);
+  }
+  void Release(uint64_t end, const Selection& still_wanted) override {
+    columns_[slot_].Release(end, still_wanted);
+  }
+
+ private:
+  SegmentColumns& columns_;
+  size_t slot_;
+};
+
 }  // namespace
 
 SegmentColumns::Entry& SegmentColumns::EntryOf(size_t slot) {
@@ -28,7 +45,22 @@ ColumnCost SegmentColumns::CostOf(std::span<const size_t> slots) {
   return total;
 }
 
+std::vector<size_t> SegmentColumns::WithLenders(std::span<const size_t> slots) const {
+  std::vector<size_t> all(slots.begin(), slots.end());
+  if (!loan_ || std::ranges::count(slots, loan_->borrower) == 0) return all;
+  for (const size_t lender : loan_->lenders) {
+    if (std::ranges::count(all, lender) == 0) all.push_back(lender);
+  }
+  return all;
+}
+
+std::unique_ptr<ColumnReader> SegmentColumns::Lend(size_t slot) {
+  return std::make_unique<LentReader>(*this, slot);
+}
+
 Resumable<> SegmentColumns::Load(std::span<const size_t> slots, const Selection& rows) {
+  std::vector<size_t> with_lenders;
+  if (loan_) slots = with_lenders = WithLenders(slots);
   std::vector<Resumable<>> work;
   work.reserve(slots.size());
   for (const size_t slot : slots) {

@@ -18,13 +18,20 @@ class SegmentColumns {
   // Given a column's position among the slots that were asked for, and its values.
   using Finisher = std::function<Column(size_t index, Column values)>;
 
+  // A column whose reader uses those of others, so that their pages are decompressed once.
+  struct Loan {
+    size_t borrower = 0;
+    std::vector<size_t> lenders{};
+  };
+
   // `columns` must outlive this.
   SegmentColumns(uint64_t rows, std::span<const ColumnRef> columns, Opener open,
-                 uint64_t round_trip_bytes = 0)
+                 uint64_t round_trip_bytes = 0, std::optional<Loan> loan = {})
       : rows_(rows),
         columns_(columns),
         open_(std::move(open)),
-        round_trip_bytes_(round_trip_bytes) {}
+        round_trip_bytes_(round_trip_bytes),
+        loan_(std::move(loan)) {}
 
   bool is_remote() const { return round_trip_bytes_ > 0; }
   // As in ReadContext.
@@ -34,6 +41,10 @@ class SegmentColumns {
   ColumnReader& operator[](size_t slot) { return *EntryOf(slot).reader; }
 
   ColumnCost CostOf(std::span<const size_t> slots);
+  // With those that they borrow from. They must not repeat, and the result does not.
+  std::vector<size_t> WithLenders(std::span<const size_t> slots) const;
+  // A reader of a lender for its borrower. It is loaded whenever the borrower is.
+  std::unique_ptr<ColumnReader> Lend(size_t slot);
   // As ColumnReader's.
   const PackedRows* packed(size_t slot) { return EntryOf(slot).packed; }
 
@@ -81,6 +92,7 @@ class SegmentColumns {
   std::span<const ColumnRef> columns_;
   Opener open_;
   uint64_t round_trip_bytes_;
+  std::optional<Loan> loan_;
   std::unordered_map<size_t, Entry> entries_;
 };
 

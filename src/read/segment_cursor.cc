@@ -54,7 +54,7 @@ SegmentCursor::SegmentCursor(SegmentColumns& columns, SegmentFilter& filter, Cur
   if (filter.empty()) request_.candidates = request_.candidates.Prefix(request_.row_limit);
   if (request_.candidates.empty()) return;
   const std::vector<size_t> output = DistinctSlots({request_.slots.begin(), request_.slots.end()});
-  const std::vector<size_t> tested = filter.Slots();
+  const std::vector<size_t> tested = DistinctSlots(columns.WithLenders(filter.Slots()));
   std::vector<size_t> all;
   std::set_union(output.begin(), output.end(), tested.begin(), tested.end(),
                  std::back_inserter(all));

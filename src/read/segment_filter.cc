@@ -249,7 +249,8 @@ Resumable<> SegmentFilter::Apply(Selection& rows, std::span<const size_t> reread
 
   std::unordered_map<size_t, size_t> last_turns;  // By slot.
   for (size_t turn = 0; turn < order.size(); ++turn) {
-    for (const size_t slot : order[turn].second->predicate->slots) last_turns[slot] = turn;
+    for (const size_t slot : columns_.WithLenders(order[turn].second->predicate->slots))
+      last_turns[slot] = turn;
   }
   for (const size_t slot : reread) last_turns[slot] = order.size();
   for (size_t turn = 0; turn < order.size(); ++turn) {
@@ -260,7 +261,9 @@ Resumable<> SegmentFilter::Apply(Selection& rows, std::span<const size_t> reread
     if (!EvaluateInPlace(*conjunct.predicate, undecided, rows)) {
       std::vector<size_t> needed_later;
       for (const size_t slot : conjunct.predicate->slots) {
-        if (last_turns[slot] > turn) needed_later.push_back(slot);
+        const auto is_needed_later = [&](size_t one) { return last_turns[one] > turn; };
+        if (std::ranges::any_of(columns_.WithLenders({&slot, 1}), is_needed_later))
+          needed_later.push_back(slot);
       }
       std::ranges::sort(needed_later);
       co_await columns_.Load(conjunct.predicate->slots, undecided);

@@ -42,12 +42,13 @@ SegmentColumns& Chunk::columns() {
   if (columns_) return *columns_;
   if (!block_) reader_ = Finish(mapping_->file().reader->OpenSegment(segment_, context_));
   const auto open = [this](size_t slot) -> std::unique_ptr<ColumnReader> {
-    if (!block_) return mapping_->OpenColumn(*reader_, segment_, slot, warnings_);
+    if (!block_) return mapping_->OpenColumn(*reader_, segment_, slot, columns(), warnings_);
     return std::make_unique<BlockColumn>([this, slot](const Selection& rows) {
       return Convert(*mapping_, *block_, {&slot, 1}, rows, warnings_)[0];
     });
   };
-  return columns_.emplace(rows_.size(), mapping_->columns(), open, context_.round_trip_bytes);
+  return columns_.emplace(rows_.size(), mapping_->columns(), open, context_.round_trip_bytes,
+                          block_ ? std::nullopt : mapping_->loan());
 }
 
 std::vector<Column> Chunk::Read(std::span<const size_t> slots, const Selection& rows) {

@@ -36,6 +36,20 @@ ReadMapping::ReadMapping(const OpenTable& table, TableFile file, std::span<const
   origins_.reserve(columns.size());
   FieldMatcher fields(file_.schema().fields, table.schema().fields);
   for (const ColumnRef& column : columns) origins_.push_back(Resolve(table, fields, column));
+  const auto made = std::ranges::find(origins_, Origin::Kind::kStruct, &Origin::kind);
+  if (made != origins_.end()) FindLenders(made - origins_.begin());
+}
+
+void ReadMapping::FindLenders(size_t borrower) {
+  for (Origin& field : origins_[borrower].fields) {
+    const auto same = std::ranges::find_if(origins_, [&](const Origin& other) {
+      return other.kind == Origin::Kind::kStored && other.path == field.path && !other.adapter &&
+             !other.needs_cast;
+    });
+    if (same == origins_.end()) continue;
+    if (!loan_) loan_ = SegmentColumns::Loan{borrower};
+    field.lender = loan_->lenders.emplace_back(same - origins_.begin());
+  }
 }
 
 ReadMapping::ReadMapping(TableFile file, std::span<const ColumnRef> columns)
@@ -194,7 +208,7 @@ std::unique_ptr<ColumnReader> ReadMapping::Present(const Origin& origin, const F
   std::unique_ptr<ColumnReader> reader;
   switch (origin.kind) {
     case Origin::Kind::kCounting: return CountingColumn(field.type, origin.first + first_row);
-    case Origin::Kind::kStored: reader = stored(origin.path); break;
+    case Origin::Kind::kStored: reader = stored(origin); break;
     case Origin::Kind::kConstant: reader = ConstantColumn(origin.constant); break;
     case Origin::Kind::kStruct:
       std::vector<std::unique_ptr<ColumnReader>> fields;
@@ -209,8 +223,11 @@ std::unique_ptr<ColumnReader> ReadMapping::Present(const Origin& origin, const F
 }
 
 std::unique_ptr<ColumnReader> ReadMapping::OpenColumn(SegmentReader& stored, size_t segment,
-                                                      size_t slot, WarningLog& warnings) const {
-  const auto open = [&](const FieldPath& path) { return stored.OpenColumn(path); };
+                                                      size_t slot, SegmentColumns& others,
+                                                      WarningLog& warnings) const {
+  const auto open = [&](const Origin& origin) {
+    return origin.lender ? others.Lend(*origin.lender) : stored.OpenColumn(origin.path);
+  };
   return Present(origins_[slot], columns_[slot].field, open,
                  file_.reader->segments()[segment].first_row, warnings);
 }
@@ -256,7 +273,7 @@ std::vector<Column> ReadMapping::Convert(const Block& block, std::span<const siz
       faults);
   if (new_key) WarnOfAddedColumn(file_, *new_key, warnings);
   auto next = stored.begin();
-  const auto take_next = [&](const FieldPath&) { return ReadyColumn(std::move(*next++)); };
+  const auto take_next = [&](const Origin&) { return ReadyColumn(std::move(*next++)); };
   std::vector<Column> columns;
   for (const size_t slot : slots) {
     columns.push_back(

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/warning_log.h"
+#include "read/segment_columns.h"
 #include "table/open_table.h"
 
 namespace lakesift {
@@ -21,11 +22,13 @@ class ReadMapping {
   const TableFile& file() const { return file_; }
   std::span<const ColumnRef> columns() const { return columns_; }
 
-  // These two are for a file of segments.
+  // These three are for a file of segments.
   Bounds BoundsOf(size_t segment, size_t slot) const;
-  // `stored` is the reader of that segment; it and `warnings` must outlive the result.
+  // `stored` is the reader of that segment; it and `warnings` must outlive the result. So must
+  // `others`, the segment's columns, which have the loan.
   std::unique_ptr<ColumnReader> OpenColumn(SegmentReader& stored, size_t segment, size_t slot,
-                                           WarningLog& warnings) const;
+                                           SegmentColumns& others, WarningLog& warnings) const;
+  const std::optional<SegmentColumns::Loan>& loan() const { return loan_; }
 
   // These four are for a file of blocks.
   Bounds BoundsOf(size_t slot) const;
@@ -49,7 +52,8 @@ class ReadMapping {
         adapter{};  // Of the file's view. It comes before the cast.
     DataType cast_from{};
     CastMode cast_mode = CastMode::kExact;
-    std::vector<Origin> fields{};  // kStruct.
+    std::vector<Origin> fields{};    // kStruct.
+    std::optional<size_t> lender{};  // kStored, in a struct: the slot that is the same column.
   };
 
   // `fields` pairs the file's schema with the table's.
@@ -61,7 +65,8 @@ class ReadMapping {
   // Of the column at `path` of the file's schema, which is its view's if it has one.
   Origin Locate(const FieldPath& path, const ColumnRef& column) const;
   static Origin OriginOf(ColumnSource source);
-  using StoredReaders = std::function<std::unique_ptr<ColumnReader>(const FieldPath&)>;
+  void FindLenders(size_t borrower);
+  using StoredReaders = std::function<std::unique_ptr<ColumnReader>(const Origin&)>;
   // Both come to the stored columns in the same order. Rows count from `first_row`.
   static void AddStoredPaths(const Origin& origin, std::vector<FieldPath>& paths);
   static std::unique_ptr<ColumnReader> Present(const Origin& origin, const Field& field,
@@ -71,6 +76,7 @@ class ReadMapping {
   TableFile file_;
   std::span<const ColumnRef> columns_;
   std::vector<Origin> origins_;
+  std::optional<SegmentColumns::Loan> loan_;
   bool warns_of_new_keys_ = false;
 };
 

@@ -84,9 +84,9 @@ SegmentJob::SegmentJob(const ScanPlan& plan, Run& run, MappingPtr mapping, LiveS
       columns_(
           info().rows, plan.columns,
           [this](size_t slot) {
-            return mapping_->OpenColumn(*reader_, index_, slot, run_.report()->warnings);
+            return mapping_->OpenColumn(*reader_, index_, slot, columns_, run_.report()->warnings);
           },
-          run.context().round_trip_bytes),
+          run.context().round_trip_bytes, mapping_->loan()),
       filter_(std::move(segment.conjuncts), columns_) {}
 
 SegmentJob::~SegmentJob() {

@@ -14,7 +14,12 @@ namespace lakesift {
 namespace {
 
 constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
-constexpr uint64_t kSieveBitsPerKey = 32;
+constexpr uint64_t kSieveBitsPerKey = 16;
+
+// Those that a hash sets in its word of the sieve, which its highest bits choose.
+uint64_t SieveBits(uint64_t hash) {
+  return uint64_t{1} << (hash >> 26 & 63) | uint64_t{1} << (hash >> 32 & 63);
+}
 
 // Requires a valid row of a flat column that is not coded.
 std::string_view StoredBytes(const Column& column, size_t row) {
@@ -26,9 +31,15 @@ std::string_view StoredBytes(const Column& column, size_t row) {
 
 template <typename Hash>
 void MixIn(const Column& column, const Hash& hash_of, std::span<uint64_t> hashes) {
-  for (size_t row = 0; row < hashes.size(); ++row)
-    hashes[row] =
-        (std::rotl(hashes[row], 29) ^ (column.IsValid(row) ? hash_of(row) : 1)) * kGoldenRatio;
+  const auto mix = [&](size_t row, uint64_t value) {
+    hashes[row] = (std::rotl(hashes[row], 29) ^ value) * kGoldenRatio;
+  };
+  if (column.null_count == 0) {
+    for (size_t row = 0; row < hashes.size(); ++row) mix(row, hash_of(row));
+  } else {
+    for (size_t row = 0; row < hashes.size(); ++row)
+      mix(row, column.IsValid(row) ? hash_of(row) : 1);
+  }
 }
 
 }  // namespace
@@ -102,22 +113,19 @@ void DeletedKeys::Add(const KeyRows& rows, int64_t sequence) {
 }
 
 void DeletedKeys::Index() {
-  const uint64_t sieve_bits = std::bit_ceil((entries_.size() + 2) * kSieveBitsPerKey);
-  sieve_.resize(sieve_bits / 64);
-  sieve_shift_ = 64 - std::countr_zero(sieve_bits);
+  sieve_.resize(std::bit_ceil(entries_.size() * kSieveBitsPerKey / 64 + 2));
+  sieve_shift_ = 64 - std::countr_zero(sieve_.size());
   slots_.resize(std::bit_ceil(2 * entries_.size() + 2));
   for (size_t i = 0; i < entries_.size(); ++i) {
     const Entry& entry = entries_[i];
-    const uint64_t bit = entry.hash >> sieve_shift_;
-    sieve_[bit / 64] |= uint64_t{1} << (bit % 64);
+    sieve_[entry.hash >> sieve_shift_] |= SieveBits(entry.hash);
     uint32_t& slot = slots_[SlotOf(entry.hash, KeyOf(entry))];
     if (slot == 0 || entries_[slot - 1].sequence < entry.sequence) slot = i + 1;
   }
 }
 
 size_t DeletedKeys::SlotOf(uint64_t hash, std::string_view key) const {
-  for (size_t slot = hash >> (64 - std::countr_zero(slots_.size()));;
-       slot = (slot + 1) & (slots_.size() - 1)) {
+  for (size_t slot = FirstSlotOf(hash);; slot = (slot + 1) & (slots_.size() - 1)) {
     if (slots_[slot] == 0) return slot;
     if (const Entry& entry = entries_[slots_[slot] - 1]; entry.hash == hash && KeyOf(entry) == key)
       return slot;
@@ -127,9 +135,16 @@ size_t DeletedKeys::SlotOf(uint64_t hash, std::string_view key) const {
 void DeletedKeys::Remove(std::span<const Column> keys, int64_t sequence, Bitmap& live) const {
   const KeyRows rows(keys);
   const std::span<const uint64_t> hashes = rows.hashes();
-  const Bitmap suspects = Bitmap::Where(hashes.size(), [&](size_t row) {
-    const uint64_t bit = hashes[row] >> sieve_shift_;
-    return ((sieve_[bit / 64] >> (bit % 64)) & 1) != 0;
+  const auto is_suspect = [all = hashes.data(), sieve = sieve_.data(),
+                           shift = sieve_shift_](size_t row) {
+    return (SieveBits(all[row]) & ~sieve[all[row] >> shift]) == 0;
+  };
+  const Bitmap suspects = Bitmap::Where(hashes.size(), is_suspect);
+  // Their cache misses then overlap.
+  suspects.ForEachSet([&](size_t row) { __builtin_prefetch(&slots_[FirstSlotOf(hashes[row])]); });
+  suspects.ForEachSet([&](size_t row) {
+    if (const uint32_t slot = slots_[FirstSlotOf(hashes[row])])
+      __builtin_prefetch(&entries_[slot - 1]);
   });
   std::string key;
   suspects.ForEachSet([&](size_t row) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <unordered_map>
+#include <bit>
 
 #include "table/snapshot/content_files.h"
 
@@ -32,12 +32,13 @@ class DeletedKeys {
   std::string_view KeyOf(const Entry& entry) const {
     return {&key_bytes_[entry.key_offset], entry.key_size};
   }
+  size_t FirstSlotOf(uint64_t hash) const { return hash >> (64 - std::countr_zero(slots_.size())); }
   // The slot that holds this key, or else the empty one where it would go.
   size_t SlotOf(uint64_t hash, std::string_view key) const;
 
   std::vector<Entry> entries_;
   std::string key_bytes_;
-  // Most rows are not deleted, and these bits, one for each hash, show that from a fast cache.
+  // Most rows are not deleted, and these bits, two for each hash, show that from a fast cache.
   std::vector<uint64_t> sieve_;
   int sieve_shift_ = 0;
   std::vector<uint32_t> slots_;  // One more than an entry's position, or 0.
