@@ -37,6 +37,12 @@ WORKLOADS = [
     ),
 ]
 DELETES = Workload("deletes", "lakes deletes", "deletes")
+DELETE_KINDS = {
+    "vectors": "Iceberg's vectors",
+    "positions": "Iceberg's position files",
+    "equalities": "Iceberg's equality files",
+    "delta": "Delta's vectors",
+}
 
 
 def newest_metadata(path: Path) -> str:
@@ -118,12 +124,12 @@ def race_one(path: Path, w: Workload, repeats: int) -> tuple[list[str], float]:
 
 def cost_of_deletes(path: Path, repeats: int) -> str:
     rows, lengths = [], set()
-    for name in ("vectors", "positions", "equalities", "delta"):
+    for name, label in DELETE_KINDS.items():
         before = partial(run_lakesift, path / name, DELETES, snapshot=0 if name == "delta" else 1)
         after = partial(run_lakesift, path / name, DELETES)
         lengths.add((len(before()), len(after())))
         none_ms, some_ms = medians([before, after], 3 * repeats)
-        rows.append([name, f"{none_ms:.0f}", f"{some_ms:.0f}", f"{some_ms / none_ms - 1:+.0%}"])
+        rows.append([label, f"{none_ms:.0f}", f"{some_ms:.0f}", f"{some_ms / none_ms - 1:+.0%}"])
     if len(lengths) > 1:
         raise SystemExit(f"deletes: the tables differ in their rows: {lengths}")
     return markdown(["Deletes", "None, ms", "1% of rows, ms", "Cost"], rows)
