@@ -28,7 +28,7 @@ WORKLOADS = [
         for name, where in (("point", POINT), ("partition", "shop = 42"))
     ),
     *(
-        Workload(f"{kind}_top", "lakes topn", kind, order_by="ts DESC", limit=100)
+        Workload(f"{kind}_top", "lakes top-N", kind, order_by="ts DESC", limit=100)
         for kind in ("iceberg", "delta")
     ),
     *(

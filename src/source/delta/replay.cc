@@ -174,10 +174,10 @@ FoundFiles Replay::FindLiveFiles(const GatherContext& context) const {
     for (const Gathered& piece : pieces) mentions += piece.mentions.size();
   }
   KeySet seen(mentions);
-  for (auto pieces = commits.rbegin(); pieces != commits.rend(); ++pieces) {
+  for (size_t commit = commits.size(); commit-- > 0;) {
     // A commit's removals are of what came before it.
-    for (Gathered& piece : *pieces) KeepLive(piece, seen, context.search);
-    for (const Gathered& piece : *pieces) {
+    for (Gathered& piece : commits[commit]) KeepLive(piece, seen, context.search);
+    for (const Gathered& piece : commits[commit]) {
       for (const auto& [key, fate] : piece.mentions) {
         if (fate == Fate::kRemoved) seen.Insert(key);
       }

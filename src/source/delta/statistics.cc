@@ -95,14 +95,16 @@ struct StatisticsReader::Parser {
       std::string_view name;
       json::value value;
       if (!ReadName(member, name) || member.value().get(value) != simdjson::SUCCESS) return false;
-      const auto same = std::ranges::equal_range(
-          targets, name, {}, [&](size_t target) { return reader.names_[target][depth]; });
-      if (same.empty()) continue;
+      const auto name_of = [&](size_t target) { return reader.names_[target][depth]; };
+      const auto first = std::ranges::lower_bound(targets, name, {}, name_of);
+      if (first == targets.end() || name_of(*first) != name) continue;
+      const std::span<const size_t> same(first,
+                                         std::ranges::upper_bound(targets, name, {}, name_of));
       const size_t target = same.front();
       FileStatistics::OfField& field = reader.parsed_.fields[target];
       const DataType& type = reader.search_.targets()[target].field->field.type;
       if (depth + 1 < reader.names_[target].size()) {
-        if (!Read(value, {same.begin(), same.end()}, depth + 1, statistic, reader)) return false;
+        if (!Read(value, same, depth + 1, statistic, reader)) return false;
       } else if (statistic != Statistic::kNulls) {
         (statistic == Statistic::kMost ? field.most : field.least) =
             BoundFrom(value, type, statistic == Statistic::kMost);

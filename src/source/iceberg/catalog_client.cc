@@ -32,9 +32,10 @@ Properties CheckedOptions(const Properties& given) {
   return options;
 }
 
-std::string Get(const Properties& properties, const std::string& name, std::string otherwise = "") {
+std::string Get(const Properties& properties, const std::string& name,
+                const std::string& otherwise = "") {
   const auto found = properties.find(name);
-  return found == properties.end() ? std::move(otherwise) : found->second;
+  return found == properties.end() ? otherwise : found->second;
 }
 
 void Override(Properties& properties, const JsonTree& json) {

@@ -14,7 +14,7 @@ std::vector<ManifestInfo> ListManifests(const TableMetadata& table, const Snapsh
   std::vector<ManifestInfo> manifests;
   for (const std::string& path : snapshot.manifests) manifests.push_back({path});
   if (!snapshot.manifest_list.empty()) {
-    const std::string path = place.PathOf(snapshot.manifest_list);
+    std::string path = place.PathOf(snapshot.manifest_list);
     manifests = WithPlace([&] { return path; },
                           [&] { return ReadManifestList(place.storage(), path, table); });
   }
@@ -31,7 +31,7 @@ std::vector<Result> ReadRuns(std::span<const ManifestInfo* const> manifests,
   std::vector<std::vector<Result>> by_manifest(manifests.size());
   ParsedSchemas schemas;
   ParallelFor(manifests.size(), [&](size_t i) {
-    const std::string path = place.PathOf(manifests[i]->path);
+    std::string path = place.PathOf(manifests[i]->path);
     WithPlace([&] { return path; },
               [&] {
                 const Manifest manifest(AvroRecords(place.storage(), path, schemas), *manifests[i],

@@ -65,7 +65,7 @@ struct MetadataFolder {
 // The name of the file that it points to; empty if there is none.
 std::string ReadHint(Storage& storage, const std::string& path) {
   if (path.empty()) return "";
-  const std::string hint(
+  std::string hint(
       Trim(WithPlace([&] { return path; }, [&] { return ReadWhole(storage, path); }).text()));
   if (hint.empty() || IsMetadataName(hint)) return hint;
   return fmt::format("{}{}{}", std::ranges::all_of(hint, IsDigit) ? "v" : "", hint, kEnding);
