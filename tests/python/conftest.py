@@ -36,7 +36,7 @@ class SkippingModule(types.ModuleType):
 
 
 if os.environ.get("LAKESIFT_SANITIZED") == "thread":
-    sys.modules["polars"] = SkippingModule("polars")
+    sys.modules |= {name: SkippingModule(name) for name in ("polars", "deltalake")}
 
 
 @pytest.fixture

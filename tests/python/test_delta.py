@@ -56,6 +56,14 @@ def test_vectors_of_each_kind_as_a_peer_reads_them(table):
     assert values(table.root) == sorted(pl.read_delta(str(table.root))["id"]) == [0, 2, 3, 5, 6, 8]
 
 
+def test_a_vector_without_an_offset_is_the_first_of_its_file(table):
+    start(table, file := table.add({"id": [1, 2]}))
+    removal, addition = table.delete(file, [0])
+    del addition["add"]["deletionVector"]["offset"]
+    table.commit(removal, addition)
+    assert values(table.root) == [2]
+
+
 def test_a_shallow_clone_names_the_files_of_another_table(tmp_path):
     source, clone = DeltaWriter(tmp_path / "a b+%"), DeltaWriter(tmp_path / "clone")
     files = [source.add({"id": [first, first + 1]}) for first in (0, 2, 4)]

@@ -1,6 +1,7 @@
 """Tables that pyiceberg and deltalake wrote to a real server."""
 
 import functools
+import json
 import os
 import pickle
 import random
@@ -197,6 +198,13 @@ def test_a_split_holds_no_keys_and_asks_the_catalog_for_them(gateway, storage):
     assert (copy.read(catalog_options=SIGNED_IN).count(), gateway.loads) == (1, 2)
     with pytest.raises(lakesift.StorageError, match="catalog_options"):
         copy.read().count()
+
+
+def test_sparks_executors_are_given_the_catalog_options(gateway):
+    from test_spark import plan
+
+    options = {"catalog": gateway.url, "catalog_options": json.dumps(SIGNED_IN), "where": "id = 8"}
+    assert plan("db.events", [], **options) == ([], [8])
 
 
 def test_the_command_line(gateway):

@@ -74,7 +74,8 @@ std::string FileNames::PathOf(std::string_view uri, std::string_view folder) con
 
 DeletionVector FileNames::VectorOf(const VectorDescriptor& descriptor) const {
   const std::string_view text = descriptor.path_or_inline;
-  DeletionVector vector{.bytes = {descriptor.offset.value_or(0), descriptor.size},
+  // A file's first vector follows one byte of version.
+  DeletionVector vector{.bytes = {descriptor.offset.value_or(1), descriptor.size},
                         .count = descriptor.count};
   if (descriptor.storage_type == "i") {
     vector.payload = DecodeZ85(text).substr(0, descriptor.size);
