@@ -224,8 +224,7 @@ class FilterParser {
       in_.Expect(")");
       return Make(token, std::move(cast));
     }
-    Syntax call{.kind = Kind::kCall, .names = {in_.Take().text}};
-    std::transform(call.names[0].begin(), call.names[0].end(), call.names[0].begin(), AsciiLower);
+    Syntax call{.kind = Kind::kCall, .names = {AsciiLowered(in_.Take().text)}};
     Arguments(call.operands);
     return Make(token, std::move(call));
   }

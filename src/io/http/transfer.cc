@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 
-#include <algorithm>
-
 #include "base/buffer.h"
 #include "base/fail.h"
 #include "base/text.h"
@@ -122,9 +120,7 @@ bool Transfer::OnHeader(std::string_view line) {
     curl_easy_getinfo(easy(), CURLINFO_RESPONSE_CODE, &status);
     response = {static_cast<int>(status)};
   } else if (const size_t colon = line.find(':'); colon != std::string_view::npos) {
-    std::string name(line.substr(0, colon));
-    std::transform(name.begin(), name.end(), name.begin(), AsciiLower);
-    response.headers[name] = Trim(line.substr(colon + 1));
+    response.headers[AsciiLowered(line.substr(0, colon))] = Trim(line.substr(colon + 1));
   }
   return true;
 }

@@ -28,9 +28,7 @@ bool ReadSection(const char* path_variable, const char* usual_name, const std::s
       was_found |= is_inside;
     } else if (const size_t equals = line.find('=');
                is_inside && equals != std::string_view::npos && line[0] != '#' && line[0] != ';') {
-      std::string name(Trim(line.substr(0, equals)));
-      std::transform(name.begin(), name.end(), name.begin(), AsciiLower);
-      profile[name] = Trim(line.substr(equals + 1));
+      profile[AsciiLowered(Trim(line.substr(0, equals)))] = Trim(line.substr(equals + 1));
     }
   }
   return was_found;

@@ -15,6 +15,13 @@ bool IsNan(const std::optional<Scalar>& bound) {
   return bound && std::holds_alternative<double>(*bound) && std::isnan(std::get<double>(*bound));
 }
 
+auto BySlot(const FileSearch& search, const FileJudge::TargetBounds& bounds_of) {
+  return [&](size_t slot) {
+    const std::optional<size_t> target = search.TargetOf(slot);
+    return target ? bounds_of(*target) : Bounds();
+  };
+}
+
 }  // namespace
 
 FileSearch::FileSearch(const Layout& layout, const Request& request)
@@ -70,10 +77,7 @@ Bounds FileSearch::OfNullCount(const Target& target, std::optional<uint64_t> nul
 }
 
 Verdict FileJudge::JudgeBy(const Predicate& predicate, const TargetBounds& bounds_of) const {
-  return Judge(predicate, [&](size_t slot) {
-    const std::optional<size_t> target = search_.TargetOf(slot);
-    return target ? bounds_of(*target) : Bounds();
-  });
+  return Judge(predicate, BySlot(search_, bounds_of));
 }
 
 std::optional<bool> FileJudge::Evaluate(const Predicate& predicate,
@@ -114,10 +118,7 @@ bool FileJudge::MayPass(const FilePartition& partition) {
   const TargetBounds bounds_of = [&](size_t target) {
     return search_.Complete(target, {}, partition);
   };
-  const auto of_slot = [&](size_t slot) {
-    const std::optional<size_t> target = search_.TargetOf(slot);
-    return target ? bounds_of(*target) : Bounds();
-  };
+  const auto of_slot = BySlot(search_, bounds_of);
   const auto is_refuted = [&](const Predicate& part) {
     if (!part.left) return false;
     const Verdict verdict = Judge(part, of_slot);

@@ -23,9 +23,8 @@ class SnapshotSource final : public TableSource {
       : snapshot_(std::move(snapshot)),
         info_(std::move(info)),
         storage_(std::move(storage)),
-        schema_(info_->layout.ToSchema()),
         listing_{.other_inputs = {info_->root},
-                 .schema = schema_,
+                 .schema = info_->layout.ToSchema(),
                  .is_remote = storage_->IsRemote(info_->root)} {}
 
   void MakeOutline() { listing_.is_outline = listing_.can_wait = true; }
@@ -54,7 +53,7 @@ class SnapshotSource final : public TableSource {
                  Counters& counters) const override {
     return WithPlace([&] { return info_->version; },
                      [&] {
-                       return OpenDataFile(files_[part], info_->layout, schema_,
+                       return OpenDataFile(files_[part], info_->layout, *listing_.schema,
                                            {*storage_, options.verify_checksums, counters},
                                            kept_deletes_,
                                            listing_.range ? &*listing_.range : nullptr);
@@ -223,7 +222,6 @@ class SnapshotSource final : public TableSource {
   std::shared_ptr<const Snapshot> snapshot_;
   std::shared_ptr<const TableInfo> info_;
   std::shared_ptr<Storage> storage_;
-  Schema schema_;
   Listing listing_;
   std::vector<DataFile> files_;
   Metadata notes_;
