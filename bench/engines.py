@@ -26,6 +26,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 import paimon_peer
+import polars_forms
 from workloads import Workload
 
 THREADS = int(os.environ.get("BENCH_THREADS", "2"))
@@ -102,9 +103,10 @@ def predicate(w: Workload, field: Callable[[str], Any], contains: Any, is_in: An
 
 
 def sql(w: Workload, source: str) -> str:
-    clauses = {"WHERE": w.where, "ORDER BY": w.order_by, "LIMIT": w.limit}
+    groups = ", ".join(str(position + 1) for position in range(len(w.by)))
+    clauses = {"WHERE": w.where, "GROUP BY": groups, "ORDER BY": w.order_by, "LIMIT": w.limit}
     tail = "".join(f" {word} {text}" for word, text in clauses.items() if text)
-    return f"SELECT {', '.join(w.columns or '*')} FROM {source}{tail}"
+    return f"SELECT {', '.join((*w.by, *(w.columns or '*')))} FROM {source}{tail}"
 
 
 def split_rows(rows: Iterable[int], sizes: Iterable[int]) -> Iterator[list[int]]:
@@ -123,6 +125,8 @@ def run_pyarrow(root: Path, w: Workload, mode: str) -> pa.Table | None:
     import pyarrow.dataset as ds
     import pyarrow.orc
 
+    if w.is_free_form:
+        return None
     files = [source.removeprefix("s3://") for source in w.sources(root)]
     columns = list(w.columns) if w.columns else None
     filesystem = arrow_filesystem(w.endpoint) if w.endpoint else None
@@ -274,20 +278,23 @@ def run_polars(root: Path, w: Workload, mode: str) -> pa.Table | None:
         small = pl.col(min(chunks, key=lambda c: c.total_uncompressed_size).path_in_schema)
         chosen = pl.col("index").is_in(pl.Series(w.rows, dtype=pl.UInt32).implode())
         frame = frame.with_row_index().filter(chosen & small.eq_missing(small)).drop("index")
-    if w.where:
-        frame = frame.filter(polars_predicate(w))
+    if w.is_free_form:
+        frame = polars_forms.query(w, frame, mode)
+    else:
+        frame = frame.filter(polars_predicate(w)) if w.where else frame
     if w.order_by:
         names, directions = zip(*sort_keys(w), strict=True)
         frame = frame.sort(names, descending=[d == "descending" for d in directions]).head(w.limit)
     engine = mode if mode == "in-memory" else "streaming"
-    result = frame.select(w.columns or pl.all()).collect(engine=engine)
+    result = frame.select(pl.all() if w.by else w.columns or pl.all()).collect(engine=engine)
     return result.to_arrow(compat_level=pl.CompatLevel.newest())
 
 
 def run_datafusion(root: Path, w: Workload, mode: str) -> pa.Table | None:
     import datafusion
 
-    if w.format == "orc" or w.rows:
+    # It has no functions for JSON.
+    if w.format == "orc" or w.rows or "->>" in (w.where or ""):
         return None
     config = datafusion.SessionConfig().with_target_partitions(WAITERS if w.endpoint else THREADS)
     for option, value in {
@@ -323,6 +330,8 @@ def run_lakesift(root: Path, w: Workload, mode: str, threads: int = THREADS) -> 
     options: dict[str, Any] = {"threads": threads, "strings": None if mode == "default" else "view"}
     if w.rows:
         return table.take(w.rows, w.columns, **options)
+    if w.by:
+        return table.scan(where=w.where, **options).summarize(w.columns or (), w.by).to_arrow()
     return table.scan(w.columns, w.where, w.order_by, w.limit, **options).to_arrow()
 
 

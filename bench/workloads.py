@@ -16,15 +16,23 @@ from datasets import ACCOUNTS
 @dataclass(frozen=True)
 class Workload:
     name: str
-    kind: str  # The class: selective, topn, take, footer, full, orc, csv, output or paimon.
+    kind: str  # The class, such as selective or topn.
     path: str  # Relative to DIR: a file, a directory of Parquet files, or a Paimon table.
     columns: tuple[str, ...] | None = None  # None is every column.
-    where: str | None = None  # SQL: `column operator literal` terms joined by AND.
+    where: str | None = (
+        None  # SQL: `column operator literal` terms joined by AND, unless free_form.
+    )
     order_by: str | None = None  # SQL; the keys are unique together and never null.
     limit: int | None = None
     rows: tuple[int, ...] | None = None  # Ascending positions, counted across files(root).
     endpoint: str | None = None  # Of an S3 server whose bucket is the data's folder.
     output: str | None = None  # "csv" or "jsonl": the rows end in such a file, and not in a table.
+
+    by: tuple[str, ...] = ()  # Makes it a summary, whose aggregates are the columns.
+
+    @property
+    def is_free_form(self) -> bool:
+        return self.kind in ("expressions", "list")
 
     def files(self, root: Path) -> list[str]:
         path = root / self.path
@@ -76,6 +84,21 @@ def workloads(root: Path) -> list[Workload]:
     google = "url LIKE '%google%'"
     by_price = "l_extendedprice DESC, l_orderkey, l_linenumber"
     one_percent = f"l_partkey <= {pc.max(keys).as_py() // 100}"
+    newest = pc.max(pq.read_table(log_files[-1], columns=["ts"])["ts"]).as_py()
+    last_hour = f"ts > TIMESTAMP '{newest}' - INTERVAL '1 hour' AND status >= 400"
+    night = (
+        f"date_trunc('day', ts) = TIMESTAMP '{hit['ts'].date()} 00:00:00' "
+        "AND date_part('hour', ts) < 2"
+    )
+    throughput = "CAST(bytes_sent AS DOUBLE) / (latency_ms + 1) > 20000"
+    banner = "upper(left(split_part(url, 'utm_source=', 2), 6)) = 'BANNER'"
+    stale = "(detail ->> '$.cache.result') = 'stale'"
+    count = "count(*) AS n"
+    hourly = (count, "avg(latency_ms) AS mean", "max(bytes_sent) AS largest")
+    users = ("count(DISTINCT user_id) AS n",)
+    last_order = pc.max(pq.read_table(root / zstd, columns=["l_orderkey"])["l_orderkey"]).as_py()
+    ids = random.Random(0).sample(range(last_order), min(50_000, last_order))
+    listed = f"l_orderkey IN ({', '.join(map(str, ids))})"
     return [
         Workload("q6", "selective", snappy, revenue, q6),
         Workload("needle_bloom", "selective", logs, where=f"request_id = '{hit['request_id']}'"),
@@ -97,6 +120,15 @@ def workloads(root: Path) -> list[Workload]:
         Workload("orc_full", "orc", "orders.orc"),
         Workload("orc_q6", "orc", "orders.orc", revenue, q6),
         Workload("csv_full", "csv", "orders.csv"),
+        Workload("last_hour", "expressions", logs, brief, last_hour),
+        Workload("night_of_day", "expressions", logs, brief, night),
+        Workload("throughput", "expressions", logs, ("ts", "bytes_sent", "latency_ms"), throughput),
+        Workload("url_part", "expressions", logs, ("ts", "url"), banner),
+        Workload("json_field", "expressions", "json_logs", ("ts", "status"), stale),
+        Workload("by_status", "expressions", logs, (count,), "status >= 400", by=("status",)),
+        Workload("by_hour", "expressions", logs, hourly, by=("date_trunc('hour', ts) AS h",)),
+        Workload("users_by_country", "expressions", logs, users, by=("country",)),
+        Workload("in_50k", "list", zstd, ("l_orderkey", "l_quantity"), listed),
         Workload("to_csv", "output", logs, output="csv"),
         Workload("to_jsonl", "output", logs, output="jsonl"),
         Workload("paimon_full", "paimon", ACCOUNTS),

@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -62,6 +63,14 @@ class Expr {
   friend Expr operator&&(const Expr& left, const Expr& right);
   friend Expr operator||(const Expr& left, const Expr& right);
   Expr operator!() const;
+  friend Expr operator+(const Expr& left, const Expr& right);
+  friend Expr operator-(const Expr& left, const Expr& right);
+  friend Expr operator*(const Expr& left, const Expr& right);
+  friend Expr operator/(const Expr& left, const Expr& right);
+  friend Expr operator%(const Expr& left, const Expr& right);
+  Expr operator-() const;
+  // An item of a list, from 1, or the value of a map's key.
+  Expr operator[](const Expr& key) const;
 
  private:
   static Expr Literal(Value constant);
@@ -75,6 +84,12 @@ template <typename... Names>
 Expr Col(Names&&... path) {
   return ColumnAt({std::string(std::forward<Names>(path))...});
 }
+
+// Any function or operator of docs/filters.md: Call("date_trunc", {"day", Col("ts")}).
+Expr Call(std::string_view function, const std::vector<Expr>& arguments = {});
+
+// The value beside the first condition that is true.
+Expr Case(const std::vector<std::pair<Expr, Expr>>& branches, const Expr& otherwise = Value());
 
 // AND and OR of many parts, in linear time.
 Expr And(const std::vector<Expr>& parts);

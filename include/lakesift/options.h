@@ -71,13 +71,15 @@ struct OnCorrupt {
 
 struct ScanOptions {
   // Names of columns or struct fields ("geo.city"), or the virtual _file, _row and _row_id. "*"
-  // stands for the columns that are not named. Empty means every column, unless `rows_only` is set.
+  // stands for the columns that are not named, and "* EXCLUDE (a, b)" for all but some of those.
+  // Anything else is an expression, such as "bytes / 1024 AS kb". Empty means every column, unless
+  // `rows_only` is set.
   std::vector<std::string> columns{};
   Where where{};
-  // Such as "ts DESC NULLS FIRST, id". Ties keep their source order.
+  // Such as "ts DESC NULLS FIRST, a * b". Ties keep their source order.
   std::string order_by{};
   std::optional<uint64_t> limit{};
-  Params params{};            // For the placeholders in the text of `where`.
+  Params params{};            // For the placeholders in `columns`, `where` and `order_by`, in turn.
   size_t threads = 0;         // 0 is every usable core.
   size_t batch_rows = 0;      // The most rows in a batch. 0 is 65,536, or fewer if rows are large.
   uint64_t memory_limit = 0;  // In bytes. 0 is half of the machine's or the container's memory.
@@ -85,7 +87,20 @@ struct ScanOptions {
   OnCorrupt on_corrupt{};
   Pruning pruning{};
   ProgressCallback on_progress{};
-  bool rows_only = false;  // Gives batches of no columns.
+  bool rows_only = false;          // Gives batches of no columns.
+  std::optional<Timestamp> now{};  // What now() gives. By default, the start of each run.
+};
+
+// Names are those of the result of the scan that is summarised.
+struct SummaryOptions {
+  // Such as "count(*) AS n" or "round(avg(ms), 1)".
+  std::vector<std::string> aggregates{};
+  // Columns or expressions. Without any, there is one group, even of no rows.
+  std::vector<std::string> by{};
+  // Of the groups. Ties, and all groups by default, are in the order of their keys.
+  std::string order_by{};
+  std::optional<uint64_t> limit{};
+  Params params{};  // For the placeholders in `aggregates`, `by` and `order_by`, in turn.
 };
 
 // For fetching rows by position or id. The members that ScanOptions has too mean the same.

@@ -64,6 +64,10 @@ class Scan {
   // limit.
   std::optional<Scan> Narrow(const NarrowOptions& options) const;
 
+  // A row for each group of this scan's rows: its keys, and then its aggregates. It cannot be
+  // split.
+  Scan Summarize(const SummaryOptions& options) const;
+
   BatchStream Run() const;
   BatchStream::Iterator begin() const { return Run().begin(); }
   static std::default_sentinel_t end() { return {}; }

@@ -3,7 +3,7 @@
 import enum
 import os
 from array import array
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 class Schema:
@@ -46,7 +46,7 @@ class Value:
     @staticmethod
     def duration(seconds: int, nanos: int, /) -> Value: ...
     @staticmethod
-    def members(values: list[Value], /) -> Value: ...
+    def members(values: Iterable[object], convert: Callable[[object], Value], /) -> Value: ...
 
 class Params:
     def __init__(self, positional: list[Value], named: dict[str, Value], /) -> None: ...
@@ -143,6 +143,15 @@ class Scan:
     def narrow(
         self, columns: list[str] | None, where: str | None, params: Params, limit: int | None, /
     ) -> Scan | None: ...
+    def summarize(
+        self,
+        aggregates: list[str],
+        by: list[str],
+        order_by: str,
+        limit: int | None,
+        params: Params,
+        /,
+    ) -> Scan: ...
     def run(self) -> BatchStream: ...
     def export_run(self) -> object: ...
     def collect(self) -> Rows: ...

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ from lakesift._corrupt import OnCorrupt, to_treatment
 from lakesift._metrics import Metrics, Statistics, to_statistics
 from lakesift._source import Source, SourceAdapter
 from lakesift._storage import to_storage
+from lakesift._values import to_params
 from lakesift._writers import BINARY_FORMATS, write_binary
 from lakesift.errors import InvalidArgumentError
 
@@ -88,6 +89,34 @@ class Scan:
         count = self._native.count()
         warn(self.warnings)
         return count
+
+    def summarize(
+        self,
+        aggregates: str | Iterable[str],
+        by: str | Iterable[str] | None = None,
+        order_by: str | Iterable[str] | None = None,
+        limit: int | None = None,
+        *,
+        params: _options.Parameters = None,
+    ) -> Scan:
+        """A row for each group of this scan's rows: its keys, and then its aggregates.
+
+        Args:
+            aggregates: Expressions over count, min, max, sum and avg, such as "count(*) AS n".
+            by: Columns or expressions. Without any, there is one group, even of no rows.
+            order_by: Such as "n DESC". Groups are otherwise in the order of their keys.
+            limit: The most groups to return.
+            params: Values for the placeholders of these, in turn.
+        """
+        return Scan(
+            self._native.summarize(
+                _options.texts("aggregates", aggregates),
+                [] if by is None else _options.texts("by", by),
+                "" if order_by is None else ", ".join(_options.texts("order_by", order_by)),
+                None if limit is None else _options.whole_number("limit", limit, 0),
+                to_params(() if params is None else params),
+            )
+        )
 
     def splits(self, target_bytes: int | str) -> list[Split]:
         """Parts of about this size that cover every row once, in source order.

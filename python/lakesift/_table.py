@@ -94,12 +94,13 @@ class Table:
         """Checks a query. Nothing is read until the scan is consumed.
 
         Args:
-            columns: Columns, struct fields ("geo.city"), the virtual _file, _row and _row_id, and
-                "*" for the columns that are not named.
+            columns: Columns, struct fields ("geo.city"), the virtual _file, _row and _row_id,
+                expressions ("bytes / 1024 AS kb"), and "*" or "* EXCLUDE (body)" for the columns
+                that are not named.
             where: A SQL condition.
-            order_by: Such as "ts DESC NULLS FIRST, id". Ties keep their source order.
+            order_by: Such as "ts DESC NULLS FIRST, a * b". Ties keep their source order.
             limit: The most rows to return.
-            params: Values for the filter's placeholders: a list for ?, or a dict for $name.
+            params: Values for the placeholders of these: a list for ?, or a dict for $name.
             threads: By default, every usable core.
             batch_rows: The most rows in a batch.
             memory_limit: Bytes, or a size such as "512MB". By default, half of the memory.

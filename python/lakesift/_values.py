@@ -43,8 +43,12 @@ def to_value(value: Any) -> Value:
     if hasattr(value, "as_py"):
         return _arrow_scalar(value)
     if isinstance(value, Iterable) and not isinstance(value, Mapping):
-        return Value.members([to_value(member) for member in value])
+        return Value.members(value.tolist() if _is_array_of_integers(value) else value, to_value)
     raise TypeMismatchError(f"a {type(value).__name__} cannot be a filter's parameter")
+
+
+def _is_array_of_integers(values: Any) -> bool:
+    return type(values).__name__ == "ndarray" and values.dtype.kind in "iu"
 
 
 def _number(value: numbers.Integral | Decimal | float) -> Value:

@@ -4,6 +4,7 @@
 
 #include "api/results.h"
 #include "base/text.h"
+#include "column/layout.h"
 #include "column/type_traits.h"
 #include "query/order/locate.h"
 #include "query/order/pile.h"
@@ -21,7 +22,7 @@ void RefuseStar(std::span<const std::string> columns, const Schema& schema) {
 std::vector<RowRef> FetchRows(ScanPlan plan, std::vector<uint64_t> positions, Pile& pile,
                               Rows& result) {
   plan.chosen_rows = std::move(positions);
-  plan.output.is_raw = true;
+  plan.output = InputsOf(plan.output, plan.columns);
   Execution execution(std::make_shared<const ScanPlan>(std::move(plan)));
   std::vector<RowRef> rows;
   while (std::optional<RowBatch> batch = execution.Next()) {
@@ -96,7 +97,8 @@ ColumnView Extractor::ExtractColumn(const std::string& column, const std::option
       table_.table_, OptionsFor({column}, type ? std::vector{*type} : std::vector<DataType>()));
   if (positions.empty()) {
     const Column none = NullColumn(PlainType(plan.output.schema->fields[0].type), 0);
-    return ColumnView(std::make_shared<const Column>(plan.output.Finish(0, none)));
+    return ColumnView(
+        std::make_shared<const Column>(WithLayout(none, plan.output.schema->fields[0])));
   }
   Rows rows{plan.output.schema};
   Pile pile;

@@ -13,12 +13,25 @@
 #include "query/plan/narrow.h"
 #include "query/plan/open_for_scan.h"
 #include "query/split/split.h"
+#include "query/summary/summary.h"
 #include "sink/text_sinks.h"
 
 namespace lakesift {
 
 struct Scan::State {
   explicit State(ScanPlan&& planned) : plan(std::make_shared<const ScanPlan>(std::move(planned))) {}
+
+  // The plan of a run that starts now.
+  std::shared_ptr<const ScanPlan> Current() {
+    if (!plan->reads_clock || plan->options.now) return plan;
+    // A table that is listed for each plan is not listed twice for one that runs at once.
+    const ScanPlan& scan = plan->summary ? *plan->summary->scan : *plan;
+    if (!has_run.exchange(true) && scan.outline && CurrentTime().seconds <= plan->now.seconds + 1)
+      return plan;
+    auto again = std::make_shared<const ScanPlan>(AsOfNow(scan));
+    if (!plan->summary) return again;
+    return std::make_shared<const ScanPlan>(Summarized(std::move(again), plan->summary->options));
+  }
 
   // Runs the plan, or a variant of it.
   std::shared_ptr<Execution> Start(const std::shared_ptr<const ScanPlan>& variant,
@@ -36,7 +49,7 @@ struct Scan::State {
         : format == TextFormat::kJsonLines
             ? JsonLinesSink(schema, output)
             : CsvSink(schema, format == TextFormat::kSpreadsheetCsv, output);
-    Start(std::make_shared<const ScanPlan>(WithPlainOutput(*plan)))
+    Start(std::make_shared<const ScanPlan>(WithPlainOutput(*Current())))
         ->Consume([&](BatchSource& batches, lakesift::Run& run) { Drain(batches, run, *sink); });
   }
 
@@ -46,6 +59,7 @@ struct Scan::State {
   }
 
   const std::shared_ptr<const ScanPlan> plan;
+  std::atomic<bool> has_run = false;
   std::mutex mutex;
   std::shared_ptr<const RunReport> last_report = std::make_shared<const RunReport>(0);
 };
@@ -74,41 +88,55 @@ std::vector<SortColumn> Scan::order() const {
   const ScanPlan& plan = *state_->plan;
   std::vector<SortColumn> order;
   for (const SortKey& key : plan.order) {
-    std::vector<std::string> names = NamesAlong(plan, plan.columns[key.slot].path);
-    if (names.size() > 1) {
-      for (std::string& name : names) name = Quote(name, '"');
+    std::optional<size_t> position;
+    for (size_t i = plan.output.schema->fields.size(); i > 0; --i) {
+      const TermPtr term = plan.output.TermOf(i - 1);
+      if (key.term ? term == key.term : term->kind == Term::Kind::kColumn && term->slot == key.slot)
+        position = i - 1;
     }
-    const std::vector<size_t>& slots = plan.output.slots;
-    const size_t position = std::find(slots.begin(), slots.end(), key.slot) - slots.begin();
-    order.push_back({Join(names, "."),
-                     position < slots.size() ? std::optional(position) : std::nullopt,
-                     key.descending, key.nulls_first});
+    const bool is_stored = !key.term && !plan.summary;
+    order.push_back(
+        {is_stored ? NameAsEntry(*ColumnSyntax(plan.table->fields(), plan.columns[key.slot].path))
+                   : ToTypedString(*key.syntax),
+         position, key.descending, key.nulls_first});
   }
   return order;
 }
 
 std::vector<Split> Scan::Splits(uint64_t target_bytes) const {
   std::vector<Split> splits;
-  for (SplitPlan& split : CutSplits(*state_->plan, target_bytes))
+  for (SplitPlan& split : CutSplits(*state_->Current(), target_bytes))
     splits.emplace_back(std::move(split));
   return splits;
 }
 
 std::optional<Scan> Scan::Narrow(const NarrowOptions& options) const {
-  std::optional<ScanPlan> plan = Narrowed(*state_->plan, options.columns,
+  std::optional<ScanPlan> plan = Narrowed(*state_->Current(), options.columns,
                                           options.where.Resolve(options.params), options.limit);
   return plan ? std::optional(Scan(std::move(*plan))) : std::nullopt;
 }
 
-BatchStream Scan::Run() const { return {state_->plan->output.schema, state_->Start(state_->plan)}; }
+Scan Scan::Summarize(const SummaryOptions& options) const {
+  return Scan(Summarized(state_->plan, options));
+}
+
+BatchStream Scan::Run() const {
+  return {state_->plan->output.schema, state_->Start(state_->Current())};
+}
 
 Rows Scan::Collect() const {
-  return lakesift::Collect(state_->plan->output.schema, *state_->Start(state_->plan));
+  return lakesift::Collect(state_->plan->output.schema, *state_->Start(state_->Current()));
 }
 
 uint64_t Scan::Count() const {
-  ScanPlan plan = ForCounting(*state_->plan);
-  uint64_t rows = TakeProvenFiles(plan);
+  ScanPlan plan = ForCounting(*state_->Current());
+  uint64_t rows = 0;
+  if (!plan.summary) {
+    plan.files = OfferProvenFiles(plan, [&](uint32_t /*file*/, uint64_t own) {
+      rows += own;
+      return true;
+    });
+  }
   if (std::optional<uint64_t>& limit = plan.options.limit) {
     rows = std::min(rows, *limit);
     *limit -= rows;
@@ -149,16 +177,17 @@ void Scan::WriteWith(const std::string& path,
 }
 
 std::string Scan::Explain(bool analyze) const {
-  std::string text = DescribePlan(*state_->plan);
+  const std::shared_ptr<const ScanPlan> plan = analyze ? state_->Current() : state_->plan;
+  std::string text = DescribePlan(*plan);
   if (!analyze) return text;
   const auto start = std::chrono::steady_clock::now();
-  const auto execution = state_->Start(state_->plan, /*is_traced=*/true);
+  const auto execution = state_->Start(plan, /*is_traced=*/true);
   while (execution->Next()) {
   }
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
   const RunReport& report = *execution->report();
   return text + DescribeRun(report.metrics(), elapsed.count()) +
-         DescribeStages(*report.trace, report.metrics()) + DrawSkips(*state_->plan, *report.trace);
+         DescribeStages(*report.trace, report.metrics()) + DrawSkips(InputOf(*plan), *report.trace);
 }
 
 Metrics Scan::metrics() const { return state_->LastReport()->metrics(); }

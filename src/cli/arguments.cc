@@ -14,6 +14,8 @@ constexpr const char* kExamples = R"help(Examples:
   lakesift scan logs/ -w "status >= 500 AND url LIKE '%cart%'" -c ts,url
   lakesift scan logs/ -s "ts DESC" -n 10
   lakesift count 'logs/**/*.parquet' -w "country IN ('NZ', 'IE')"
+  lakesift count logs/ -w "ts > now() - INTERVAL 1 HOUR" --by status
+  lakesift summarize logs/ "avg(latency_ms), max(ts)" --by "hour(ts) AS h"
 
 Exit status: 0 on success, 1 for bad data or I/O, 2 for bad usage.)help";
 
@@ -33,12 +35,30 @@ std::string Hyphenated(std::string_view option) {
   return name;
 }
 
-// Splits at commas outside double quotes.
+// Where the brackets or the quotes that open at `start` close. It is `start` if nothing opens
+// there, or if that is never closed, as it may not be in a column's name.
+size_t EndOfEnclosed(std::string_view list, size_t start) {
+  size_t depth = 0;
+  for (size_t at = start; at < list.size(); ++at) {
+    const char c = list[at];
+    if (c == '"' || (c == '\'' && (depth > 0 || at == 0 || !IsNameCharacter(list[at - 1])))) {
+      at = list.find(c, at + 1);
+      if (at == std::string_view::npos) break;
+    }
+    if (c == '(' || c == '[') ++depth;
+    if ((c == ')' || c == ']') && depth > 0) --depth;
+    if (depth == 0) return at;
+  }
+  return start;
+}
+
+// Splits at commas outside quotes and brackets.
 void AddItems(std::string_view list, std::vector<std::string>& items) {
-  bool quoted = false;
   for (size_t begin = 0, end = 0; end <= list.size(); ++end) {
-    if (end < list.size() && list[end] == '"') quoted = !quoted;
-    if (end < list.size() && (quoted || list[end] != ',')) continue;
+    if (end < list.size() && list[end] != ',') {
+      end = EndOfEnclosed(list, end);
+      continue;
+    }
     items.emplace_back(Trim(list.substr(begin, end - begin)));
     begin = end + 1;
   }
@@ -84,7 +104,20 @@ class Parser {
 
     CLI::App& count = Add(Command::kCount, "count", "Count the rows that match a filter");
     AddFilterOptions(count);
+    AddGroupOptions(count, "Count each group of these, the largest first");
     AddResourceOptions(count);
+    AddOutputOptions(count);
+
+    CLI::App& summarize =
+        Add(Command::kSummarize, "summarize", "Give counts, extremes, sums and averages");
+    AddOption(summarize, "AGGREGATES", "", "Such as \"count(DISTINCT user), avg(ms) AS mean\"",
+              [this](const std::string& list) { arguments_.summary.aggregates = {list}; })
+        ->required();
+
+    AddFilterOptions(summarize);
+    AddGroupOptions(summarize, "Columns or expressions to group by");
+    AddResourceOptions(summarize);
+    AddOutputOptions(summarize);
 
     Add(Command::kSchema, "schema", "List the columns and their types, and what was guessed");
     Add(Command::kInspect, "inspect", "Show how a file or a table is laid out");
@@ -109,9 +142,9 @@ class Parser {
       if (bare) return kExitBadUsage;
       const bool has_command = !app_.get_subcommands().empty();
       Fail(ErrorKind::kInvalidArgument, "{}\nRun 'lakesift {}--help' for more.",
-           has_command
-               ? error.what()
-               : "the command must be scan, take, count, schema, inspect, history or explain",
+           has_command ? error.what()
+                       : "the command must be scan, take, count, summarize, schema, inspect, "
+                         "history or explain",
            has_command ? app_.get_subcommands()[0]->get_name() + " " : "");
     }
   }
@@ -146,7 +179,8 @@ class Parser {
                       : "A file, a folder, a quoted glob, a table, a URL, or - for standard input",
                   [this](const std::string& source) { arguments_.sources.push_back(source); })
             ->required();
-    if (command != Command::kTake && !is_file) sources->expected(1, -1)->allow_extra_args();
+    if (command != Command::kTake && command != Command::kSummarize && !is_file)
+      sources->expected(1, -1)->allow_extra_args();
     AddInputOptions(app);
     return app;
   }
@@ -212,7 +246,7 @@ class Parser {
 
   void AddColumnsOption(CLI::App& app) {
     AddOption(app, "-c,--columns", "A,B",
-              "Columns or struct fields, and * for the others (default: all)",
+              "Columns or expressions, and * for the others (default: all)",
               [this](const std::string& list) { AddItems(list, arguments_.scan.columns); })
         ->take_all();
   }
@@ -252,6 +286,20 @@ class Parser {
                 arguments_.scan.pruning = Pruning::Only(layers);
               })
         ->group("Resources");
+  }
+
+  void AddGroupOptions(CLI::App& app, const char* help) {
+    SummaryOptions& summary = arguments_.summary;
+    CLI::Option* const by =
+        AddOption(app, "--by", "A,B", help, [&summary](const std::string& list) {
+          AddItems(list, summary.by);
+        })->take_all();
+    app.add_option("-s,--sort", summary.order_by, "The order of the groups")
+        ->type_name("KEYS")
+        ->needs(by);
+    AddOption(app, "-n,--limit", "N", "The most groups", [&summary](const std::string& text) {
+      summary.limit = ParseCount(text, "--limit");
+    })->needs(by);
   }
 
   void AddResourceOptions(CLI::App& app) {

@@ -12,13 +12,23 @@ namespace lakesift::cli {
 inline constexpr int kExitBadData = 1;
 inline constexpr int kExitBadUsage = 2;
 
-enum class Command : uint8_t { kScan, kTake, kCount, kSchema, kInspect, kHistory, kExplain };
+enum class Command : uint8_t {
+  kScan,
+  kTake,
+  kCount,
+  kSummarize,
+  kSchema,
+  kInspect,
+  kHistory,
+  kExplain
+};
 
 struct Arguments {
   Command command = Command::kScan;
   std::vector<std::string> sources;
   OpenOptions open;
   ScanOptions scan;
+  SummaryOptions summary;
   std::vector<uint64_t> positions;
   std::string output_path;    // Empty for standard output.
   std::string output_format;  // Empty to choose by where the output goes.

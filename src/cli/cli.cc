@@ -91,6 +91,26 @@ std::string SchemaText(const Table& table) {
          guesses.Flush("  ");
 }
 
+// Whether the answer is one number on a line.
+bool IsBareCount(const Arguments& arguments) {
+  return arguments.command == Command::kCount && arguments.summary.by.empty() &&
+         arguments.output_path.empty() && arguments.output_format.empty();
+}
+
+SummaryOptions SummaryOf(const Arguments& arguments) {
+  SummaryOptions summary = arguments.summary;
+  if (arguments.command != Command::kCount) return summary;
+  summary.aggregates = {std::ranges::count(summary.by, "count") == 0 ? "count(*) AS count"
+                                                                     : "count(*)"};
+  if (summary.order_by.empty()) summary.order_by = "count(*) DESC";
+  return summary;
+}
+
+bool Summarizes(const Arguments& arguments) {
+  return arguments.command == Command::kSummarize ||
+         (arguments.command == Command::kCount && !IsBareCount(arguments));
+}
+
 Scan MakeScan(const Arguments& arguments) {
   const ScanOptions& options = arguments.scan;
   if (arguments.command == Command::kHistory) {
@@ -98,6 +118,8 @@ Scan MakeScan(const Arguments& arguments) {
     Table::Open(arguments.sources, arguments.open).History().Export(&commits);
     return Table::FromStream(&commits).Scan(options);
   }
+  if (Summarizes(arguments))
+    return Scan::Open(arguments.sources, arguments.open, options).Summarize(SummaryOf(arguments));
   if (arguments.command != Command::kTake)
     return Scan::Open(arguments.sources, arguments.open, options);
   return Table::Open(arguments.sources, arguments.open)
@@ -109,7 +131,7 @@ Scan MakeScan(const Arguments& arguments) {
 
 void Run(const Scan& scan, const Arguments& arguments, Console& console,
          const BinaryWriter& write_binary) {
-  if (arguments.command == Command::kCount) return console.Print(fmt::format("{}\n", scan.Count()));
+  if (IsBareCount(arguments)) return console.Print(fmt::format("{}\n", scan.Count()));
   if (arguments.command == Command::kExplain) return console.Print(scan.Explain(arguments.analyze));
   Emit(scan, arguments, console, write_binary);
 }
@@ -141,7 +163,8 @@ void Execute(Arguments arguments, Console& console, const BinaryWriter& write_bi
     return !DeferredSignals::pending();
   };
   // A count that goes on after corrupt records is that of the rows which a scan would give.
-  options.rows_only = arguments.command == Command::kCount && !options.on_corrupt.goes_on;
+  options.rows_only =
+      (IsBareCount(arguments) || Summarizes(arguments)) && !options.on_corrupt.goes_on;
   const Scan scan = MakeScan(arguments);
   if (rejects_path.empty()) {
     Run(scan, arguments, console, write_binary);

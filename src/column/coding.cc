@@ -1,12 +1,11 @@
 #include "column/coding.h"
 
-#include <xxhash.h>
-
 #include <algorithm>
 #include <functional>
 #include <vector>
 
 #include "column/gather.h"
+#include "column/hash_index.h"
 #include "column/type_traits.h"
 
 namespace lakesift {
@@ -18,39 +17,6 @@ std::string_view StoredBytes(const Column& flat, size_t row) {
   return flat.values.text().substr(row * WidthOf(flat.type), WidthOf(flat.type));
 }
 
-// Numbers distinct values in the order that they come.
-class CodeBook {
- public:
-  size_t size() const { return entries_.size(); }
-
-  uint32_t CodeOf(std::string_view value) {
-    uint32_t& slot = SlotOf(value);
-    if (slot != kFree) return slot;
-    const uint32_t code = slot = entries_.size();
-    entries_.push_back(value);
-    if (4 * entries_.size() > slots_.size()) Grow();
-    return code;
-  }
-
- private:
-  static constexpr uint32_t kFree = UINT32_MAX;
-
-  uint32_t& SlotOf(std::string_view value) {
-    for (size_t at = XXH3_64bits(value.data(), value.size());; ++at) {
-      uint32_t& slot = slots_[at & (slots_.size() - 1)];
-      if (slot == kFree || entries_[slot] == value) return slot;
-    }
-  }
-
-  void Grow() {
-    slots_.assign(2 * slots_.size(), kFree);
-    for (uint32_t code = 0; code < entries_.size(); ++code) SlotOf(entries_[code]) = code;
-  }
-
-  std::vector<std::string_view> entries_;
-  std::vector<uint32_t> slots_ = std::vector<uint32_t>(64, kFree);
-};
-
 Column WithCodes(const Column& column, Buffer codes, Column entries) {
   Column coded{column.type, column.length, column.null_count, column.validity, std::move(codes)};
   coded.dictionary = std::make_shared<const Column>(std::move(entries));
@@ -60,12 +26,12 @@ Column WithCodes(const Column& column, Buffer codes, Column entries) {
 // `is_too_many` is told how many entries the rows so far have needed.
 std::optional<Column> Code(const Column& flat,
                            const std::function<bool(size_t entries, size_t rows)>& is_too_many) {
-  CodeBook book;
+  BytesIndex book;
   Bitmap first_uses(flat.length, false);
   Buffer codes(flat.length * sizeof(uint32_t));
   for (size_t row = 0; row < flat.length; ++row) {
     const size_t known = book.size();
-    codes.as<uint32_t>()[row] = flat.IsValid(row) ? book.CodeOf(StoredBytes(flat, row)) : 0;
+    codes.as<uint32_t>()[row] = flat.IsValid(row) ? book.Add(StoredBytes(flat, row)) : 0;
     if (book.size() == known) continue;
     if (is_too_many(book.size(), row + 1)) return std::nullopt;
     first_uses.Set(row);

@@ -113,9 +113,11 @@ void Program::AddTest(const ValueTest& test, Unlinked& leaf) {
 void Program::RequireColumn(const Term& term) {
   switch (term.kind) {
     case Term::Kind::kColumn: break;
-    case Term::Kind::kLower: return Refuse("it changes or ignores case");
-    case Term::Kind::kCast: return Refuse("it has a cast");
-    default: return Refuse("it uses a condition as a value");
+    case Term::Kind::kTruth: return Refuse("it uses a condition as a value");
+    default:
+      return Refuse(term.name == "lower"  ? "it changes or ignores case"
+                    : term.name == "cast" ? "it has a cast"
+                                          : "it computes a value");
   }
   if (const std::string_view why = WhyNotDecoded(plan_, term.slot); !why.empty())
     Refuse(fmt::format("column {}: {}", plan_.columns[term.slot].field.name, why));

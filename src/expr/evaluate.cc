@@ -1,10 +1,7 @@
 #include "expr/evaluate.h"
 
 #include "base/runtime/tasks.h"
-#include "base/warning_log.h"
 #include "column/gather.h"
-#include "column/text/utf8.h"
-#include "expr/functions/cast.h"
 #include "expr/functions/compare_columns.h"
 #include "simd/kernels.h"
 
@@ -13,7 +10,7 @@ namespace {
 
 using Kind = Predicate::Kind;
 
-Bitmap LookUp(const Column& coded, const Bitmap& entries) {
+Bitmap MarkCodes(const Column& coded, const Bitmap& entries) {
   return Bitmap::Filled(coded.length, [&](uint64_t* mask) {
     simd::MarkCodes(coded.codes(), coded.length, entries.words(), entries.size(), mask);
   });
@@ -21,7 +18,7 @@ Bitmap LookUp(const Column& coded, const Bitmap& entries) {
 
 Bitmap MarkValues(const ValueTest& test, const Column& column) {
   if (column.dictionary && column.dictionary->length <= column.length)
-    return LookUp(column, test.Mark(*column.dictionary));
+    return MarkCodes(column, test.Mark(*column.dictionary));
   return test.Mark(Decoded(column));
 }
 
@@ -40,10 +37,32 @@ Bitmap MarkLists(const ValueTest& test, const Column& lists) {
 
 }  // namespace
 
+Bitmap Evaluator::LookUp(const Column& coded, const Bitmap& entries) {
+  return MarkCodes(coded, entries);
+}
+
+SlotColumns Evaluator::AtRows(const SlotColumns& columns, std::span<const size_t> slots,
+                              const Bitmap& rows) {
+  const Selection selection(0, rows.Clone());
+  SlotColumns some;
+  for (const size_t slot : slots) some.emplace(slot, Filtered(columns.at(slot), selection));
+  return some;
+}
+
+void Evaluator::Narrow(const Predicate& predicate, const SlotColumns& columns, Bitmap& rows) {
+  const size_t count = predicate.computes ? rows.Count() : rows.size();
+  if (count == rows.size()) {
+    rows &= Run(predicate, columns, count);
+  } else if (count > 0) {
+    rows.Refine(0, Run(predicate, AtRows(columns, predicate.slots, rows), count));
+  }
+}
+
 Bitmap Evaluator::Run(const Predicate& predicate, const SlotColumns& columns, size_t rows) {
   if (predicate.slots.size() == 1) {
     const Column& column = columns.at(predicate.slots[0]);
-    if (column.dictionary) return RunOnCodes(predicate, column);
+    if (auto marks = column.dictionary ? RunOnCodes(predicate, column) : std::nullopt)
+      return std::move(*marks);
   }
   if (predicate.kind == Kind::kAnd || predicate.kind == Kind::kOr)
     return RunJunction(predicate, columns, rows);
@@ -56,14 +75,16 @@ const Evaluator::Answers& Evaluator::AnswersFor(const Predicate& predicate,
   if (answers.dictionary != dictionary) {
     answers.dictionary = nullptr;
     const size_t slot = predicate.slots[0];
-    answers.entries = Run(predicate, {{slot, *dictionary}}, dictionary->length);
-    answers.for_null = Run(predicate, {{slot, NullColumn(dictionary->type, 1)}}, 1).Get(0);
+    Evaluator quiet;
+    answers.entries = quiet.Run(predicate, {{slot, *dictionary}}, dictionary->length);
+    answers.for_null = quiet.Run(predicate, {{slot, NullColumn(dictionary->type, 1)}}, 1).Get(0);
+    answers.hide_failures = quiet.has_failed_ && warnings_ != nullptr;
     answers.dictionary = dictionary;
   }
   return answers;
 }
 
-Bitmap Evaluator::RunOnCodes(const Predicate& predicate, const Column& coded) {
+std::optional<Bitmap> Evaluator::RunOnCodes(const Predicate& predicate, const Column& coded) {
   const auto known = answers_.find(&predicate);
   const bool is_known = known != answers_.end() && known->second.dictionary == coded.dictionary;
   // A few rows are not worth a whole dictionary.
@@ -71,6 +92,7 @@ Bitmap Evaluator::RunOnCodes(const Predicate& predicate, const Column& coded) {
     return Run(predicate, {{predicate.slots[0], Decoded(coded)}}, coded.length);
   }
   const Answers& answers = AnswersFor(predicate, coded.dictionary);
+  if (answers.hide_failures) return std::nullopt;
   Bitmap marks = LookUp(coded, answers.entries);
   if (coded.null_count == 0) return marks;
   Bitmap valid = coded.ValidRows();
@@ -84,8 +106,16 @@ Bitmap Evaluator::RunJunction(const Predicate& predicate, const SlotColumns& col
   Bitmap marks(rows, is_and);
   for (const PredicatePtr& child : predicate.children) {
     CheckCancelled();
-    const Bitmap part = Run(*child, columns, rows);
-    is_and ? marks &= part : marks |= part;
+    if (is_and) {
+      Narrow(*child, columns, marks);
+    } else if (child->computes) {
+      Bitmap open = marks.Clone();
+      open.Flip();
+      Narrow(*child, columns, open);
+      marks |= open;
+    } else {
+      marks |= Run(*child, columns, rows);
+    }
     const bool settled = (is_and ? marks.FindSet(0) : marks.FindClear(0)) >= rows;
     if (settled) break;
   }
@@ -107,27 +137,6 @@ Bitmap Evaluator::RunLeaf(const Predicate& leaf, const SlotColumns& columns, siz
   if (left.null_count > 0) marks &= left.ValidRows();
   if (right.null_count > 0) marks &= right.ValidRows();
   return marks;
-}
-
-Column Evaluator::Values(const Term& term, const SlotColumns& columns, size_t rows) {
-  switch (term.kind) {
-    case Term::Kind::kColumn: return columns.at(term.slot);
-    case Term::Kind::kConstant: return Repeated(term.constant, rows);
-    case Term::Kind::kLower: return LowerCase(Values(*term.input, columns, rows));
-    case Term::Kind::kCast: {
-      uint64_t failures = 0;
-      Column cast = Cast(Values(*term.input, columns, rows), term.type, CastMode::kRound, failures);
-      if (failures > 0 && term.warnings) term.warnings->Add(term.warning);
-      return cast;
-    }
-    case Term::Kind::kTruth: break;
-  }
-  Bitmap is_true = Run(*term.when_true, columns, rows);
-  Bitmap is_known = Run(*term.when_false, columns, rows);
-  is_known |= is_true;
-  Column truth = BoolColumn(std::move(is_true));
-  truth.SetValidity(std::move(is_known));
-  return truth;
 }
 
 }  // namespace lakesift

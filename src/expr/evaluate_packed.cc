@@ -125,7 +125,8 @@ std::optional<Bitmap> EvaluatePiece(const Predicate& predicate, const PackedRows
   if (column.form() != Form::kCoded) return on_piece.Run(predicate);
   // A few rows are not worth a whole dictionary.
   if (shared.size() < column.entries()->length / 8) return std::nullopt;
-  return on_piece.RunOnCodes(evaluator.AnswersFor(predicate, column.entries()));
+  const Evaluator::Answers& answers = evaluator.AnswersFor(predicate, column.entries());
+  return answers.hide_failures ? std::nullopt : on_piece.RunOnCodes(answers);
 }
 
 }  // namespace

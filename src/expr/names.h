@@ -44,6 +44,7 @@ class ColumnSlots {
   // Whether `name` is that of a top-level column.
   bool Has(std::string_view name) { return FindColumn(name).has_value(); }
 
+  std::span<const Field> fields() const { return fields_; }
   std::span<const Field> listed() const { return fields_.first(listed_); }
   const std::vector<ColumnRef>& columns() const { return columns_; }
   const Field& field(size_t slot) const { return columns_[slot].field; }

@@ -9,21 +9,16 @@ namespace {
 
 using Kind = Predicate::Kind;
 
-void AddSlots(const Predicate& predicate, std::vector<size_t>& slots) {
-  slots.insert(slots.end(), predicate.slots.begin(), predicate.slots.end());
+template <typename Node>
+void AddSlots(const Node& part, std::vector<size_t>& slots) {
+  slots.insert(slots.end(), part.slots.begin(), part.slots.end());
 }
 
-void AddSlots(const Term& term, std::vector<size_t>& slots) {
-  if (term.kind == Term::Kind::kColumn) slots.push_back(term.slot);
-  if (term.input) AddSlots(*term.input, slots);
-  if (term.when_true) AddSlots(*term.when_true, slots);
-  if (term.when_false) AddSlots(*term.when_false, slots);
-}
-
-PredicatePtr WithSortedSlots(Predicate node) {
+template <typename Node>
+std::shared_ptr<const Node> WithSortedSlots(Node node) {
   std::sort(node.slots.begin(), node.slots.end());
   node.slots.erase(std::unique(node.slots.begin(), node.slots.end()), node.slots.end());
-  return std::make_shared<const Predicate>(std::move(node));
+  return std::make_shared<const Node>(std::move(node));
 }
 
 PredicatePtr Combine(Kind kind, Kind opposite, const std::vector<PredicatePtr>& predicates) {
@@ -37,6 +32,7 @@ PredicatePtr Combine(Kind kind, Kind opposite, const std::vector<PredicatePtr>& 
       node.children.push_back(predicate);
     }
     AddSlots(*predicate, node.slots);
+    node.computes |= predicate->computes;
   }
   node.shortlist = Shortlist::Of(node);
   return node.children.size() == 1 ? node.children[0] : WithSortedSlots(std::move(node));
@@ -44,10 +40,25 @@ PredicatePtr Combine(Kind kind, Kind opposite, const std::vector<PredicatePtr>& 
 
 }  // namespace
 
+TermPtr MakeTerm(Term term) {
+  term.slots.clear();
+  if (term.kind == Term::Kind::kColumn) term.slots = {term.slot};
+  for (const TermPtr& input : term.inputs) AddSlots(*input, term.slots);
+  for (const PredicatePtr& condition : term.conditions) AddSlots(*condition, term.slots);
+  return WithSortedSlots(std::move(term));
+}
+
 PredicatePtr MakeLeaf(Predicate leaf) {
-  AddSlots(*leaf.left, leaf.slots);
-  if (leaf.right) AddSlots(*leaf.right, leaf.slots);
+  for (const TermPtr& term : {leaf.left, leaf.right}) {
+    if (!term) continue;
+    AddSlots(*term, leaf.slots);
+    leaf.computes |= term->kind != Term::Kind::kColumn && term->kind != Term::Kind::kConstant;
+  }
   return WithSortedSlots(std::move(leaf));
+}
+
+TermPtr ColumnTerm(size_t slot, DataType type) {
+  return MakeTerm({.type = std::move(type), .slot = slot});
 }
 
 PredicatePtr Constant(bool value) { return value ? AllOf({}) : AnyOf({}); }

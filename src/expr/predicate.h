@@ -12,7 +12,7 @@
 namespace lakesift {
 
 class Shortlist;
-class WarningLog;
+struct Function;
 struct Predicate;
 struct Term;
 using PredicatePtr = std::shared_ptr<const Predicate>;
@@ -23,21 +23,23 @@ struct Term {
   enum class Kind : uint8_t {
     kColumn,    // Of `slot`.
     kConstant,  // The one row of `constant`.
-    kLower,     // Of `input`.
-    kCast,      // Of `input`.
-    kTruth,     // True where `when_true` holds, false where `when_false` does, else null.
+    kCall,      // `function` of `inputs`.
+    kCase,      // The input beside the first of `conditions` that holds, or else the last.
+    kCoalesce,  // The first of `inputs` that is not null.
+    kTruth,  // True where the first of `conditions` holds, false where the second does, else null.
   };
 
   Kind kind = Kind::kColumn;
   DataType type{};  // Plain.
   size_t slot = 0;
   Column constant{};
-  TermPtr input{};
-  PredicatePtr when_true{};
-  PredicatePtr when_false{};
-  // Of a cast, unless it is null: where `warning` goes if a value becomes null.
-  std::shared_ptr<WarningLog> warnings{};
-  std::string warning{};
+  std::string name{};  // Of the function.
+  std::shared_ptr<const Function> function{};
+  std::vector<TermPtr> inputs{};
+  std::vector<PredicatePtr> conditions{};
+  // What a warning calls the values for which the function has no result. Empty for no warning.
+  std::string subject{};
+  std::vector<size_t> slots{};  // All the columns that it reads, ascending.
 };
 
 struct Predicate {
@@ -61,10 +63,13 @@ struct Predicate {
   CompareOp op = CompareOp::kEqual;
   std::vector<size_t> slots{};                   // All the columns that it reads, ascending.
   std::shared_ptr<const Shortlist> shortlist{};  // Some long junctions have one.
+  bool computes = false;  // Whether it has terms other than columns and constants.
 };
 
-// Completes a leaf by listing its slots.
+// These complete a node by listing its slots.
+TermPtr MakeTerm(Term term);
 PredicatePtr MakeLeaf(Predicate leaf);
+TermPtr ColumnTerm(size_t slot, DataType type);
 PredicatePtr Constant(bool value);
 // These drop constants and merge nested nodes of their own kind.
 PredicatePtr AllOf(const std::vector<PredicatePtr>& predicates);

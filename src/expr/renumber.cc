@@ -7,11 +7,10 @@ namespace {
 
 TermPtr Renumbered(Term term, const std::function<size_t(size_t)>& new_slot) {
   if (term.kind == Term::Kind::kColumn) term.slot = new_slot(term.slot);
-  if (term.input) term.input = Renumbered(*term.input, new_slot);
-  for (PredicatePtr* part : {&term.when_true, &term.when_false}) {
-    if (*part) *part = lakesift::Renumbered(**part, new_slot);
-  }
-  return std::make_shared<const Term>(std::move(term));
+  for (TermPtr& input : term.inputs) input = Renumbered(*input, new_slot);
+  for (PredicatePtr& condition : term.conditions)
+    condition = lakesift::Renumbered(*condition, new_slot);
+  return MakeTerm(std::move(term));
 }
 
 }  // namespace

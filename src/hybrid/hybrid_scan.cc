@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "column/unreadable.h"
-#include "expr/bind.h"
+#include "expr/bind/bind.h"
 #include "hybrid/hybrid_segment.h"
 #include "query/run/segment_job.h"
 #include "table/pandas_metadata.h"
@@ -91,16 +91,25 @@ class HybridSource final : public BatchSource {
 
 void HybridPlan::Bind() {
   const Schema& schema = file->schema();
-  const SyntaxPtr where = options.where.Resolve(options.params);
+  SyntaxPtr where = options.where.Resolve(options.params);
   ColumnSlots slots(schema.fields, schema.fields.size());
-  std::vector<size_t> projected = Project(slots, options.columns);
+  Scope scope{.slots = slots, .now = CurrentTime()};
+  const Params none;
+  Placeholders placeholders(none);
+  Selector selector(scope, placeholders);
+  selector.AddEntries(options.columns);
+  if (!selector.is_plain())
+    Fail(ErrorKind::kUnsupported, "a hybrid scan returns stored columns, and computes none");
+  std::vector<size_t> projected = selector.PlainSlots();
   filter.clear();
   std::vector<size_t> tested;
   if (where) {
-    filter = lakesift::Bind(*where, slots, nullptr);
+    where = selector.Resolve(where);
+    filter = lakesift::Bind(*where, scope);
     // By name, since binding drops the parts of a filter that are always true.
     ColumnSlots named(schema.fields, schema.fields.size());
-    lakesift::Bind(*where, named, nullptr);
+    Scope of_names{named};
+    lakesift::Bind(*where, of_names);
     for (const ColumnRef& column : named.columns()) tested.push_back(slots.Add(column.path));
   }
   columns = slots.columns();

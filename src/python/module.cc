@@ -125,6 +125,14 @@ void BindScan(nb::module_& module) {
                 {std::move(columns), where ? Where(*where) : Where(), std::move(params), limit});
           },
           nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg().none(), WithoutGil())
+      .def(
+          "summarize",
+          [](const Scan& self, std::vector<std::string> aggregates, std::vector<std::string> by,
+             std::string order_by, std::optional<uint64_t> limit, Params params) {
+            return self.Summarize({std::move(aggregates), std::move(by), std::move(order_by), limit,
+                                   std::move(params)});
+          },
+          nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), WithoutGil())
       .def("run", &Scan::Run)
       .def("export_run", ExportRun)
       .def("collect", &Scan::Collect, WithoutGil())

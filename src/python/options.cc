@@ -6,6 +6,23 @@
 namespace lakesift::python {
 namespace {
 
+// Lists are often long, and of the two types that need no call of `convert`.
+Value Members(const nb::iterable& members, const nb::callable& convert) {
+  Value::List items;
+  for (const nb::handle member : members) {
+    int64_t number = 0;
+    std::string text;
+    if (PyLong_CheckExact(member.ptr()) && nb::try_cast(member, number)) {
+      items.emplace_back(number);
+    } else if (PyUnicode_CheckExact(member.ptr()) && nb::try_cast(member, text)) {
+      items.emplace_back(std::move(text));
+    } else {
+      items.push_back(nb::cast<Value>(convert(member)));
+    }
+  }
+  return Value::ListOf(std::move(items));
+}
+
 void BindValue(nb::module_& module) {
   nb::class_<Value>(module, "Value")
       .def(nb::init<>())
@@ -28,7 +45,7 @@ void BindValue(nb::module_& module) {
                   [](int64_t seconds, int64_t nanos) {
                     return Value(Duration{seconds, nanos});
                   })
-      .def_static("members", &Value::ListOf);
+      .def_static("members", Members);
   nb::class_<Params>(module, "Params")
       .def(nb::init<std::vector<Value>, std::map<std::string, Value>>());
 }

@@ -5,6 +5,7 @@
 #include "base/runtime/host.h"
 #include "query/order/sorted_scan.h"
 #include "query/run/sweep.h"
+#include "query/summary/summary_scan.h"
 
 namespace lakesift {
 
@@ -35,7 +36,7 @@ class Execution::Live final : public BatchSource {
 
 Execution::Execution(const std::shared_ptr<const ScanPlan>& plan, bool is_traced)
     : Execution(
-          plan->options, plan->filter.size(),
+          plan->options, InputOf(*plan).filter.size(),
           [plan, is_traced](Run& run) {
             if (is_traced) run.report()->trace = std::make_shared<RunTrace>();
             plan->table->StartRun();
@@ -44,7 +45,8 @@ Execution::Execution(const std::shared_ptr<const ScanPlan>& plan, bool is_traced
               run.UseCache(plan->table->options().cache);
             run.report()->plan_warnings = plan->warnings;
             for (const MetricField& field : MetricFields())
-              run.counters().Add(field.member, plan->skipped.*field.member);
+              run.counters().Add(field.member, InputOf(*plan).skipped.*field.member);
+            if (plan->summary) return ScanSummary(*plan, run);
             return plan->is_in_source_order() ? Start(Sweep::Of(*plan, run))
                                               : ScanSorted(*plan, run);
           },

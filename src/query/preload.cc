@@ -17,7 +17,7 @@ void Preload(ScanPlan plan) {
       tiers.directory && table.listing().is_remote ? tiers.directory->capacity() : 0;
   if (tiers.memory.capacity() == 0 && directory_room == 0) return;
 
-  plan.output.is_raw = true;
+  plan.output = InputsOf(plan.output, plan.columns);
   plan.options.on_corrupt = OnCorrupt::Skip();
   CacheVisit visit;
   Execution execution(

@@ -142,11 +142,12 @@ Column SegmentCursor::Finish(size_t index, Column values) const {
 RowBatch SegmentCursor::ReadTogether() {
   RowBatch batch;
   const Selection rows = ReadFitting(pass_, position_, batch_rows_, [&](const Selection& part) {
-    batch.columns = columns_.Read(request_.slots, part, [this](size_t index, Column values) {
+    const auto finish = [this](size_t index, Column values) {
       return Finish(index, std::move(values));
-    });
+    };
+    batch = {part.count(), columns_.Read(request_.slots, part, finish)};
+    if (request_.complete) batch = request_.complete(std::move(batch));
   });
-  batch.rows = rows.count();
   position_ = rows.window().end;
   columns_.Release(position_);
   return batch;
@@ -179,6 +180,7 @@ Resumable<RowBatch> SegmentCursor::ReadInTurns() {
     first += turn.size();
   }
   batch.Truncate(rows.count());
+  if (request_.complete) batch = request_.complete(std::move(batch));
   position_ = rows.window().end;
   co_return batch;
 }

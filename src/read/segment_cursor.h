@@ -37,6 +37,8 @@ struct CursorRequest {
   std::function<void(const Selection&)> on_filtered{};
   // Told the rows of each pass before the filter sees them.
   std::function<void(const Selection&)> on_pass{};
+  // Unless it is null, each batch goes through this. It may throw BatchTooLarge.
+  std::function<RowBatch(RowBatch)> complete{};
 };
 
 // Streams the candidate rows of a segment that pass its filter, in order. The payload is fetched

@@ -145,7 +145,8 @@ Resumable<bool> SegmentFilter::PassesDictionaries() {
     if (!dictionary) continue;
     // Nulls are never entries, so a part that is true for null may hold whatever the entries say.
     const Evaluator::Answers& answers = evaluator_.AnswersFor(*part, dictionary);
-    if (!answers.for_null && answers.entries.Count() == 0) refuted.push_back(part);
+    if (!answers.for_null && !answers.hide_failures && answers.entries.Count() == 0)
+      refuted.push_back(part);
   }
   co_return SurvivesWithout(std::move(refuted));
 }
@@ -221,7 +222,10 @@ double SegmentFilter::Rank(const OpenConjunct& conjunct) {
     seen += static_cast<double>(conjunct.rate->seen.load(std::memory_order_relaxed));
     passed += static_cast<double>(conjunct.rate->passed.load(std::memory_order_relaxed));
   }
-  return static_cast<double>(cost.stored + cost.decoded + columns_.rows()) /
+  // A function costs about as much as decoding so many bytes.
+  constexpr uint64_t kBytesPerCall = 16;
+  const uint64_t per_row = conjunct.predicate->computes ? kBytesPerCall : 1;
+  return static_cast<double>(cost.stored + cost.decoded + per_row * columns_.rows()) /
          std::max(1 - passed / seen, 1e-6);
 }
 

@@ -27,9 +27,10 @@ struct OpenConjunct {
 // by decoding the filter's columns, each at the rows that are still alive.
 class SegmentFilter {
  public:
-  // `columns` must outlive this.
-  SegmentFilter(std::vector<OpenConjunct> conjuncts, SegmentColumns& columns)
-      : conjuncts_(std::move(conjuncts)), columns_(columns) {}
+  // `columns` must outlive this, and so must `warnings`, which is as for an Evaluator.
+  SegmentFilter(std::vector<OpenConjunct> conjuncts, SegmentColumns& columns,
+                WarningLog* warnings = nullptr)
+      : conjuncts_(std::move(conjuncts)), columns_(columns), evaluator_(warnings) {}
 
   bool empty() const { return conjuncts_.empty(); }
   // The columns that it reads.

@@ -196,7 +196,7 @@ Bounds ReadMapping::BoundsOf(size_t segment, size_t slot) const {
                       : WithPlace([&] { return file_.path; },
                                   [&] { return file_.reader->BoundsOf(segment, origin.path); });
   if (origin.adapter)
-    bounds = origin.adapter->Adapt(bounds, {rows.first_row, rows.first_row + rows.rows});
+    bounds = origin.adapter->Adapt(bounds.Loosened(), {rows.first_row, rows.first_row + rows.rows});
   if (!origin.needs_cast) return bounds;
   return CastBounds(bounds, origin.cast_from, PlainType(columns_[slot].field.type),
                     origin.cast_mode);

@@ -27,6 +27,12 @@ FILTERS = [
     "day >= DATE '2024-01-01' AND t < TIMESTAMP '2025-01-01 00:00:00.5+02' AND time = '12:00'",
     'CAST(i AS DECIMAL(38, 10)) <> d AND t::DATE = day AND geo."x" IS DISTINCT FROM f; geo.name',
     "list_contains(l, 1) AND (i < f) IS NOT NULL AND starts_with(lower(s), 'a') AND NOT isnan(f)",
+    "(i * 3 - d) // 2 % 5 > round(d, 1) / pow(f, 2) OR abs(-i) < greatest(f, 1); floor(d) * i DESC",
+    "CASE i WHEN 1 THEN upper(s) ELSE coalesce(nullif(s, 'a'), 'b') END || l[-1] > substr(s, 2, 1)",
+    "split_part(trim(s), 'a', 2) = regexp_replace(left(s, -1), '(.)', '\\1', 'g'); strpos(s, 'é')",
+    "date_trunc('week', t - INTERVAL '1 year 2h') < now() AT TIME ZONE 'Asia/Tokyo'; year(day + i)",
+    "time_bucket(INTERVAL 5 MINUTES, t) = strptime(strftime(t, '%c %z'), '%c %z'); epoch_ms(t - day)",
+    "date_diff('month', day, t) IN (0, 1) AND (i, s) IN ((1, 'a'), (2, NULL)) AND TRY(s ->> '$.a[0]') = ''",
 ]
 
 

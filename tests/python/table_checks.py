@@ -6,7 +6,7 @@ import pyarrow as pa
 
 import lakesift
 from oracle import assert_rows, assert_same, columns_of, sorted_rows, values_of
-from random_filters import RandomFilter, spelt
+from random_filters import RandomFilter, spelt, types_of
 
 
 def values(source, column="id", **options):
@@ -35,6 +35,23 @@ def type_text(kind):
     if pa.types.is_nested(kind):
         return [type_text(kind.value_type)]
     return str(kind).removeprefix("large_").removesuffix("_view")
+
+
+def check_summaries(rng, table, whole):
+    """What metadata answers is what the rows do, which as an Arrow table have none."""
+    flat = [
+        ".".join(f'"{part}"' for part in name.split("."))
+        for name, kind in types_of(whole.schema).items()
+        if not pa.types.is_nested(kind)
+    ]
+    for name in rng.sample(flat, min(len(flat), 12)):
+        for aggregate in ("count(*)", f"count({name})", f"min({name})", f"max({name})"):
+            by = rng.choice([None, None, rng.choice(flat) + " AS k"])
+            got, expected = (
+                source.scan().summarize(f"{aggregate} AS a", by).to_arrow()
+                for source in (table, lakesift.open(whole))
+            )
+            assert_same(got, expected, f"{aggregate} by {by}")
 
 
 def check_queries(rng, table, filters=8, reopen=None, least_memory="300KB"):
@@ -76,6 +93,7 @@ def check_queries(rng, table, filters=8, reopen=None, least_memory="300KB"):
             assert_rows(top.to_arrow(), full, sorted_rows(full, rows, [key])[:4], context)
             top = some_table().scan(columns, None, order, 3)
             assert_rows(top.to_arrow(), full, sorted_rows(full, range(count), [key])[:3], order)
+    check_summaries(rng, some_table(), whole)
     if count:
         positions = [count - 1, *rng.choices(range(count), k=8)]
         assert_rows(some_table().take(positions), full, positions)

@@ -16,6 +16,7 @@ import lakesift
 from hybrid_steps import run_hybrid
 from oracle import assert_rows, assert_same, columns_of, sorted_rows
 from random_filters import OPERATORS, to_parameter, types_of
+from table_checks import check_summaries
 
 DUCKDB_OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 
@@ -54,6 +55,7 @@ def test_selective_reads_agree_with_a_full_read(corpus, entry):
     if count:
         rows = rng.choices(range(count), k=7)
         assert_rows(table.take(rows), full, rows)
+    check_summaries(rng, table, table.scan().to_arrow())
     types = list(types_of(expected.schema).items())
     for name, kind in rng.sample(types, min(len(types), 12)):
         values, quoted = full[name], ".".join(f'"{part}"' for part in name.split("."))

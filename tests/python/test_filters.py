@@ -50,6 +50,7 @@ def rows(table, where, params=None):
 @pytest.mark.parametrize(
     "where",
     [
+        *("n = '1'", "price < ' 1.5'", "f = '0.1'", "n IN ('1', 2)"),
         *("tiny < 1000", "tiny = 1.5", "tiny <> 1.5", "tiny >= -128", "tiny > 0.5", "-1 < tiny"),
         *("big > 9223372036854775807", "big = 18446744073709551615", "big > -1", "big > tiny"),
         *("price = 0.050", "price < 1", "price >= tiny", "price = f", "price BETWEEN -2.5 AND .05"),
@@ -150,7 +151,7 @@ def test_meaning(table, where, params, expected):
         ('n = "NZ"', "no column 'NZ'.*double quotes name a column; write text as 'NZ'", '"NZ"'),
         ("unit price > 1", "a name with spaces goes in double quotes", "price > 1"),
         ("n > 0 AND prize > 1", "there is no column 'prize'; did you mean 'price'", "prize > 1"),
-        ("upper(s) = 'A'", "there is no function 'upper'", "upper(s) = 'A'"),
+        ("shout(s) = 'A'", "there is no function 'shout'", "shout(s) = 'A'"),
         ("regexp_matches(s, '(')", "bad regular expression", "'(')"),
         ("n = ?", "params has no value", "?"),
     ],
@@ -165,7 +166,7 @@ def test_mistakes_get_a_caret(table, where, message, place):
 @pytest.mark.parametrize(
     "where",
     [
-        "n = '1'",
+        "n = 'one'",
         "s > 5",
         "day = 'soon'",
         "n = s",

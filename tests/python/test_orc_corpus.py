@@ -14,6 +14,7 @@ import pytest
 import lakesift
 from oracle import assert_same, values_of
 from random_filters import to_parameter
+from table_checks import check_summaries
 from test_corpus import entries
 
 
@@ -72,6 +73,7 @@ def test_reads_as_the_manifest_says(corpus, entry):
 def test_selective_reads_agree_with_a_full_read(corpus, entry):
     path, count, rng = corpus / entry["path"], entry["rows"], random.Random(0)
     expected, table = pyarrow_read(path).combine_chunks(), lakesift.open(path)
+    check_summaries(rng, table, table.scan().to_arrow())
     for size in (7, 3000) if count else ():
         rows = rng.choices(range(count), k=size)
         assert_same(table.take(rows), expected.take(rows))

@@ -122,7 +122,7 @@ LATE_BYTE = ("a\n" + "é\n" * 9).encode() + b"\xe9\n"
             [{"where": "a != '1'"}],
         ),
         ("a.csv", "a\nx\n", {"where": 'a = "x"'}, "write text as 'x'", [{"where": "a = 'x'"}]),
-        ("a.csv", "a\n1\n", {"where": "a = '1'"}, "without quotes", [{"where": "a = 1"}]),
+        ("a.csv", "a\nx\n", {"where": "a = 1"}, "in single quotes", [{"where": "a = 'x'"}]),
         (
             "a.csv",
             "a\n2025-03-01\n",

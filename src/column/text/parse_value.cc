@@ -109,21 +109,20 @@ std::optional<int64_t> TakeUtcOffset(Scanner& in) {
   return (behind ? -60 : 60) * (*hours * 60 + *minutes);
 }
 
-std::optional<int64_t> NanosPerUnit(std::string_view unit) {
-  static constexpr std::pair<std::string_view, int64_t> kUnits[] = {
-      {"nanosecond", 1},
-      {"microsecond", 1000},
-      {"millisecond", 1'000'000},
-      {"second", kNanosPerSecond},
-      {"minute", 60 * kNanosPerSecond},
-      {"hour", 3600 * kNanosPerSecond},
-      {"day", kNanosPerDay},
-      {"week", 7 * kNanosPerDay}};
-  if (unit.ends_with('s') || unit.ends_with('S')) unit.remove_suffix(1);
-  for (const auto& [name, nanos] : kUnits) {
-    if (EqualsIgnoringCase(unit, name)) return nanos;
-  }
-  return std::nullopt;
+// A number and its unit. A fraction of a month is so many thirtieths of it, as days.
+std::optional<Interval> TakeQuantity(Scanner& in) {
+  const std::string_view number = in.TakeWhile([](char c) { return IsDigit(c) || c == '.'; }, 22);
+  in.TakeWhile(IsSpace);
+  const auto unit =
+      ParseIntervalUnit(in.TakeWhile([](char c) { return IsNameCharacter(c) && !IsDigit(c); }));
+  const auto billionths = ParseScaled(number, 9);
+  if (!unit || !billionths || billionths->floor >= Int256(1).TimesPowerOfTen(21))
+    return std::nullopt;
+  const Int128 count = billionths->floor.ToInt128();
+  const Int128 months = count * unit->months;
+  return Interval{
+      static_cast<int64_t>(months / kNanosPerSecond),
+      count * unit->nanos / kNanosPerSecond + months % kNanosPerSecond * 30 * kSecondsPerDay};
 }
 
 template <typename T>
@@ -200,25 +199,54 @@ std::optional<int64_t> ParseTimeOfDay(std::string_view text) {
   return static_cast<int64_t>(*clock);
 }
 
-std::optional<Int128> ParseDuration(std::string_view text) {
-  Scanner in(text);
-  if (text.find(':') != std::string_view::npos) {
-    const bool negative = in.TakeSign();
-    const auto clock = TakeClock(in, 15);
-    if (!clock || !in.done()) return std::nullopt;
-    return negative ? -*clock : *clock;
+std::optional<Interval> ParseIntervalUnit(std::string_view unit) {
+  static constexpr std::pair<std::string_view, Interval> kUnits[] = {
+      {" nanosecond nsec ns ", {0, 1}},
+      {" microsecond usecond usec us ", {0, 1000}},
+      {" millisecond msecond msec ms ", {0, 1'000'000}},
+      {" second sec s ", {0, kNanosPerSecond}},
+      {" minute min m ", {0, Int128{60} * kNanosPerSecond}},
+      {" hour hr h ", {0, Int128{3600} * kNanosPerSecond}},
+      {" day d ", {0, kNanosPerDay}},
+      {" week w ", {0, Int128{7} * kNanosPerDay}},
+      {" month mon ", {1}},
+      {" quarter ", {3}},
+      {" year yr y ", {12}},
+      {" decade ", {120}},
+      {" century centuries ", {1200}},
+      {" millennium millennia ", {12'000}}};
+  std::string word = " " + AsciiLowered(unit) + " ";
+  if (!std::ranges::all_of(unit, IsNameCharacter)) return std::nullopt;
+  for (const bool as_plural : {false, true}) {
+    if (as_plural && word.ends_with("s ")) word.erase(word.size() - 2, 1);
+    for (const auto& [names, one] : kUnits) {
+      if (names.find(word) != std::string_view::npos) return one;
+    }
   }
-  Int128 total = 0;
-  do {
-    const bool negative = in.TakeSign();
-    const auto count = in.TakeNumber(1, 12);
+  return std::nullopt;
+}
+
+std::optional<Interval> ParseInterval(std::string_view text) {
+  constexpr size_t kMostParts = 16;
+  const bool is_past = text.size() > 4 && EqualsIgnoringCase(text.substr(text.size() - 4), " ago");
+  Scanner in(is_past ? text.substr(0, text.size() - 4) : text);
+  Interval total;
+  for (size_t parts = 0; parts == 0 || !in.done(); ++parts) {
+    const int sign = in.TakeSign() != is_past ? -1 : 1;
+    Scanner ahead = in;
+    const std::optional<Int128> clock = TakeClock(ahead, 15);
+    if (clock) in = ahead;
+    const std::optional<Interval> part = clock ? Interval{0, *clock} : TakeQuantity(in);
+    if (!part || parts == kMostParts) return std::nullopt;
+    total = {total.months + sign * part->months, total.nanos + sign * part->nanos};
     in.TakeWhile(IsSpace);
-    const auto unit = NanosPerUnit(in.TakeWhile([](char c) { return !IsSpace(c); }));
-    in.TakeWhile(IsSpace);
-    if (!count || !unit) return std::nullopt;
-    total += Int128{negative ? -*count : *count} * *unit;
-  } while (!in.done());
+  }
   return total;
+}
+
+std::optional<Int128> ParseDuration(std::string_view text) {
+  const std::optional<Interval> interval = ParseInterval(text);
+  return interval && interval->months == 0 ? std::optional(interval->nanos) : std::nullopt;
 }
 
 uint64_t ParseByteSize(std::string_view text) {

@@ -36,7 +36,17 @@ std::optional<Int128> ParseInstant(std::string_view text);
 // "12:30", "12:30:05" or "12:30:05.25", as nanoseconds since midnight.
 std::optional<int64_t> ParseTimeOfDay(std::string_view text);
 
-// "90 minutes", "1 day 2 hours" or "26:00:00", as nanoseconds.
+// Months have no fixed length, so they are counted apart.
+struct Interval {
+  int64_t months = 0;
+  Int128 nanos = 0;
+};
+
+// One of a unit such as "hour", "mins" or "y".
+std::optional<Interval> ParseIntervalUnit(std::string_view unit);
+// "90 minutes", "1.5h", "1 year 2 days ago" or "1 day 02:00:00".
+std::optional<Interval> ParseInterval(std::string_view text);
+// The nanoseconds of an interval that has no months.
 std::optional<Int128> ParseDuration(std::string_view text);
 
 std::optional<std::string> ParseHex(std::string_view digits);

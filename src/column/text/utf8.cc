@@ -3,6 +3,8 @@
 #include <simdjson.h>
 #include <utf8proc.h>
 
+#include <algorithm>
+
 #include "base/fail.h"
 #include "base/text.h"
 #include "column/builder.h"
@@ -13,6 +15,11 @@ namespace {
 
 // simdjson chooses its kernels in the first call, under a lock that a forked child would inherit.
 [[maybe_unused]] const bool kAreKernelsChosen = IsUtf8("");
+
+char AsciiInCase(char c, LetterCase wanted) {
+  const char first_other = wanted == LetterCase::kLower ? 'A' : 'a';
+  return static_cast<char>(static_cast<uint8_t>(c - first_other) < 26 ? c ^ 32 : c);
+}
 
 }  // namespace
 
@@ -36,42 +43,54 @@ void CheckUtf8(const Column& strings) {
   if (!valid) FailBadData("a string is not valid UTF-8");
 }
 
-void AppendLowerCase(std::string_view text, std::string& out) {
+void AppendInCase(std::string_view text, LetterCase wanted, std::string& out) {
   while (!text.empty()) {
     utf8proc_int32_t character = 0;
     const utf8proc_ssize_t size = utf8proc_iterate(
         AsBytes(text).data(), static_cast<utf8proc_ssize_t>(text.size()), &character);
     if (size <= 1) {
-      out += AsciiLower(text.front());
+      out += AsciiInCase(text.front(), wanted);
     } else {
       uint8_t encoded[4];
-      const auto encoded_size =
-          static_cast<size_t>(utf8proc_encode_char(utf8proc_tolower(character), encoded));
+      const auto map = wanted == LetterCase::kLower ? utf8proc_tolower : utf8proc_toupper;
+      const auto encoded_size = static_cast<size_t>(utf8proc_encode_char(map(character), encoded));
       out += AsText({encoded, encoded_size});
     }
     text.remove_prefix(std::max<utf8proc_ssize_t>(size, 1));
   }
 }
 
-Column LowerCase(const Column& strings) {
-  Column lower = Decoded(strings);
-  if (IsAscii(lower.data.text())) {
-    Buffer data(lower.data.size());
-    std::transform(lower.data.text().begin(), lower.data.text().end(), data.as<char>(),
-                   [](char c) { return AsciiLower(c); });
-    lower.data = std::move(data);
-    return lower;
+Column InCase(const Column& strings, LetterCase wanted) {
+  Column mapped = Decoded(strings);
+  if (IsAscii(mapped.data.text())) {
+    Buffer data(mapped.data.size());
+    std::ranges::transform(mapped.data.text(), data.as<char>(),
+                           [wanted](char c) { return AsciiInCase(c, wanted); });
+    mapped.data = std::move(data);
+    return mapped;
   }
   ColumnBuilder builder(strings.type);
   std::string value;
-  for (size_t row = 0; row < lower.length; ++row) {
+  for (size_t row = 0; row < mapped.length; ++row) {
     value.clear();
-    AppendLowerCase(lower.BytesAt(row), value);
+    AppendInCase(mapped.BytesAt(row), wanted, value);
     builder.AppendBytes(value);
   }
-  lower = std::move(builder).Finish();
-  lower.SetValidity(strings.ValidRows());
-  return lower;
+  mapped = std::move(builder).Finish();
+  mapped.SetValidity(strings.ValidRows());
+  return mapped;
+}
+
+size_t CountCharacters(std::string_view text) {
+  return text.size() - std::ranges::count_if(text, [](char c) { return IsUtf8Continuation(c); });
+}
+
+size_t SizeOfCharacters(std::string_view text, uint64_t count) {
+  size_t size = 0;
+  for (; size < text.size(); ++size) {
+    if (!IsUtf8Continuation(text[size]) && count-- == 0) break;
+  }
+  return size;
 }
 
 }  // namespace lakesift

@@ -13,6 +13,7 @@
 #include "column/text/utf8.h"
 #include "column/text/value_text.h"
 #include "column/type_traits.h"
+#include "expr/functions/cast_numbers.h"
 #include "expr/names.h"
 
 namespace lakesift {
@@ -114,18 +115,7 @@ bool IsRelabelling(const DataType& from, const DataType& to) {
          from.size == to.size && from.precision <= to.precision;
 }
 
-template <typename From, typename To>
-Column Widened(const Column& column, const DataType& to) {
-  Column out = Decoded(column);
-  Buffer values(out.length * sizeof(To));
-  std::copy_n(out.values.as<From>(), out.length, values.as<To>());
-  out.values = std::move(values);
-  out.type = to;
-  return out;
-}
-
 Column CastFlat(const Column& column, const DataType& to, CastMode mode, uint64_t& failures) {
-  const TypeId from = column.type.id;
   if (column.dictionary && column.dictionary->length <= column.length) {
     uint64_t entry_failures = 0;
     Column out = column;
@@ -139,11 +129,13 @@ Column CastFlat(const Column& column, const DataType& to, CastMode mode, uint64_
     out.type = to;
     return out;
   }
-  // The widenings that tables go through most.
-  if (from == TypeId::kInt32 && to.id == TypeId::kInt64)
-    return Widened<int32_t, int64_t>(column, to);
-  if (from == TypeId::kFloat32 && to.id == TypeId::kFloat64)
-    return Widened<float, double>(column, to);
+  Bitmap failed(column.length, false);
+  if (std::optional<Column> out = CastNumbers(column, to, mode, failed)) {
+    failed.Flip();
+    out->SetValidity(std::move(failed &= column.ValidRows()));
+    failures += out->null_count - column.null_count;
+    return std::move(*out);
+  }
 
   ColumnBuilder builder(to);
   for (size_t row = 0; row < column.length; ++row) {

@@ -82,15 +82,6 @@ class Pattern final : public DescribedTest {
   ValueTestPtr prefix_;
 };
 
-std::shared_ptr<const RE2> Compile(const std::string& pattern, bool is_over_bytes = false) {
-  RE2::Options options;
-  if (is_over_bytes) options.set_encoding(RE2::Options::EncodingLatin1);
-  options.set_log_errors(false);
-  auto regex = std::make_shared<const RE2>(pattern, options);
-  if (!regex->ok()) Fail(ErrorKind::kInvalidArgument, "bad regular expression: {}", regex->error());
-  return regex;
-}
-
 // Literal pieces with one wildcard, '%' or '_', between each two.
 struct LikePattern {
   std::vector<std::string> pieces = {""};
@@ -137,19 +128,39 @@ Matcher LikeMatcher(const LikePattern& like) {
     pattern += (like.wildcards[i] == '%' ? ".*" : ".") + RE2::QuoteMeta(like.pieces[i + 1]);
   }
   // In a binary value that is not UTF-8, each byte counts as a character.
-  return [text = Compile(pattern, !IsUtf8(pattern)),
-          bytes = Compile(pattern, true)](std::string_view value) {
+  return [text = CompileRegex(pattern, !IsUtf8(pattern)),
+          bytes = CompileRegex(pattern, true)](std::string_view value) {
     return RE2::FullMatch(value, IsUtf8(value) ? *text : *bytes);
   };
 }
 
 }  // namespace
 
+std::shared_ptr<const RE2> CompileRegex(const std::string& pattern, bool is_over_bytes) {
+  RE2::Options options;
+  if (is_over_bytes) options.set_encoding(RE2::Options::EncodingLatin1);
+  options.set_log_errors(false);
+  auto regex = std::make_shared<const RE2>(pattern, options);
+  if (!regex->ok()) Fail(ErrorKind::kInvalidArgument, "bad regular expression: {}", regex->error());
+  return regex;
+}
+
+std::string WithRegexOptions(const std::string& pattern, std::string_view options) {
+  std::string flags;
+  for (const char letter : options) {
+    if (std::string_view("cils").find(letter) == std::string_view::npos)
+      Fail(ErrorKind::kInvalidArgument, "the options of a regular expression are c, i, l and s");
+    if (letter != 'l') flags += letter == 'c' ? "(?-i)" : fmt::format("(?{})", letter);
+  }
+  return flags + (options.find('l') != std::string_view::npos ? RE2::QuoteMeta(pattern) : pattern);
+}
+
 ValueTestPtr LikeTest(std::string_view pattern, std::string_view escape, bool fold_case) {
   LikePattern like = SplitLike(pattern, escape);
   std::vector<std::string>& pieces = like.pieces;
   if (fold_case) {
-    for (std::string& piece : pieces) AppendLowerCase(std::exchange(piece, {}), piece);
+    for (std::string& piece : pieces)
+      AppendInCase(std::exchange(piece, {}), LetterCase::kLower, piece);
   }
   if (like.wildcards.empty())
     return ComparisonTest({TypeId::kString}, CompareOp::kEqual, {pieces[0]});
@@ -175,7 +186,7 @@ ValueTestPtr SuffixTest(const std::string& suffix) {
 }
 
 ValueTestPtr RegexTest(const std::string& pattern) {
-  return std::make_shared<Pattern>("", [regex = Compile(pattern)](std::string_view value) {
+  return std::make_shared<Pattern>("", [regex = CompileRegex(pattern)](std::string_view value) {
     return RE2::PartialMatch(value, *regex);
   });
 }

@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <unordered_set>
 
+#include "column/hash_index.h"
+#include "column/numbers.h"
 #include "column/type_traits.h"
 #include "expr/functions/test_form.h"
 #include "simd/kernels.h"
@@ -127,14 +128,20 @@ class BytesRange final : public DescribedTest {
 // One of a list of values, all of which the type can store.
 class Membership final : public DescribedTest {
  public:
-  Membership(const DataType& type, std::vector<Scalar> points) : points_(std::move(points)) {
-    std::sort(points_.begin(), points_.end());
-    points_.erase(std::unique(points_.begin(), points_.end()), points_.end());
+  Membership(const DataType& type, std::vector<Scalar> points)
+      : points_(Ascending(type, std::move(points))) {
     if (points_.size() <= kFewPoints) return;
-    for (const Scalar& point : points_) {
-      if (const auto* bytes = std::get_if<std::string>(&point)) strings_.insert(*bytes);
-      if (const auto* whole = std::get_if<Int256>(&point); whole != nullptr && WidthOf(type) <= 8) {
-        words_.insert(whole->ToInt64() & LowBits(8 * WidthOf(type)));
+    if (FamilyOf(type) == Family::kBytes) {
+      BytesIndex& strings = strings_.emplace();
+      for (const Scalar& point : points_) strings.Add(std::get<std::string>(point));
+    } else if (IsWhole(FamilyOf(type)) && WidthOf(type) <= 8) {
+      WordIndex& words = words_.emplace();
+      sieve_bits_ = std::bit_width(kSieveBitsPerPoint * points_.size());
+      sieve_ = Bitmap(size_t{1} << sieve_bits_, false);
+      for (const Scalar& point : points_) {
+        const uint64_t word = std::get<Int256>(point).ToInt64();
+        words.Add(word);
+        sieve_.Set(HashOfWord(word) >> (64 - sieve_bits_));
       }
     }
   }
@@ -145,15 +152,12 @@ class Membership final : public DescribedTest {
       for (const Scalar& point : points_) marks |= MarkEqual(values, point);
       return marks;
     }
-    if (!strings_.empty())
-      return Bitmap::Where(values.length,
-                           [&](size_t i) { return strings_.contains(values.BytesAt(i)); });
-    if (!words_.empty()) {
-      return Bitmap::Where(values.length, [&, width = WidthOf(values.type)](size_t i) {
-        return words_.contains(Load<uint64_t>(values.values.data() + i * width) &
-                               LowBits(8 * width));
+    if (strings_) {
+      return Bitmap::Where(values.length, [&values, &strings = *strings_](size_t i) {
+        return strings.Find(values.BytesAt(i), HashOfBytes(values.BytesAt(i))) != kNoId;
       });
     }
+    if (words_) return MarkWords(values, *words_);
     return Bitmap::Where(values.length, [&](size_t i) {
       const Scalar value = ScalarAt(values, i);
       const auto found = std::lower_bound(points_.begin(), points_.end(), value);
@@ -177,6 +181,37 @@ class Membership final : public DescribedTest {
   // Up to this many, one vector pass for each beats hashing.
   static constexpr size_t kFewPoints = 8;
 
+  static constexpr size_t kSieveBitsPerPoint = 16;
+
+  // Each once.
+  static std::vector<Scalar> Ascending(const DataType& type, std::vector<Scalar> points) {
+    if (IsWhole(FamilyOf(type)) && FitsInt64(type)) {
+      std::vector<int64_t> numbers;
+      for (const Scalar& point : points) numbers.push_back(std::get<Int256>(point).ToInt64());
+      std::ranges::sort(numbers);
+      std::ranges::transform(numbers, points.begin(), [](int64_t n) { return Int256(n); });
+    } else {
+      std::sort(points.begin(), points.end());
+    }
+    points.erase(std::unique(points.begin(), points.end()), points.end());
+    return points;
+  }
+
+  // A sieve that stays in the core's cache rules out most values without a branch.
+  Bitmap MarkWords(const Column& values, const WordIndex& words) const {
+    const Numbers<int64_t> numbers(values);
+    const Bitmap likely = Bitmap::Where(
+        values.length, [&numbers, sieve = sieve_.words(), shift = 64 - sieve_bits_](size_t i) {
+          const uint64_t bit = HashOfWord(numbers[i]) >> shift;
+          return ((sieve[bit / 64] >> (bit % 64)) & 1) != 0;
+        });
+    Bitmap marks(values.length, false);
+    likely.ForEachSet([&](size_t i) {
+      if (words.Find(numbers[i]) != kNoId) marks.Set(i);
+    });
+    return marks;
+  }
+
   static Bitmap MarkEqual(const Column& values, const Scalar& point) {
     const auto* bytes = std::get_if<std::string>(&point);
     if (bytes == nullptr) return NumberRange(point, point).Mark(values);
@@ -184,8 +219,10 @@ class Membership final : public DescribedTest {
   }
 
   std::vector<Scalar> points_;
-  std::unordered_set<std::string_view> strings_;
-  std::unordered_set<uint64_t> words_;
+  std::optional<BytesIndex> strings_;
+  std::optional<WordIndex> words_;
+  Bitmap sieve_;
+  size_t sieve_bits_ = 0;
 };
 
 class IsNan final : public DescribedTest {
@@ -250,6 +287,7 @@ ValueTestPtr ComparisonTest(const DataType& type, CompareOp op, const Placement&
 ValueTestPtr MembershipTest(const DataType& type, std::span<const Placement> constants) {
   const WholeRange range = IsWhole(FamilyOf(type)) ? StorableRange(type) : WholeRange{};
   std::vector<Scalar> points;
+  points.reserve(constants.size());
   for (const Placement& constant : constants) {
     const auto* whole = std::get_if<Int256>(&constant.floor);
     const bool storable = whole == nullptr || (*whole >= range.least && *whole <= range.most);

@@ -4,6 +4,7 @@
 
 #include "base/runtime/tasks.h"
 #include "column/type_traits.h"
+#include "expr/functions/function.h"
 #include "expr/prune/shortlist.h"
 
 namespace lakesift {
@@ -15,17 +16,36 @@ bool IsJunction(const Predicate& predicate) {
   return predicate.kind == Kind::kAnd || predicate.kind == Kind::kOr;
 }
 
-Bounds BoundsOfTerm(const Term& term, const std::function<Bounds(size_t)>& bounds_of) {
-  if (term.kind == Term::Kind::kColumn) return bounds_of(term.slot);
-  if (term.kind != Term::Kind::kCast) return {};
-  return CastBounds(BoundsOfTerm(*term.input, bounds_of), term.input->type, term.type,
-                    CastMode::kRound);
+// Only where the bounds tell which input every row takes.
+Bounds BoundsOfChoice(const Term& choice, const std::function<Bounds(size_t)>& bounds_of) {
+  for (size_t i = 0; i + 1 < choice.inputs.size(); ++i) {
+    if (choice.kind == Term::Kind::kCoalesce) {
+      Bounds bounds = BoundsOfTerm(*choice.inputs[i], bounds_of);
+      if (!bounds.may_have_null) return bounds;
+      if (bounds.may_have_value || bounds.may_have_nan) return {};
+    } else if (const Verdict verdict = Judge(*choice.conditions[i], bounds_of);
+               verdict.some_may_pass) {
+      return verdict.some_may_fail ? Bounds() : BoundsOfTerm(*choice.inputs[i], bounds_of);
+    }
+  }
+  return BoundsOfTerm(*choice.inputs.back(), bounds_of);
+}
+
+// Two terms of one type whose bounds do not meet compare alike in every row.
+Verdict JudgeComparison(const Bounds& left, CompareOp op, const Bounds& right) {
+  const bool is_below = left.most && right.least && *left.most < *right.least;
+  const bool is_above = left.least && right.most && *left.least > *right.most;
+  if (!is_below && !is_above) return {};
+  const CompareOp strict = is_below ? CompareOp::kLess : CompareOp::kGreater;
+  const CompareOp loose = is_below ? CompareOp::kLessEqual : CompareOp::kGreaterEqual;
+  const bool holds = op == strict || op == loose || op == CompareOp::kNotEqual;
+  return {holds, !holds};
 }
 
 Verdict JudgeLeaf(const Predicate& leaf, const std::function<Bounds(size_t)>& bounds_of) {
   const Bounds bounds = BoundsOfTerm(*leaf.left, bounds_of);
-  // Even where the type alone rules a match out, the cast must run to warn of what it loses.
-  if (leaf.left->warnings && bounds.may_have_value && !bounds.least) return {};
+  // Even where the type alone rules a match out, a function must run to warn of what it loses.
+  if (!leaf.left->subject.empty() && bounds.may_have_value && !bounds.least) return {};
   const bool may_have_nan = bounds.may_have_nan && FamilyOf(leaf.left->type) == Family::kFloat;
   const bool may_be_valid = bounds.may_have_value || may_have_nan;
 
@@ -36,13 +56,37 @@ Verdict JudgeLeaf(const Predicate& leaf, const std::function<Bounds(size_t)>& bo
         bounds.may_have_value ? leaf.test->Judge(bounds.least, bounds.most) : Verdict{false, false};
     (leaf.test->passes_nan() ? verdict.some_may_pass : verdict.some_may_fail) |= may_have_nan;
   }
+  bool may_have_null = bounds.may_have_null;
+  if (leaf.kind == Kind::kCompare && may_be_valid && leaf.left->type == leaf.right->type &&
+      FamilyOf(leaf.left->type) != Family::kFloat) {
+    const Bounds right = BoundsOfTerm(*leaf.right, bounds_of);
+    verdict = JudgeComparison(bounds, leaf.op, right);
+    may_have_null |= right.may_have_null;
+  }
   if (leaf.negated) std::swap(verdict.some_may_pass, verdict.some_may_fail);
   // A null fails a comparison and its negation alike.
-  if (leaf.kind != Kind::kIsNull) verdict.some_may_fail |= bounds.may_have_null;
+  if (leaf.kind != Kind::kIsNull) verdict.some_may_fail |= may_have_null;
   return verdict;
 }
 
 }  // namespace
+
+Bounds BoundsOfTerm(const Term& term, const std::function<Bounds(size_t)>& bounds_of) {
+  switch (term.kind) {
+    case Term::Kind::kColumn: return bounds_of(term.slot);
+    case Term::Kind::kConstant: return Bounds::OfConstant(term.constant);
+    case Term::Kind::kTruth: return {};
+    case Term::Kind::kCall: break;
+    default: return BoundsOfChoice(term, bounds_of);
+  }
+  std::vector<const DataType*> types;
+  std::vector<Bounds> arguments;
+  for (const TermPtr& input : term.inputs) {
+    types.push_back(&input->type);
+    arguments.push_back(BoundsOfTerm(*input, bounds_of));
+  }
+  return BoundsOfResult(*term.function, types, arguments);
+}
 
 Verdict Judge(const Predicate& predicate, const std::function<Bounds(size_t)>& bounds_of) {
   if (!IsJunction(predicate)) return JudgeLeaf(predicate, bounds_of);

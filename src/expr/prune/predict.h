@@ -9,6 +9,9 @@
 // What metadata says of a predicate, before any row is read.
 namespace lakesift {
 
+// What holds of a term's values in rows whose columns lie within `bounds_of(slot)`.
+Bounds BoundsOfTerm(const Term& term, const std::function<Bounds(size_t slot)>& bounds_of);
+
 // Judges rows whose columns lie within `bounds_of(slot)`.
 Verdict Judge(const Predicate& predicate, const std::function<Bounds(size_t slot)>& bounds_of);
 

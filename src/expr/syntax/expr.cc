@@ -1,6 +1,7 @@
 #include "lakesift/expr.h"
 
 #include "base/fail.h"
+#include "base/text.h"
 #include "expr/syntax/parser.h"
 #include "expr/syntax/syntax.h"
 
@@ -18,15 +19,23 @@ Expr Compare(const Expr& left, CompareOp op, const Expr& right) {
   return Make({.kind = Kind::kCompare, .op = op}, {left, right});
 }
 
-Expr Call(const char* function, const std::vector<Expr>& arguments) {
-  return Make({.kind = Kind::kCall, .names = {function}}, arguments);
+}  // namespace
+
+Expr Call(std::string_view function, const std::vector<Expr>& arguments) {
+  return Make({.kind = Kind::kCall, .names = {AsciiLowered(function)}}, arguments);
 }
 
-}  // namespace
+Expr Case(const std::vector<std::pair<Expr, Expr>>& branches, const Expr& otherwise) {
+  std::vector<Expr> operands;
+  for (const auto& [condition, value] : branches)
+    operands.insert(operands.end(), {condition, value});
+  operands.push_back(otherwise);
+  return Call(kCaseForm, operands);
+}
 
 Expr Expr::Literal(Value constant) { return Make({.value = std::move(constant)}, {}); }
 Expr Expr::Parse(std::string_view text, const Params& params) {
-  return Expr(ParseFilter(text, params));
+  return Expr(Where(std::string(text)).Resolve(params));
 }
 
 Expr Expr::In(Value::List members) const {
@@ -84,6 +93,13 @@ Expr operator>(const Expr& left, const Expr& right) {
 Expr operator>=(const Expr& left, const Expr& right) {
   return Compare(left, CompareOp::kGreaterEqual, right);
 }
+Expr operator+(const Expr& left, const Expr& right) { return Call("+", {left, right}); }
+Expr operator-(const Expr& left, const Expr& right) { return Call("-", {left, right}); }
+Expr operator*(const Expr& left, const Expr& right) { return Call("*", {left, right}); }
+Expr operator/(const Expr& left, const Expr& right) { return Call("/", {left, right}); }
+Expr operator%(const Expr& left, const Expr& right) { return Call("%", {left, right}); }
+Expr Expr::operator-() const { return Call("-", {*this}); }
+Expr Expr::operator[](const Expr& key) const { return Call(kItemForm, {*this, key}); }
 Expr operator&&(const Expr& left, const Expr& right) { return And({left, right}); }
 Expr operator||(const Expr& left, const Expr& right) { return Or({left, right}); }
 Expr Expr::operator!() const { return Make({Kind::kNot}, {*this}); }
@@ -101,11 +117,10 @@ Expr Or(const std::vector<Expr>& parts) {
 }
 
 SyntaxPtr Where::Resolve(const Params& params) const {
-  if (const auto* text = std::get_if<std::string>(&filter)) return ParseFilter(*text, params);
-  if (!params.positional.empty())
-    Fail(ErrorKind::kInvalidArgument, "there are params, but no filter text to put them in");
-  const auto* expr = std::get_if<Expr>(&filter);
-  return expr != nullptr ? expr->syntax() : nullptr;
+  Placeholders placeholders(params);
+  SyntaxPtr syntax = ParseWhere(*this, placeholders);
+  placeholders.CheckAllTaken();
+  return syntax;
 }
 
 }  // namespace lakesift

@@ -30,7 +30,8 @@ class Lexer {
       return Make(Token::Kind::kParameter, c == '$' ? Word() : "");
     }
     for (const std::string_view symbol :
-         {"<=", ">=", "<>", "!=", "==", "::", "=", "<", ">", "(", ")", ",", ".", "-", "+"}) {
+         {",",  "(", ")", "->>", "->", "<=", ">=", "<>", "!=", "==", "::", "||", "//",
+          "**", "=", "<", ">",   ".",  "-",  "+",  "*",  "/",  "%",  "^",  "[",  "]"}) {
       if (!source_.substr(next_).starts_with(symbol)) continue;
       next_ += symbol.size();
       return Make(Token::Kind::kSymbol, std::string(symbol));

@@ -1,5 +1,6 @@
 #include "expr/syntax/literal.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/fail.h"
@@ -58,6 +59,7 @@ std::optional<Placement> PlaceExact(const Value& value, int scale) {
   if (const auto* real = As<double>(value); real != nullptr && !std::isfinite(*real)) {
     return Placement{*real < 0 ? -Int256::Huge() : Int256::Huge(), false, std::isnan(*real)};
   }
+  if (const std::optional<Value> number = QuotedNumber(value)) return PlaceExact(*number, scale);
   const auto text = NumberText(value);
   if (!text) return std::nullopt;
   const Floored number = ParseScaled(*text, scale).value();
@@ -70,9 +72,8 @@ std::optional<Placement> PlaceFloat(const Value& value, TypeId id) {
     rounded = RoundToWidth(*real, id);
   } else if (const auto digits = NumberText(value)) {
     rounded = ParseFloat(*digits, id);
-  } else if (const auto* text = As<std::string>(value); text != nullptr && !ParseScaled(*text, 0)) {
-    // 'NaN' and 'Infinity' have no other spelling in SQL.
-    rounded = ParseFloat(*text, id);
+  } else if (const auto* text = As<std::string>(value)) {
+    rounded = ParseFloat(Trim(*text), id);
   }
   if (!rounded) return std::nullopt;
   return Placement{*rounded, true, std::isnan(*rounded)};
@@ -103,7 +104,40 @@ Column DecimalColumn(const std::string& text) {
   return SingleValue({TypeId::kFloat64}, ParseFloat(text, TypeId::kFloat64).value());
 }
 
+Column TypedNumberColumn(const std::string& text) {
+  constexpr int kMostDigits = 38;
+  const size_t point = text.find('.');
+  const auto digits = static_cast<int>(std::ranges::count_if(text, IsDigit));
+  if (text.find_first_of("eE") != std::string::npos || digits > kMostDigits)
+    return SingleValue({TypeId::kFloat64}, ParseFloat(text, TypeId::kFloat64).value());
+  const int scale = point == std::string::npos ? 0 : static_cast<int>(text.size() - point - 1);
+  const Int256 unscaled = ParseScaled(text, scale).value().floor;
+  if (point != std::string::npos) return SingleValue(DecimalType(digits, scale), unscaled);
+  const TypeId id =
+      unscaled == static_cast<int32_t>(unscaled.ToInt64()) ? TypeId::kInt32 : TypeId::kInt64;
+  return SingleValue(unscaled == unscaled.ToInt64() ? DataType{id} : DecimalType(kMostDigits, 0),
+                     unscaled);
+}
+
 }  // namespace
+
+std::optional<Value> QuotedNumber(const Value& value) {
+  const auto* text = As<std::string>(value);
+  if (text == nullptr || !ParseScaled(Trim(*text), 0)) return std::nullopt;
+  return Decimal{std::string(Trim(*text))};
+}
+
+Column TypedLiteralColumn(const Value& value) {
+  if (const auto digits = As<double>(value) == nullptr ? NumberText(value) : std::nullopt)
+    return TypedNumberColumn(*digits);
+  if (const auto* date = As<Date>(value); date != nullptr && date->days == int32_t(date->days))
+    return SingleValue({TypeId::kDate32}, Int256(date->days));
+  Column exact = LiteralColumn(value);
+  if (!IsTemporal(FamilyOf(exact.type)) || exact.type.unit != TimeUnit::kNano) return exact;
+  Int256 micros = WholeAt(exact, 0);
+  return micros.FloorDivide(1000) == 0 ? SingleValue({exact.type.id, TimeUnit::kMicro}, micros)
+                                       : exact;
+}
 
 std::optional<Placement> Place(const Value& value, const DataType& type) {
   const Family family = FamilyOf(type);

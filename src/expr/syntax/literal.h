@@ -24,6 +24,12 @@ std::optional<Placement> Place(const Value& value, const DataType& type);
 // One row, of a type that holds the constant exactly. Requires it not to be a list.
 Column LiteralColumn(const Value& value);
 
+// The same, in the type that SQL gives it: 1 is an INTEGER, 1.50 a DECIMAL(3, 2) and 1e3 a DOUBLE.
+Column TypedLiteralColumn(const Value& value);
+
+// The number that text spells, if it is one.
+std::optional<Value> QuotedNumber(const Value& value);
+
 // The constant in a row of a flat column.
 Value ValueAt(const Column& column, size_t row);
 

@@ -1,46 +1,14 @@
 #include "expr/syntax/syntax.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "base/fail.h"
 #include "base/text.h"
-#include "expr/syntax/literal.h"
-#include "expr/syntax/token_cursor.h"
 
 namespace lakesift {
-namespace {
 
 using Kind = Syntax::Kind;
-
-std::string NameToString(const std::vector<std::string>& parts, Spelling spelling) {
-  std::vector<std::string> written;
-  for (const std::string& part : parts) {
-    const bool bare = spelling == Spelling::kForPeople && !part.empty() && !IsDigit(part[0]) &&
-                      std::all_of(part.begin(), part.end(), IsNameCharacter);
-    written.push_back(bare ? part : Quote(part, '"'));
-  }
-  return Join(written, ".");
-}
-
-std::string OperandToString(const Syntax& node, Spelling spelling) {
-  const bool tight = node.kind == Kind::kLiteral || node.kind == Kind::kColumn ||
-                     node.kind == Kind::kCall || node.kind == Kind::kCast;
-  return tight ? ToString(node, spelling) : "(" + ToString(node, spelling) + ")";
-}
-
-std::string ListToString(std::span<const SyntaxPtr> nodes, std::string_view separator,
-                         Spelling spelling) {
-  std::vector<std::string> parts;
-  for (const SyntaxPtr& node : nodes.first(std::min(nodes.size(), MostItems(spelling)))) {
-    const bool loose = node->kind == Kind::kAnd || node->kind == Kind::kOr;
-    parts.push_back(loose ? OperandToString(*node, spelling) : ToString(*node, spelling));
-  }
-  if (nodes.size() > MostItems(spelling))
-    parts.push_back(fmt::format("... {} more", nodes.size() - MostItems(spelling)));
-  return Join(parts, separator);
-}
-
-}  // namespace
 
 CompareOp Mirrored(CompareOp op) {
   switch (op) {
@@ -64,41 +32,46 @@ SyntaxPtr MakeSyntax(Syntax node) {
     }
     node.operands = std::move(merged);
   }
-  for (const SyntaxPtr& operand : node.operands)
+  node.depth = node.size = 1;
+  for (const SyntaxPtr& operand : node.operands) {
     node.depth = std::max(node.depth, operand->depth + 1);
+    node.size += operand->size;
+  }
   if (node.depth > kMaxFilterDepth) {
     FailAt(node, ErrorKind::kInvalidArgument,
-           fmt::format("the filter nests more than {} levels deep", kMaxFilterDepth));
+           fmt::format("the expression nests more than {} levels deep", kMaxFilterDepth));
   }
   return std::make_shared<const Syntax>(std::move(node));
 }
 
-std::string ToString(const Syntax& node, Spelling spelling) {
-  static constexpr const char* kOperators[] = {"=", "!=", "<", "<=", ">", ">="};
-  const auto operand = [&](size_t i) { return OperandToString(*node.operands[i], spelling); };
-  switch (node.kind) {
-    case Kind::kLiteral: return ToString(node.value, spelling);
-    case Kind::kColumn: return NameToString(node.names, spelling);
-    case Kind::kAnd: return ListToString(node.operands, " AND ", spelling);
-    case Kind::kOr: return ListToString(node.operands, " OR ", spelling);
-    case Kind::kNot: return "NOT " + operand(0);
-    case Kind::kCompare:
-      return fmt::format("{} {} {}", operand(0), kOperators[static_cast<int>(node.op)], operand(1));
-    case Kind::kIn:
-      return fmt::format("{} IN ({})", operand(0),
-                         ListToString(std::span(node.operands).subspan(1), ", ", spelling));
-    case Kind::kIsNull: return operand(0) + " IS NULL";
-    case Kind::kDistinct: return operand(0) + " IS DISTINCT FROM " + operand(1);
-    case Kind::kLike:
-    case Kind::kILike:
-      return operand(0) + (node.kind == Kind::kLike ? " LIKE " : " ILIKE ") + operand(1) +
-             (node.operands.size() > 2 ? " ESCAPE " + operand(2) : "");
-    case Kind::kCall:
-      return fmt::format("{}({})", node.names[0], ListToString(node.operands, ", ", spelling));
-    case Kind::kCast: break;
+SyntaxPtr MakeCall(const Syntax& at, std::string name, std::vector<SyntaxPtr> operands) {
+  return MakeSyntax({.kind = Kind::kCall,
+                     .operands = std::move(operands),
+                     .names = {std::move(name)},
+                     .source = at.source,
+                     .position = at.position});
+}
+
+SyntaxPtr MakeLiteral(const Syntax& at, Value value) {
+  return MakeSyntax({.value = std::move(value), .source = at.source, .position = at.position});
+}
+
+SyntaxPtr Rewritten(const SyntaxPtr& node, const std::function<SyntaxPtr(const Syntax&)>& replace) {
+  if (SyntaxPtr replacement = replace(*node)) return replacement;
+  std::optional<Syntax> copy;
+  for (size_t i = 0; i < node->operands.size(); ++i) {
+    SyntaxPtr operand = Rewritten(node->operands[i], replace);
+    if (operand == node->operands[i]) continue;
+    if (!copy) copy = *node;
+    copy->operands[i] = std::move(operand);
   }
-  return fmt::format("{}CAST({} AS {})", node.names.empty() ? "" : "TRY_",
-                     ToString(*node.operands[0], spelling), SqlNameOf(node.type));
+  return copy ? MakeSyntax(std::move(*copy)) : node;
+}
+
+bool HasPart(const Syntax& node, const std::function<bool(const Syntax&)>& test) {
+  return test(node) || std::ranges::any_of(node.operands, [&](const SyntaxPtr& operand) {
+           return HasPart(*operand, test);
+         });
 }
 
 std::string WithCaret(std::string_view message, std::string_view source, size_t position) {

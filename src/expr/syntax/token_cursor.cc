@@ -29,7 +29,8 @@ constexpr std::pair<std::string_view, TypeId> kTypeNames[] = {
     {"timestamp", TypeId::kTimestamp}, {"timestamptz", TypeId::kTimestamp},
     {"interval", TypeId::kDuration},   {"varchar", TypeId::kString},
     {"text", TypeId::kString},         {"string", TypeId::kString},
-    {"blob", TypeId::kBinary},         {"binary", TypeId::kBinary},
+    {"json", TypeId::kString},         {"blob", TypeId::kBinary},
+    {"binary", TypeId::kBinary},
 };
 
 // Of those that may follow a name.
@@ -49,7 +50,7 @@ const Token& TokenCursor::Peek(size_t ahead) const {
 }
 
 const Token& TokenCursor::Take() {
-  CheckCancelled();
+  if (next_ % 256 == 0) CheckCancelled();
   const Token& token = Peek();
   ++next_;
   return token;
@@ -58,7 +59,11 @@ const Token& TokenCursor::Take() {
 bool TokenCursor::At(std::string_view text, size_t ahead) const {
   const Token& token = Peek(ahead);
   return (token.kind == Token::Kind::kWord || token.kind == Token::Kind::kSymbol) &&
-         EqualsIgnoringCase(token.text, text);
+         token.text.size() == text.size() && EqualsIgnoringCase(token.text, text);
+}
+
+bool TokenCursor::AtName(size_t ahead) const {
+  return Peek(ahead).kind == Token::Kind::kWord || Peek(ahead).kind == Token::Kind::kQuotedName;
 }
 
 bool TokenCursor::Accept(std::string_view text) {
@@ -82,8 +87,7 @@ void TokenCursor::ExpectEnd(std::string_view alternatives) const {
 std::vector<std::string> TokenCursor::TakeName() {
   std::vector<std::string> parts;
   do {
-    if (Peek().kind != Token::Kind::kWord && Peek().kind != Token::Kind::kQuotedName)
-      FailExpected("a name");
+    if (!AtName()) FailExpected("a name");
     parts.push_back(Take().text);
   } while (Accept("."));
   if (tokens_[next_ - 1].kind == Token::Kind::kWord) end_of_name_ = next_;

@@ -21,6 +21,8 @@ class TokenCursor {
 
   // Whether a token is this symbol, or this keyword in any case.
   bool At(std::string_view text, size_t ahead = 0) const;
+  // Whether it is a word, or a name in quotes.
+  bool AtName(size_t ahead = 0) const;
   // Takes the next token if At(text).
   bool Accept(std::string_view text);
   void Expect(std::string_view text);

@@ -129,10 +129,13 @@ Bounds OrcFile::BoundsOf(size_t segment, const FieldPath& path) const {
   const size_t column = columns.back();
   const size_t stripe = parts_[segment].stripe;
   const StatisticsJudge judge(postscript_, footer_, column, FieldAt(schema_.fields, path).type);
-  if (!stripe_statistics_.empty() && column < stripe_statistics_[stripe].size())
-    return judge.BoundsOf(stripe_statistics_[stripe][column], footer_.stripes[stripe].rows);
-  return column < footer_.statistics.size() ? judge.BoundsOf(footer_.statistics[column], rows())
-                                            : Bounds();
+  const bool is_of_stripe =
+      !stripe_statistics_.empty() && column < stripe_statistics_[stripe].size();
+  if (!is_of_stripe && column >= footer_.statistics.size()) return {};
+  const uint64_t covered = is_of_stripe ? footer_.stripes[stripe].rows : rows();
+  const Bounds bounds = judge.BoundsOf(
+      is_of_stripe ? stripe_statistics_[stripe][column] : footer_.statistics[column], covered);
+  return covered == segments()[segment].rows ? bounds : bounds.Loosened();
 }
 
 Resumable<std::unique_ptr<SegmentReader>> OrcFile::OpenSegment(size_t segment,

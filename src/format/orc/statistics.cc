@@ -149,6 +149,9 @@ Bounds StatisticsJudge::BoundsOf(std::string_view message, uint64_t rows) const 
   Bounds bounds{.may_have_null = fields[kHasNull] == nullptr || has_null || values < rows};
   if (trusts_extremes_) ReadExtremes(message, values, bounds);
   if (bounds.least && bounds.most && *bounds.least > *bounds.most) return {};
+  bounds.is_tight = bounds.least && bounds.most &&
+                    (IsInteger(type_.id) || (type_.id == TypeId::kDate32 && !is_julian_));
+  bounds.nulls = rows - values;
   return bounds;
 } catch (const Error&) {
   return {};

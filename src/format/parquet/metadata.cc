@@ -25,6 +25,9 @@ Statistics ReadStatistics(ThriftReader& in) {
       if (id == 3) statistics.null_count = in.ReadInt64();
       if (id == 4) statistics.distinct_count = in.ReadInt64();
       if (id == 9) statistics.nan_count = in.ReadInt64();
+    } else if (in.at_bool()) {
+      if (id == 7) statistics.is_most_exact = in.ReadBool();
+      if (id == 8) statistics.is_least_exact = in.ReadBool();
     }
   });
   return statistics;

@@ -102,6 +102,8 @@ struct Statistics {
   std::optional<int64_t> null_count;
   std::optional<int64_t> nan_count;
   std::optional<int64_t> distinct_count{};
+  std::optional<bool> is_least_exact{};
+  std::optional<bool> is_most_exact{};
 };
 
 // A column chunk. Its ranges have been checked to lie in the file; absent ones are empty.

@@ -51,7 +51,17 @@ StatisticsJudge::StatisticsJudge(const Footer& footer, const FileSchema& schema,
 Bounds StatisticsJudge::OfChunk(const ChunkMetadata& chunk, uint64_t rows) const {
   // Statistics of another number of values are not of these rows.
   if (chunk.values != rows && leaf_.type.id != TypeId::kNull) return {};
-  return Trusted(chunk.statistics, rows, kChunkBounds);
+  const Statistics& stated = chunk.statistics;
+  Bounds bounds = Trusted(stated, rows, kChunkBounds);
+  if (!bounds.least || !bounds.most) return bounds;
+  // Bytes may have been cut short unless the writer says not, and a float's zero has either sign.
+  const Family family = FamilyOf(leaf_.type);
+  bounds.is_tight = family != Family::kFloat && !leaf_.calendar &&
+                    stated.is_least_exact.value_or(family != Family::kBytes) &&
+                    stated.is_most_exact.value_or(family != Family::kBytes);
+  if ((leaf_.flaws & (kTooFewNulls | kTooManyNulls)) == 0)
+    bounds.nulls = Plausible(stated.null_count, rows);
+  return bounds;
 }
 
 Bounds StatisticsJudge::OfPage(const Statistics& statistics, uint64_t rows) const {

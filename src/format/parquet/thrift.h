@@ -52,6 +52,7 @@ class ThriftReader {
   void ForEachScalar(const ScalarVisitor& visit);
 
   bool at_struct() const { return type_ == kStruct; }
+  bool at_bool() const { return type_ == kTrue || type_ == kFalse; }
   bool at_binary() const { return type_ == kBinary; }
   bool at_list() const { return type_ == kList || type_ == kSet; }
   bool at_integer() const { return type_ >= kByte && type_ <= kInt64; }

@@ -5,6 +5,7 @@
 #include "base/terminal_text.h"
 #include "base/text.h"
 #include "query/run/run.h"
+#include "query/summary/summary.h"
 
 namespace lakesift {
 namespace {
@@ -31,8 +32,8 @@ std::string Layers(Pruning pruning) {
 std::string Order(const ScanPlan& plan) {
   std::vector<std::string> keys;
   for (const SortKey& key : plan.order) {
-    keys.push_back(plan.columns[key.slot].field.name + (key.descending ? " DESC" : "") +
-                   (key.nulls_first ? " NULLS FIRST" : ""));
+    keys.push_back((key.term ? ToString(*key.syntax) : plan.columns[key.slot].field.name) +
+                   (key.descending ? " DESC" : "") + (key.nulls_first ? " NULLS FIRST" : ""));
   }
   return Join(keys, ", ");
 }
@@ -55,6 +56,26 @@ void DescribeSource(const ScanPlan& plan, TextTable& steps) {
     steps.AddRow({name, text});
 }
 
+void DescribeComputed(const ScanPlan& plan, TextTable& steps) {
+  for (size_t i = 0; i < plan.expressions.size(); ++i) {
+    if (!plan.expressions[i]) continue;
+    const std::string& name = plan.output.schema->fields[i].name;
+    const bool has_alias = name != DefaultNameOf(*plan.expressions[i]);
+    steps.AddRow({"compute", ToString(*plan.expressions[i]) + (has_alias ? " AS " + name : "")});
+  }
+}
+
+void DescribeSummary(const ScanPlan& plan, TextTable& steps) {
+  std::vector<size_t> keys;
+  std::vector<size_t> aggregates;
+  for (size_t slot = 0; slot < plan.columns.size(); ++slot)
+    (slot < plan.summary->keys ? keys : aggregates).push_back(slot);
+  if (!keys.empty()) steps.AddRow({"group by", Names(plan, keys)});
+  if (!aggregates.empty()) steps.AddRow({"aggregate", Names(plan, aggregates)});
+  if (!plan.order.empty()) steps.AddRow({"order groups by", Order(plan)});
+  if (plan.options.limit) steps.AddRow({"limit groups", FormatCount(*plan.options.limit)});
+}
+
 std::string Skips(std::initializer_list<std::pair<uint64_t, const char*>> counts) {
   std::string text;
   for (const auto& [count, reason] : counts) {
@@ -65,7 +86,8 @@ std::string Skips(std::initializer_list<std::pair<uint64_t, const char*>> counts
 
 }  // namespace
 
-std::string DescribePlan(const ScanPlan& plan) {
+std::string DescribePlan(const ScanPlan& whole) {
+  const ScanPlan& plan = InputOf(whole);
   const Listing& listing = plan.table->listing();
   std::vector<std::string> paths;
   for (const Part& part : listing.parts) paths.push_back(part.path);
@@ -89,6 +111,7 @@ std::string DescribePlan(const ScanPlan& plan) {
                                              : "";
   steps.AddRow({"decode", Names(plan, plan.output.slots) + where});
   DescribeSource(plan, steps);
+  whole.summary ? DescribeSummary(whole, steps) : DescribeComputed(plan, steps);
   steps.AddRow({"within", fmt::format("{}, {} of memory", Plural(ThreadsOf(plan.options), "thread"),
                                       FormatBytes(MemoryLimitOf(plan.options)))});
   return "Plan\n" + steps.Flush("  ");

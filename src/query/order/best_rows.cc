@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "expr/prune/predict.h"
 #include "query/order/sort_key.h"
 
 namespace lakesift {
@@ -41,7 +42,7 @@ void BestRows::Add(std::span<Entry> offered, std::string_view bytes) {
   for (Entry& entry : offered) entry.key_offset += key_bytes_.size();
   key_bytes_.Append(bytes.data(), bytes.size());
   entries_.Append(offered.data(), offered.size() * sizeof(Entry));
-  const uint64_t slack = up_to_worst_ && limit_ > kSmallLimit ? limit_ / 2 : 0;
+  const uint64_t slack = up_to_worst_.of_row && limit_ > kSmallLimit ? limit_ / 2 : 0;
   if (entries().size() >= limit_ && entries().size() - limit_ >= slack) CutBack();
 }
 
@@ -69,14 +70,32 @@ void BestRows::CutBack() {
   entries_.Resize(kept.size_bytes());
 
   worst_ = {kept.back().file, kept.back().row};
-  up_to_worst_ = SortsBefore(keys_[0], KeyOf(kept.back()), true);
-  before_worst_ = SortsBefore(keys_[0], KeyOf(kept.back()), false);
+  const auto test = [&, key = KeyOf(kept.back())](bool or_equal) -> Test {
+    const SortKey& first = keys_[0];
+    const PredicatePtr of_row = SortsBefore(first, key, or_equal);
+    if (!first.term) return {of_row, of_row};
+    return {of_row,
+            SortsBefore({0, first.type, first.descending, first.nulls_first}, key, or_equal)};
+  };
+  up_to_worst_ = test(true);
+  before_worst_ = test(false);
+}
+
+const BestRows::Test& BestRows::TestFrom(RowId from) const {
+  // A row that ties on the first key can still win on a later one, or by coming earlier.
+  return keys_.size() == 1 && from > worst_ ? before_worst_ : up_to_worst_;
 }
 
 PredicatePtr BestRows::Cutoff(RowId from) const {
   const std::lock_guard lock(mutex_);
-  // A row that ties on the first key can still win on a later one, or by coming earlier.
-  return keys_.size() == 1 && from > worst_ ? before_worst_ : up_to_worst_;
+  return TestFrom(from).of_row;
+}
+
+bool BestRows::MayEnter(RowId from, const Bounds& bounds) const {
+  std::unique_lock lock(mutex_);
+  const PredicatePtr test = TestFrom(from).of_key;
+  lock.unlock();
+  return !test || Judge(*test, [&](size_t) { return bounds; }).some_may_pass;
 }
 
 std::vector<RowId> BestRows::TakeSorted() {

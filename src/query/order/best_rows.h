@@ -27,6 +27,8 @@ class BestRows {
   // What a row must satisfy to be among them, given that it comes no earlier than `from`. Null
   // until `limit` rows have been seen.
   PredicatePtr Cutoff(RowId from) const;
+  // Whether such a row may satisfy it, if its first key lies within `bounds`.
+  bool MayEnter(RowId from, const Bounds& bounds) const;
 
   // In order. Nothing may be offered afterwards.
   std::vector<RowId> TakeSorted();
@@ -57,8 +59,14 @@ class BestRows {
   Buffer entries_;
   Buffer key_bytes_;
   RowId worst_;
-  PredicatePtr up_to_worst_;
-  PredicatePtr before_worst_;
+  // Each on the table's columns, and on the first key as if it were one.
+  struct Test {
+    PredicatePtr of_row;
+    PredicatePtr of_key;
+  };
+  const Test& TestFrom(RowId from) const;
+  Test up_to_worst_;
+  Test before_worst_;
 };
 
 }  // namespace lakesift

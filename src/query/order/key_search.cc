@@ -19,22 +19,36 @@ constexpr size_t kPartRows = 16'384;
 }  // namespace
 
 KeySearch::KeySearch(const ScanPlan& plan, const ReadLimits& limits, SegmentColumns& columns,
-                     SegmentFilter& filter, RowId first_row, BestRows& best)
+                     SegmentFilter& filter, RowId first_row, BestRows& best, WarningLog& warnings)
     : plan_(plan),
       limits_(limits),
       columns_(columns),
       filter_(filter),
       first_row_(first_row),
-      best_(best) {
-  for (const SortKey& key : plan.order) key_slots_.push_back(key.slot);
+      best_(best),
+      evaluator_(&warnings) {
+  for (const SortKey& key : plan.order) {
+    const TermPtr& term = keys_.emplace_back(key.AsTerm());
+    key_slots_.insert(key_slots_.end(), term->slots.begin(), term->slots.end());
+  }
+  key_slots_ = DistinctSlots(std::move(key_slots_));
+}
+
+// None for a key of several columns, whose pages end at different rows.
+std::span<const Zone> KeySearch::ZonesOfFirstKey() {
+  const Term& key = *keys_[0];
+  if (key.slots.size() > 1) return {};
+  if (key.kind == Term::Kind::kColumn) return columns_.ZonesOf(key.slot);
+  for (const Zone& zone : columns_.ZonesOf(key.slots[0]))
+    computed_zones_.push_back({zone.rows, BoundsOfTerm(key, [&](size_t) { return zone.bounds; })});
+  return computed_zones_;
 }
 
 Resumable<bool> KeySearch::Start(RowRanges candidates) {
   if (candidates.empty()) co_return Finish();
-  const std::span<const size_t> first_key(key_slots_.data(), 1);
-  if (plan_.options.pruning.pages) co_await columns_.LoadZones(first_key);
-
-  const std::span<const Zone> zones = columns_.ZonesOf(key_slots_[0]);
+  const std::span<const size_t> first_key = keys_[0]->slots;
+  if (plan_.options.pruning.pages && first_key.size() == 1) co_await columns_.LoadZones(first_key);
+  const std::span<const Zone> zones = ZonesOfFirstKey();
   for (const Zone& zone : zones) {
     const std::string key = BestKey(plan_.order[0], zone.bounds);
     for (const RowRange& range : candidates.Overlapping(zone.rows))
@@ -61,8 +75,7 @@ RowRanges KeySearch::TakeRound() {
   std::vector<RowRange> taken;
   for (uint64_t rows = 0; rows < round_rows_ && !stretches_.empty();) {
     Stretch& next = stretches_.back();
-    const PredicatePtr cutoff = CutoffFrom(next.rows.begin);
-    if (!cutoff || Judge(*cutoff, [&](size_t) { return *next.bounds; }).some_may_pass) {
+    if (best_.MayEnter(IdOf(next.rows.begin), *next.bounds)) {
       const uint64_t size =
           std::min(next.rows.size(), std::max(round_rows_ - rows, kUnzonedStretchRows));
       taken.push_back({next.rows.begin, next.rows.begin + size});
@@ -104,25 +117,32 @@ Resumable<bool> KeySearch::SearchNext() {
 
 Resumable<> KeySearch::Search(Selection rows) {
   if (columns_.is_remote()) co_await columns_.Load(all_slots_, rows);
-  co_await filter_.Apply(rows, key_slots_, CutoffFrom(rows.window().begin));
+  co_await filter_.Apply(rows, key_slots_, best_.Cutoff(IdOf(rows.window().begin)));
   // Later keys, and the work of encoding keys, are worth sparing rows that cannot win.
   if (rows.count() / 2 > plan_.options.limit.value_or(UINT64_MAX)) {
-    const std::span<const size_t> first_key(key_slots_.data(), 1);
-    co_await columns_.Load(first_key, rows);
+    co_await columns_.Load(keys_[0]->slots, rows);
     KeepBestRanked(rows);
   }
   if (rows.empty()) co_return;
   co_await columns_.Load(key_slots_, rows);
   ForEachPart(rows, [&](const Selection& part) {
-    best_.Offer(columns_.Read(key_slots_, part, [](size_t, Column values) { return values; }), part,
-                first_row_);
+    std::vector<Column> read =
+        columns_.Read(key_slots_, part, [](size_t, Column values) { return values; });
+    SlotColumns columns;
+    for (size_t i = 0; i < read.size(); ++i) columns.emplace(key_slots_[i], std::move(read[i]));
+    std::vector<Column> keys;
+    for (const TermPtr& key : keys_) keys.push_back(evaluator_.Values(*key, columns, part.count()));
+    best_.Offer(keys, part, first_row_);
   });
 }
 
 void KeySearch::KeepBestRanked(Selection& rows) {
   Buffer ranks;
   ForEachPart(rows, [&](const Selection& part) {
-    AppendRanks(plan_.order[0], columns_.Read(key_slots_[0], part, true), ranks);
+    SlotColumns columns;
+    for (const size_t slot : keys_[0]->slots)
+      columns.emplace(slot, columns_.Read(slot, part, true));
+    AppendRanks(plan_.order[0], evaluator_.Values(*keys_[0], columns, part.count()), ranks);
   });
   Buffer scratch;
   scratch.Append(ranks.data(), ranks.size());

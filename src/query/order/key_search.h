@@ -14,7 +14,7 @@ class KeySearch {
  public:
   // The segment starts at `first_row`. All that is passed by reference must outlive this.
   KeySearch(const ScanPlan& plan, const ReadLimits& limits, SegmentColumns& columns,
-            SegmentFilter& filter, RowId first_row, BestRows& best);
+            SegmentFilter& filter, RowId first_row, BestRows& best, WarningLog& warnings);
 
   // Orders the rows that pruning left. This and the next return whether there is more to search.
   Resumable<bool> Start(RowRanges candidates);
@@ -32,13 +32,12 @@ class KeySearch {
     std::string best_key;
   };
 
+  std::span<const Zone> ZonesOfFirstKey();
   RowRanges TakeRound();
   Resumable<> Search(Selection rows);
   void KeepBestRanked(Selection& rows);
   void ForEachPart(const Selection& rows, const std::function<void(const Selection&)>& read);
-  PredicatePtr CutoffFrom(uint64_t row) const {
-    return best_.Cutoff({first_row_.file, first_row_.row + row});
-  }
+  RowId IdOf(uint64_t row) const { return {first_row_.file, first_row_.row + row}; }
   bool Finish();
 
   const ScanPlan& plan_;
@@ -47,7 +46,10 @@ class KeySearch {
   SegmentFilter& filter_;
   RowId first_row_;
   BestRows& best_;
-  std::vector<size_t> key_slots_;
+  Evaluator evaluator_;
+  std::vector<TermPtr> keys_;
+  std::vector<size_t> key_slots_;  // That they read.
+  std::vector<Zone> computed_zones_;
   std::vector<size_t> all_slots_;  // The filter's too.
 
   const Bounds unknown_;

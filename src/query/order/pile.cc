@@ -32,7 +32,7 @@ RowBatch GatherRows(const Pile& pile, std::span<const RowRef> rows, const Projec
     sources.reserve(batches.size());
     for (const RowBatch* source : batches) sources.push_back(&source->columns[index]);
     Column& column = batch.columns[index] = Gather(sources[0]->type, sources, rows);
-    if (output == nullptr) return;
+    if (output == nullptr || !output->terms.empty()) return;
     column = WithPlace([&] { return "column " + output->schema->fields[index].name; },
                        [&] { return output->Finish(index, column); });
   };
@@ -62,12 +62,15 @@ uint64_t BytesPerRow(const Pile& pile) {
 }
 
 void Arrange(const Pile& pile, std::span<const RowRef> order, uint64_t most_bytes,
-             const Projection* output, const std::function<void(RowBatch)>& take) {
+             const Projection* output, const std::function<void(RowBatch)>& take,
+             WarningLog* warnings) {
+  Evaluator evaluator(warnings);
   for (size_t count = order.size(); !order.empty(); count = std::min(count, order.size())) {
     CheckCancelled();
     std::optional<RowBatch> batch;
     try {
-      batch = GatherRows(pile, order.first(count), output);
+      RowBatch rows = GatherRows(pile, order.first(count), output);
+      batch = output != nullptr ? output->Compute(std::move(rows), evaluator) : std::move(rows);
     } catch (const BatchTooLarge&) {
       if (count == 1) throw;
     }

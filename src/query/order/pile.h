@@ -20,8 +20,9 @@ Stretch WholeOf(RowBatch batch);
 uint64_t BytesPerRow(const Pile& pile);
 
 // Copies the rows of `order` into consecutive batches, as many as it takes to keep each near
-// `most_bytes`. With `output`, they have only its columns, in their final layout.
+// `most_bytes`. With `output`, they have only its columns, computed and in their final layout.
 void Arrange(const Pile& pile, std::span<const RowRef> order, uint64_t most_bytes,
-             const Projection* output, const std::function<void(RowBatch)>& take);
+             const Projection* output, const std::function<void(RowBatch)>& take,
+             WarningLog* warnings = nullptr);
 
 }  // namespace lakesift

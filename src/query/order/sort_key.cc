@@ -215,7 +215,7 @@ void AppendRanks(const SortKey& key, const Column& column, Buffer& out) {
 }
 
 PredicatePtr SortsBefore(const SortKey& key, std::string_view encoded, bool or_equal) {
-  const auto column = std::make_shared<const Term>(Term{.type = key.type, .slot = key.slot});
+  const TermPtr column = key.AsTerm();
   const auto test = [&](ValueTestPtr values, bool negated = false) {
     return MakeLeaf({.kind = Predicate::Kind::kTest,
                      .negated = negated,

@@ -110,11 +110,8 @@ class SortedScan final : public BatchSource {
   std::optional<RowBatch> Next() override {
     if (plan_.options.limit == 0) return std::nullopt;
     Sorter& sorter = sorter_ ? *sorter_ : ReadAll();
-    if (ready_.empty()) ready_ = sorter.Take(plan_.output, plan_.options.batch_rows);
-    if (ready_.empty()) return std::nullopt;
-    RowBatch batch = std::move(ready_.front());
-    ready_.pop_front();
-    run_.AddProgress(weight_of_a_row_ * static_cast<double>(batch.rows));
+    std::optional<RowBatch> batch = sorter.Next(plan_.output, plan_.options.batch_rows);
+    if (batch) run_.AddProgress(weight_of_a_row_ * static_cast<double>(batch->rows));
     return batch;
   }
 
@@ -123,7 +120,7 @@ class SortedScan final : public BatchSource {
 
   Sorter& ReadAll() {
     Sweep sweep = Sweep::Of(plan_, run_);
-    sweep.output.is_raw = true;
+    sweep.output = InputsOf(plan_.output, plan_.columns);
     sweep.batch_rows = 0;
     sweep.limit.reset();
     sweep.memory = run_.budget().limit() / 8 * 3;
@@ -134,7 +131,11 @@ class SortedScan final : public BatchSource {
       run_.Execute([&] { wanted = FindRows(sweep); });
     }
     std::vector<SortKey> keys = {{sweep.output.slots.size(), {TypeId::kUInt64}}};
-    if (!wanted) keys = AddKeys(sweep.output);
+    if (!wanted) {
+      SortInput input = SortInput::Of(plan_, plan_.order);
+      sweep.output = std::move(input.columns);
+      keys = std::move(input.keys);
+    }
     Sorter& sorter = *(sorter_ = std::make_unique<Sorter>(
                            std::move(keys), wanted ? std::nullopt : plan_.options.limit,
                            run_.budget().limit() / 3, run_));
@@ -171,29 +172,12 @@ class SortedScan final : public BatchSource {
     return std::nullopt;
   }
 
-  // Returns the keys with their positions in `output`, which gains those that it lacks.
-  std::vector<SortKey> AddKeys(Projection& output) const {
-    std::unordered_map<size_t, size_t> positions;
-    for (const size_t slot : output.slots) positions.emplace(slot, positions.size());
-    Schema schema = *output.schema;
-    std::vector<SortKey> keys = plan_.order;
-    for (SortKey& key : keys) {
-      if (positions.emplace(key.slot, positions.size()).second) {
-        output.slots.push_back(key.slot);
-        schema.fields.push_back({"", key.type});
-      }
-      key.slot = positions[key.slot];
-    }
-    output.schema = std::make_shared<const Schema>(std::move(schema));
-    return keys;
-  }
-
   const ScanPlan& plan_;
   Run& run_;
   MappingCache files_;
   std::unique_ptr<Sorter> sorter_;
   std::unique_ptr<BatchSource> sweep_;
-  std::deque<RowBatch> ready_;
+
   double weight_of_a_row_ = 0;
 };
 

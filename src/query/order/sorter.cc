@@ -15,6 +15,13 @@ constexpr uint64_t kLeastSpareRows = 4096;
 // What a column takes up besides its values, which counts in a batch of few rows.
 constexpr uint64_t kBytesPerColumn = sizeof(Column) + 2 * (kPadding + sizeof(Buffer));
 
+TermPtr Silenced(const TermPtr& term) {
+  Term copy = *term;
+  copy.subject.clear();
+  std::ranges::transform(copy.inputs, copy.inputs.begin(), Silenced);
+  return MakeTerm(std::move(copy));
+}
+
 // Calls `visit` in parallel with consecutive parts of `order`, and joins what they give.
 template <typename T, typename Visit>
 void ForEachWindow(std::span<const RowRef> order, size_t rows, std::deque<T>& results,
@@ -27,6 +34,33 @@ void ForEachWindow(std::span<const RowRef> order, size_t rows, std::deque<T>& re
 }
 
 }  // namespace
+
+SortInput SortInput::Of(const ScanPlan& plan, std::span<const SortKey> order) {
+  const Projection inputs = InputsOf(plan.output, plan.columns);
+  Schema schema = *inputs.schema;
+  std::vector<TermPtr> terms;
+  std::unordered_map<size_t, size_t> positions;
+  for (const size_t slot : inputs.slots) {
+    positions.emplace(slot, terms.size());
+    terms.push_back(inputs.TermOf(terms.size()));
+  }
+  std::vector<SortKey> keys;
+  for (const SortKey& key : order) {
+    const size_t position =
+        key.term ? terms.size() : positions.emplace(key.slot, terms.size()).first->second;
+    keys.push_back({position, key.type, key.descending, key.nulls_first});
+    if (position < terms.size()) continue;
+    // Without a limit, the output computes it at every row again, and counts its failures there.
+    const bool is_counted_later =
+        !plan.options.limit && std::ranges::count(plan.output.terms, key.term) > 0;
+    terms.push_back(is_counted_later ? Silenced(key.term) : key.AsTerm());
+    schema.fields.push_back({"", key.type});
+  }
+  SortInput input{MakeProjection(std::move(terms), std::move(schema), StringLayout::kAsStored),
+                  std::move(keys)};
+  input.columns.form = Projection::Form::kRaw;
+  return input;
+}
 
 Sorter::Sorter(std::vector<SortKey> keys, std::optional<uint64_t> limit, uint64_t memory, Run& run)
     : keys_(std::move(keys)),
@@ -155,6 +189,14 @@ bool Sorter::StartRound() {
   return !sorted_.empty();
 }
 
+std::optional<RowBatch> Sorter::Next(const Projection& output, size_t batch_rows) {
+  if (ready_.empty()) ready_ = Take(output, batch_rows);
+  if (ready_.empty()) return std::nullopt;
+  RowBatch batch = std::move(ready_.front());
+  ready_.pop_front();
+  return batch;
+}
+
 std::deque<RowBatch> Sorter::Take(const Projection& output, size_t batch_rows) {
   std::deque<RowBatch> batches;
   if (given_ == limit_ || (given_ > 0 && sorted_.empty() && !merger_)) return batches;
@@ -176,8 +218,9 @@ std::deque<RowBatch> Sorter::Take(const Projection& output, size_t batch_rows) {
             rows);
     const std::span<const RowRef> due = sorted_.first(std::min(sorted_.size(), rows * windows));
     ForEachWindow(due, rows, batches, [&](std::span<const RowRef> window, auto& made) {
-      Arrange(pile_, window, limits.batch_bytes, &output,
-              [&](RowBatch batch) { made.push_back(std::move(batch)); });
+      Arrange(
+          pile_, window, limits.batch_bytes, &output,
+          [&](RowBatch batch) { made.push_back(std::move(batch)); }, &run_.report()->warnings);
     });
     sorted_ = sorted_.subspan(due.size());
     given_ += due.size();

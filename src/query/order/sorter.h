@@ -7,6 +7,14 @@
 
 namespace lakesift {
 
+// What a Sorter takes for the result of a plan.
+struct SortInput {
+  Projection columns;         // The slots of the output, and then the keys that are not among them.
+  std::vector<SortKey> keys;  // By their positions there.
+
+  static SortInput Of(const ScanPlan& plan, std::span<const SortKey> order);
+};
+
 // Sorts any number of rows within a bound on memory; what does not fit goes to temporary files, as
 // sorted runs. Ties keep the order in which they were added. Use from the consumer's thread.
 class Sorter {
@@ -18,11 +26,14 @@ class Sorter {
   // Thread-safe.
   RowBatch Trimmed(RowBatch batch) const;
   void Add(RowBatch batch);
-  // The next few batches of `output`, whose columns are the first of those added; none at the end.
-  // `batch_rows` is as in ScanOptions. Nothing may be added afterwards.
-  std::deque<RowBatch> Take(const Projection& output, size_t batch_rows);
+  // The next batch of `output`, whose slots are the first columns of those added. `batch_rows` is
+  // as in ScanOptions. Nothing may be added afterwards.
+  std::optional<RowBatch> Next(const Projection& output, size_t batch_rows);
 
  private:
+  // The next few batches; none at the end.
+  std::deque<RowBatch> Take(const Projection& output, size_t batch_rows);
+
   // The rest run in a task.
   void Relieve();
   void SortPile();
@@ -48,6 +59,7 @@ class Sorter {
   std::vector<SpilledRun> runs_;
   std::optional<RunMerger> merger_;
   uint64_t given_ = 0;
+  std::deque<RowBatch> ready_;
 
   mutable std::mutex cutoff_mutex_;
   PredicatePtr cutoff_;

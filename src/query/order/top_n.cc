@@ -104,8 +104,7 @@ class TopN {
   }
 
   bool MayHoldWinners(RowId first_row, const Bounds& bounds) const {
-    const PredicatePtr cutoff = best_.Cutoff(first_row);
-    return !cutoff || Judge(*cutoff, [&](size_t) { return bounds; }).some_may_pass;
+    return best_.MayEnter(first_row, bounds);
   }
 
   void SearchQueue() {
@@ -135,9 +134,11 @@ class TopN {
     for (LiveSegment& segment : LiveSegments(plan_, run_, *mapping)) {
       const SegmentInfo& info = mapping->file().reader->segments()[segment.index];
       const RowId first{static_cast<uint32_t>(file), info.first_row};
-      const Bounds bounds = plan_.options.pruning.statistics
-                                ? mapping->BoundsOf(segment.index, plan_.order[0].slot)
-                                : Bounds();
+      const Bounds bounds =
+          plan_.options.pruning.statistics
+              ? BoundsOfTerm(*first_key_,
+                             [&](size_t slot) { return mapping->BoundsOf(segment.index, slot); })
+              : Bounds();
       const std::lock_guard lock(mutex_);
       rows_ += info.rows;
       queue_.emplace(Priority(BestKey(plan_.order[0], bounds), first),
@@ -197,14 +198,16 @@ class TopN {
     candidate.job = std::make_unique<SegmentJob>(plan_, run_, files_.Get(candidate.first_row.file),
                                                  std::move(candidate.segment));
     SegmentJob& job = *candidate.job;
-    candidate.search = std::make_unique<KeySearch>(plan_, limits_, job.columns(), job.filter(),
-                                                   candidate.first_row, best_);
+    candidate.search =
+        std::make_unique<KeySearch>(plan_, limits_, job.columns(), job.filter(),
+                                    candidate.first_row, best_, run_.report()->warnings);
     return job.Finish(candidate.search->Start(job.Prune(plan_.options.pruning)), Stage::kPrune);
   }
 
   MappingCache& files_;
   const ScanPlan& plan_;
   Run& run_;
+  const TermPtr first_key_ = plan_.order[0].AsTerm();
   const uint64_t limit_;
   const size_t searches_;  // At once.
   const ReadLimits limits_;

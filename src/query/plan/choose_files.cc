@@ -11,7 +11,7 @@ namespace lakesift {
 namespace {
 
 // Evaluates the parts of the filter that read only what a path tells.
-bool MayHaveRows(const ScanPlan& plan, size_t file) {
+bool MayHaveRows(const ScanPlan& plan, size_t file, WarningLog& failures) {
   SlotColumns known;
   const auto is_known = [&](size_t slot) {
     if (known.contains(slot)) return true;
@@ -20,8 +20,12 @@ bool MayHaveRows(const ScanPlan& plan, size_t file) {
     return value.has_value();
   };
   const auto is_refuted = [&](const Predicate& part) {
-    return part.left && std::ranges::all_of(part.slots, is_known) &&
-           !Evaluator().Run(part, known, 1).Get(0);
+    // The rows of a file that stays are counted when they are read.
+    if (!part.left || !std::ranges::all_of(part.slots, is_known) ||
+        Evaluator().Run(part, known, 1).Get(0))
+      return false;
+    if (part.computes) Evaluator(&failures).Run(part, known, 1);
+    return true;
   };
   const auto bounds_of = [&](size_t slot) {
     return is_known(slot) ? Bounds::OfConstant(known.at(slot)) : Bounds();
@@ -42,7 +46,8 @@ Request RequestOf(const ScanPlan& plan) {
     request.columns.push_back(plan.table->ListedColumnOf(column));
     request.paths.push_back(plan.table->ListedPathOf(column));
   }
-  if (!plan.order.empty() && plan.options.limit && plan.options.pruning.statistics)
+  if (!plan.order.empty() && !plan.order[0].term && plan.options.limit &&
+      plan.options.pruning.statistics)
     request.ranking = {plan.order[0].slot, plan.order[0].descending, plan.order[0].nulls_first,
                        *plan.options.limit};
   return request;
@@ -53,11 +58,12 @@ void ChooseFiles(ScanPlan& plan) {
   const Request request = RequestOf(plan);
   const auto judge = request.filter.empty() ? nullptr : plan.table->source().JudgeOf(request);
   const std::span<const Part> parts = plan.table->parts();
+  WarningLog failures;
   for (size_t file = 0; file < parts.size(); ++file) {
     CheckCancelled();
-    const Skip skip = !MayHaveRows(plan, file) ? Skip::kByPartition
-                      : judge                  ? judge(file)
-                                               : Skip::kNone;
+    const Skip skip = !MayHaveRows(plan, file, failures) ? Skip::kByPartition
+                      : judge                            ? judge(file)
+                                                         : Skip::kNone;
     if (skip == Skip::kByPartition) {
       plan.skipped.files_skipped_by_partition += parts[file].file_count;
     } else if (skip == Skip::kByStatistics) {
@@ -67,24 +73,24 @@ void ChooseFiles(ScanPlan& plan) {
       plan.files.push_back(file);
     }
   }
+  for (std::string& message : failures.Messages()) plan.warnings->Add(std::move(message));
 }
 
-uint64_t TakeProvenFiles(ScanPlan& plan) {
-  if (!plan.options.pruning.statistics || plan.chosen_rows.index() != 0) return 0;
+std::vector<uint32_t> OfferProvenFiles(
+    const ScanPlan& plan, const std::function<bool(uint32_t file, uint64_t rows)>& take) {
+  std::vector<uint32_t> files = plan.files;
+  if (!plan.options.pruning.statistics || plan.chosen_rows.index() != 0) return files;
   // What is known of a file's rows leaves the deleted ones out already.
   const Filter filter(plan.filter.begin(), plan.filter.end() - (plan.live_slot ? 1 : 0));
   const Request planned = RequestOf(plan);
   const Request request{filter, planned.columns, planned.threads, planned.paths};
   const auto all_pass = plan.table->source().ProofOf(request);
-  if (!all_pass) return 0;
-  uint64_t rows = 0;
-  std::erase_if(plan.files, [&](uint32_t file) {
+  if (!all_pass) return files;
+  std::erase_if(files, [&](uint32_t file) {
     const std::optional<uint64_t> known = plan.table->RowsOf(file);
-    if (!known || !all_pass(file)) return false;
-    rows += *known;
-    return true;
+    return known && all_pass(file) && take(file, *known);
   });
-  return rows;
+  return files;
 }
 
 }  // namespace lakesift

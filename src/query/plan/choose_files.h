@@ -10,8 +10,9 @@ Request RequestOf(const ScanPlan& plan);
 // Sets the plan's files to those that neither their paths nor the table's metadata rule out.
 void ChooseFiles(ScanPlan& plan);
 
-// For counting: takes the files out of the plan whose every row is known to pass, and returns how
-// many rows those have.
-uint64_t TakeProvenFiles(ScanPlan& plan);
+// Offers `take` the plan's files whose every row is known to pass, with how many rows they have.
+// Returns the files that it has not taken.
+std::vector<uint32_t> OfferProvenFiles(
+    const ScanPlan& plan, const std::function<bool(uint32_t file, uint64_t rows)>& take);
 
 }  // namespace lakesift

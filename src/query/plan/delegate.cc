@@ -5,9 +5,9 @@
 
 #include "column/builder.h"
 #include "column/type_traits.h"
-#include "expr/bind.h"
+#include "expr/bind/bind.h"
 #include "expr/syntax/literal.h"
-#include "query/plan/narrow.h"
+#include "expr/syntax/shorthand.h"
 
 namespace lakesift {
 namespace {
@@ -31,7 +31,7 @@ SyntaxPtr WithExactNames(const Syntax& node, const ScanPlan& plan, ColumnSlots& 
     const FieldPath& path = plan.columns[slots.Add(node.names)].path;
     if (!IsSourcesOwn(plan, path)) return nullptr;
     columns.insert(path[0]);
-    copy.names = NamesAlong(plan, path);
+    copy.names = ColumnSyntax(slots.fields(), path)->names;
   }
   return std::make_shared<const Syntax>(std::move(copy));
 }
@@ -76,11 +76,29 @@ void DescribeTest(const Syntax& part, const DataType& type, SourceConjunct& conj
   conjunct.values = std::move(values);
 }
 
-std::optional<SourceConjunct> ConjunctOf(const Syntax& part, const ScanPlan& plan,
-                                         ColumnSlots& slots) {
+// Calls that read no column become their values, where they are compared.
+SyntaxPtr WithConstantsFolded(const SyntaxPtr& part, Scope& scope) {
+  return Rewritten(part, [&](const Syntax& node) -> SyntaxPtr {
+    if (node.kind != Kind::kCompare && node.kind != Kind::kIn) return nullptr;
+    Syntax test = node;
+    for (SyntaxPtr& operand : test.operands) {
+      const auto is_column = [](const Syntax& inner) { return inner.kind == Kind::kColumn; };
+      if (operand->kind == Kind::kLiteral || operand->IsCall(kTupleForm) ||
+          HasPart(*operand, is_column))
+        continue;
+      operand = MakeLiteral(*operand, ValueAt(BindValue(*operand, scope)->constant, 0));
+    }
+    return MakeSyntax(std::move(test));
+  });
+}
+
+std::optional<SourceConjunct> ConjunctOf(const SyntaxPtr& part, const ScanPlan& plan,
+                                         Scope& scope) {
   std::set<size_t> columns;
-  const SyntaxPtr exact = WithExactNames(part, plan, slots, columns);
-  if (!exact || columns.empty()) return std::nullopt;
+  const SyntaxPtr exact =
+      WithExactNames(*WithConstantsFolded(part, scope), plan, scope.slots, columns);
+  // The source would have a clock of its own.
+  if (!exact || columns.empty() || ReadsClock(*exact)) return std::nullopt;
   const std::span<const Field> fields = plan.table->fields();
   SourceConjunct conjunct{ToString(*exact, Spelling::kExact)};
   for (const size_t column : columns) conjunct.columns.push_back(fields[column].name);
@@ -92,6 +110,7 @@ std::optional<SourceConjunct> ConjunctOf(const Syntax& part, const ScanPlan& pla
 std::vector<SourceKey> KeysOf(const ScanPlan& plan) {
   std::vector<SourceKey> keys;
   for (const SortKey& key : plan.order) {
+    if (key.term) return {};
     const ColumnRef& column = plan.columns[key.slot];
     if (column.path.size() > 1 || !IsSourcesOwn(plan, column.path)) return {};
     keys.push_back({column.field.name, key.descending, key.nulls_first});
@@ -108,7 +127,7 @@ bool NumbersRows(const ScanPlan& plan) {
   });
 }
 
-void Delegate(const Source& source, const SyntaxPtr& where, ColumnSlots& slots, ScanPlan& plan) {
+void Delegate(const Source& source, const SyntaxPtr& where, Scope& scope, ScanPlan& plan) {
   // Rows are numbered as they come, so all must come, and in the source's order.
   if (NumbersRows(plan)) return;
   std::vector<SyntaxPtr> parts;
@@ -116,7 +135,7 @@ void Delegate(const Source& source, const SyntaxPtr& where, ColumnSlots& slots, 
   SourceRequest& request = plan.delegated.request;
   std::vector<size_t> offered;
   for (size_t i = 0; i < parts.size(); ++i) {
-    std::optional<SourceConjunct> conjunct = ConjunctOf(*parts[i], plan, slots);
+    std::optional<SourceConjunct> conjunct = ConjunctOf(parts[i], plan, scope);
     if (!conjunct) continue;
     request.conjuncts.push_back(std::move(*conjunct));
     offered.push_back(i);
@@ -139,8 +158,7 @@ void Delegate(const Source& source, const SyntaxPtr& where, ColumnSlots& slots, 
     plan.delegated.conjuncts.push_back(ToString(*std::exchange(parts[offered[applied]], nullptr)));
   }
   if (std::erase(parts, nullptr) > 0) {
-    plan.filter =
-        parts.empty() ? Filter() : Bind(*MakeSyntax({Kind::kAnd, parts}), slots, plan.warnings);
+    plan.filter = parts.empty() ? Filter() : Bind(*MakeSyntax({Kind::kAnd, parts}), scope);
   }
   if (!reply.order) request.order.clear();
   plan.delegated.sorts = !request.order.empty();

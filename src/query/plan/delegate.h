@@ -5,8 +5,8 @@
 namespace lakesift {
 
 // Offers a plan's filter, order and limit to `source`, and leaves it the filter that remains.
-// `slots` are the plan's, and `where`, which may be null, has been bound to them.
-void Delegate(const Source& source, const SyntaxPtr& where, ColumnSlots& slots, ScanPlan& plan);
+// `scope` is the plan's, and `where`, which may be null, has been bound in it.
+void Delegate(const Source& source, const SyntaxPtr& where, Scope& scope, ScanPlan& plan);
 
 // Whether it uses `_row` or `_row_id`.
 bool NumbersRows(const ScanPlan& plan);

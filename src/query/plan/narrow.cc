@@ -3,74 +3,72 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "expr/syntax/syntax.h"
+#include "expr/bind/operand.h"
+#include "expr/syntax/shorthand.h"
 
 namespace lakesift {
-namespace {
 
-// Resolves names against a scan's result, where a projected struct field is a column of its own.
-class ResultNames {
- public:
-  explicit ResultNames(const ScanPlan& plan)
-      : plan_(plan), slots_(plan.output.schema->fields, plan.output.schema->fields.size()) {}
+ResultNames::ResultNames(const ScanPlan& plan, bool sees_table)
+    : plan_(plan),
+      is_table_(sees_table),
+      slots_(sees_table
+                 ? SlotsOf(*plan.table)
+                 : ColumnSlots(plan.output.schema->fields, plan.output.schema->fields.size())) {}
 
-  // The position of a column in the result. Nothing for a part of one.
-  std::optional<size_t> PositionOf(const std::string& name) {
-    const size_t slot = slots_.AddByText(name);
-    const FieldPath& path = slots_.columns()[slot].path;
-    return path.size() == 1 ? std::optional(path[0]) : std::nullopt;
-  }
-
-  // The same filter, with the names that the table knows.
-  SyntaxPtr InTable(const SyntaxPtr& node) {
-    Syntax copy = *node;
-    for (SyntaxPtr& operand : copy.operands) operand = InTable(operand);
-    if (copy.kind == Syntax::Kind::kColumn) copy.names = InTable(copy.names);
-    return std::make_shared<const Syntax>(std::move(copy));
-  }
-
- private:
-  std::vector<std::string> InTable(const std::vector<std::string>& names) {
-    const size_t slot = slots_.Add(names);
-    const FieldPath& in_result = slots_.columns()[slot].path;
-    FieldPath path = plan_.columns[plan_.output.slots[in_result[0]]].path;
+SyntaxPtr ResultNames::InTable(const FieldPath& in_result) const {
+  if (is_table_) return ColumnSyntax(plan_.table->fields(), in_result);
+  const SyntaxPtr below = ColumnSyntax(slots_.fields(), in_result);
+  const size_t position = in_result[0];
+  SyntaxPtr value = plan_.expressions.empty() ? nullptr : plan_.expressions[position];
+  if (const TermPtr term = plan_.output.TermOf(position); term->kind == Term::Kind::kColumn) {
+    FieldPath path = plan_.columns[term->slot].path;
     path.insert(path.end(), in_result.begin() + 1, in_result.end());
-    return NamesAlong(plan_, std::move(path));
+    return ColumnSyntax(plan_.table->fields(), std::move(path));
   }
-
-  const ScanPlan& plan_;
-  ColumnSlots slots_;
-};
-
-// As a list of columns names it.
-std::string TextOf(const ScanPlan& plan, const FieldPath& path) {
-  std::vector<std::string> names = NamesAlong(plan, path);
-  if (names.size() == 1) return names[0];
-  for (std::string& name : names) name = Quote(name, '"');
-  return Join(names, ".");
+  for (const std::string& field : std::span(below->names).subspan(1))
+    value = MakeCall(*value, kItemForm, {value, MakeLiteral(*value, field)});
+  return value;
 }
 
-}  // namespace
+SyntaxPtr ResultNames::InTable(const SyntaxPtr& node) {
+  return Rewritten(node, [&](const Syntax& part) -> SyntaxPtr {
+    if (part.kind != Syntax::Kind::kColumn) return nullptr;
+    if (SyntaxPtr clock = ClockCallNamed(part); clock && !slots_.Has(part.names[0])) return clock;
+    const size_t slot = At(part, [&] { return slots_.Add(part.names); });
+    Syntax meant = *InTable(slots_.columns()[slot].path);
+    meant.source = part.source;
+    meant.position = part.position;
+    return std::make_shared<const Syntax>(std::move(meant));
+  });
+}
 
-std::vector<std::string> NamesAlong(const ScanPlan& plan, FieldPath path) {
-  std::vector<std::string> names(path.size());
-  for (; !path.empty(); path.pop_back())
-    names[path.size() - 1] = FieldAt(plan.table->fields(), path).name;
-  return names;
+std::optional<std::string> ResultNames::EntryFor(const std::string& name) {
+  const size_t slot = slots_.AddByText(name);
+  const FieldPath& path = slots_.columns()[slot].path;
+  if (path.size() > 1) return std::nullopt;
+  const SyntaxPtr value = InTable(path);
+  const bool is_plain = is_table_ || plan_.expressions.empty() || !plan_.expressions[path[0]];
+  return is_plain ? NameAsEntry(*value) : EntryText(*value, slots_.field(slot).name);
+}
+
+std::string NameAsEntry(const Syntax& column) {
+  return column.names.size() == 1 ? column.names[0] : ToString(column, Spelling::kExact);
 }
 
 std::optional<ScanPlan> Narrowed(const ScanPlan& plan,
                                  const std::optional<std::vector<std::string>>& columns,
                                  const SyntaxPtr& where, std::optional<uint64_t> limit) {
-  if (plan.chosen_rows.index() != 0 || (where && plan.options.limit)) return std::nullopt;
-  ResultNames names(plan);
+  if (plan.summary || plan.chosen_rows.index() != 0 || (where && plan.options.limit))
+    return std::nullopt;
+  ResultNames names(plan, /*sees_table=*/false);
   ScanOptions options = plan.options;
+  // The files were chosen for this time.
+  if (plan.reads_clock) options.now = plan.now;
   if (limit) options.limit = std::min(*limit, options.limit.value_or(UINT64_MAX));
   if (where) {
-    const SyntaxPtr own = options.where.Resolve(options.params);
+    const SyntaxPtr own = options.where.Resolve({});
     const Expr added(names.InTable(where));
     options.where = own ? Expr(own) && added : added;
-    options.params = {};
   }
   if (columns) {
     // A record is left out for a bad value in any of the scan's columns, so all must be converted.
@@ -78,9 +76,9 @@ std::optional<ScanPlan> Narrowed(const ScanPlan& plan,
     options.rows_only = columns->empty();
     options.columns.clear();
     for (const std::string& name : *columns) {
-      const std::optional<size_t> position = names.PositionOf(name);
-      if (!position) return std::nullopt;
-      options.columns.push_back(TextOf(plan, plan.columns[plan.output.slots[*position]].path));
+      std::optional<std::string> entry = names.EntryFor(name);
+      if (!entry) return std::nullopt;
+      options.columns.push_back(std::move(*entry));
     }
   }
   return MakePlan(plan.table, std::move(options));

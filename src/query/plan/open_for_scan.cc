@@ -28,9 +28,13 @@ ScanPlan PlanOver(TableSourcePtr source, const OpenOptions& open, const ScanOpti
 }
 
 // The same scan of what `plan`, which is of an outline, leaves of its table.
-ScanPlan PlanAgain(const ScanPlan& plan, TableSourcePtr expanded, const ScanOptions& scan) {
+ScanPlan PlanAgain(const ScanPlan& plan, TableSourcePtr expanded) {
   const OpenTable& outline = *plan.table;
+  ScanOptions scan = plan.options;
+  scan.now = plan.now;
   ScanPlan again = PlanOver(std::move(expanded), outline.options(), scan, outline.columns());
+  again.options.now = plan.options.now;
+  if (plan.reads_clock) again.outline = plan.table;
   // Only the first plan has tried the filter on the partitions that were ruled out.
   for (std::string& warning : plan.warnings->Messages()) {
     if (std::ranges::count(outline.listing().warnings, warning) == 0)
@@ -47,7 +51,7 @@ std::optional<ScanPlan> PlanFromOutline(const TableSourcePtr& outline, const Ope
   if (HasRowIds(plan) || (first && first->text() != nullptr && first->statistics().rows == 0))
     return std::nullopt;
   TableSourcePtr expanded = outline->Expand(RequestOf(plan), plan.files);
-  return expanded ? std::optional(PlanAgain(plan, std::move(expanded), scan)) : std::nullopt;
+  return expanded ? std::optional(PlanAgain(plan, std::move(expanded))) : std::nullopt;
 }
 
 }  // namespace
@@ -61,7 +65,16 @@ ScanPlan PlanScan(const std::shared_ptr<const OpenTable>& table, const ScanOptio
     return MakePlan(table->Whole(scan.threads), scan);
   TableSourcePtr expanded = table->source().Expand(request, {});
   table->NoteExpansion(expanded->listing());
-  return PlanAgain(plan, std::move(expanded), scan);
+  return PlanAgain(plan, std::move(expanded));
+}
+
+ScanPlan AsOfNow(const ScanPlan& plan) {
+  if (!plan.outline) return MakePlan(plan.table, plan.options);
+  const ScanPlan first = MakePlan(plan.outline, plan.options);
+  TableSourcePtr expanded = plan.outline->source().Expand(RequestOf(first), first.files);
+  if (!expanded)
+    FailBadData("the files that the filter now leaves have other partition keys; open them again");
+  return PlanAgain(first, std::move(expanded));
 }
 
 ScanPlan OpenForScan(const std::vector<std::string>& names, const OpenOptions& open,

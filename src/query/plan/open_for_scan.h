@@ -13,4 +13,7 @@ ScanPlan PlanScan(const std::shared_ptr<const OpenTable>& table, const ScanOptio
 ScanPlan OpenForScan(const std::vector<std::string>& names, const OpenOptions& open,
                      const ScanOptions& scan);
 
+// The same scan, with the time at which this is called as its now().
+ScanPlan AsOfNow(const ScanPlan& plan);
+
 }  // namespace lakesift

@@ -1,17 +1,13 @@
 #include "query/plan/plan.h"
 
 #include <algorithm>
-#include <set>
 
 #include "base/system.h"
 #include "base/text.h"
-#include "column/coding.h"
-#include "column/gather.h"
-#include "column/layout.h"
+
 #include "column/type_traits.h"
 #include "column/unreadable.h"
-#include "expr/bind.h"
-#include "expr/syntax/parser.h"
+
 #include "query/plan/choose_files.h"
 #include "query/plan/delegate.h"
 #include "table/pandas_metadata.h"
@@ -20,40 +16,6 @@ namespace lakesift {
 namespace {
 
 constexpr size_t kMostFilesWithRowIds = size_t{1} << (64 - kRowIdShift);
-
-void ApplyStringLayout(Field& field, StringLayout layout) {
-  const DataType& values =
-      field.type.id == TypeId::kDictionary ? field.type.children[0].type : field.type;
-  if (!IsString(values.id) && !IsBinary(values.id)) {
-    for (Field& child : field.type.children) ApplyStringLayout(child, layout);
-    return;
-  }
-  const bool text = IsString(values.id);
-  const DataType plain{text ? TypeId::kString : TypeId::kBinary};
-  if (layout == StringLayout::kString) SetType(field, plain);
-  if (layout == StringLayout::kLarge)
-    SetType(field, {text ? TypeId::kLargeString : TypeId::kLargeBinary});
-  if (layout == StringLayout::kView)
-    SetType(field, {text ? TypeId::kStringView : TypeId::kBinaryView});
-  if (layout == StringLayout::kDictionary && field.type.id != TypeId::kDictionary)
-    SetType(field, DictionaryType(plain));
-}
-
-std::vector<SortKey> BindOrder(std::string_view text, ColumnSlots& slots) {
-  std::vector<SortKey> keys;
-  std::set<size_t> seen;
-  for (const SortTerm& term : ParseOrder(text)) {
-    const size_t slot = slots.Add(term.name);
-    const Field& field = slots.field(slot);
-    if (IsNested(FamilyOf(field.type)))
-      Fail(ErrorKind::kTypeMismatch, "cannot order by {}, which is {}", field.name,
-           field.type.ToString());
-    // A second mention can break no tie.
-    if (!seen.insert(slot).second) continue;
-    keys.push_back({slot, PlainType(field.type), term.descending, term.nulls_first});
-  }
-  return keys;
-}
 
 void AddLiveSlot(ScanPlan& plan) {
   if (std::ranges::none_of(plan.table->parts(), &Part::hides_rows)) return;
@@ -66,7 +28,7 @@ void AddLiveSlot(ScanPlan& plan) {
 Conjunct IsLive(size_t slot) {
   const DataType type{TypeId::kBool};
   return {MakeLeaf({.kind = Predicate::Kind::kTest,
-                    .left = std::make_shared<const Term>(Term{.type = type, .slot = slot}),
+                    .left = ColumnTerm(slot, type),
                     .test = ComparisonTest(type, CompareOp::kEqual, {Int256(1)})}),
           "the row is not deleted"};
 }
@@ -81,6 +43,7 @@ ScanPlan Start(std::shared_ptr<const OpenTable> table, ScanOptions options, bool
   table->columns(options.threads);
   ScanPlan plan{std::move(table), std::move(options), {}, {}, {}, {}};
   for (const std::string& warning : plan.table->warnings()) plan.warnings->Add(warning);
+  plan.now = plan.options.now.value_or(CurrentTime());
   return plan;
 }
 
@@ -110,77 +73,7 @@ std::string HowToFind(const OpenTable& table, std::string_view column) {
              : "";
 }
 
-ColumnSlots SlotsOf(const OpenTable& table) {
-  return {table.fields(), table.schema().fields.size(),
-          [&table](std::string_view column) { return HowToFind(table, column); }};
-}
-
-}  // namespace
-std::optional<size_t> PlaceOfOthers(std::span<const std::string> names,
-                                    std::span<const Field> fields) {
-  if (names.empty()) return 0;
-  const size_t star = std::find(names.begin(), names.end(), "*") - names.begin();
-  const auto is_named_so = [](const Field& field) { return field.name == "*"; };
-  if (star == names.size() || std::any_of(fields.begin(), fields.end(), is_named_so))
-    return std::nullopt;
-  return star;
-}
-
-Column Projection::Finish(size_t index, const Column& values) const {
-  const Field& field = schema->fields[index];
-  if (!is_raw) return WithLayout(values, field);
-  // A few rows should not keep a whole dictionary alive, unless the result is to have it.
-  return HasDictionary(field.type) ? values : DecodedDeeply(values);
-}
-
-std::vector<size_t> Project(ColumnSlots& slots, std::span<const std::string> names) {
-  const std::span<const Field> fields = slots.listed();
-  const std::optional<size_t> star = PlaceOfOthers(names, fields);
-  std::vector<size_t> projected;
-  std::vector<bool> taken;
-  const auto take = [&](size_t slot) {
-    taken.resize(slots.columns().size());
-    const bool is_new = !taken[slot];
-    taken[slot] = true;
-    return is_new;
-  };
-  for (size_t i = 0; i < names.size(); ++i) {
-    if (i == star) continue;
-    if (star && names[i] == "*") Fail(ErrorKind::kInvalidArgument, "the columns have '*' twice");
-    const size_t slot = projected.emplace_back(slots.AddByText(names[i]));
-    if (!take(slot))
-      Fail(ErrorKind::kInvalidArgument, "the column '{}' is named twice", slots.field(slot).name);
-  }
-  if (!star) return projected;
-  std::vector<size_t> others;
-  for (size_t i = 0; i < fields.size(); ++i) {
-    if (const size_t slot = slots.Add(FieldPath{i}); take(slot)) others.push_back(slot);
-  }
-  projected.insert(projected.begin() + static_cast<ptrdiff_t>(*star), others.begin(), others.end());
-  return projected;
-}
-
-Projection MakeProjection(std::vector<size_t> slots, std::span<const ColumnRef> columns,
-                          const Schema& source, StringLayout strings) {
-  Schema schema{.metadata = source.metadata};
-  for (const size_t slot : slots)
-    ApplyStringLayout(schema.fields.emplace_back(columns[slot].field), strings);
-  return {std::move(slots), std::make_shared<const Schema>(std::move(schema))};
-}
-
-ScanPlan MakePlan(std::shared_ptr<const OpenTable> table, ScanOptions options) {
-  const SyntaxPtr where = options.where.Resolve(options.params);
-  const bool may_skip_files =
-      (where && !table->listing().keys.empty()) || (options.limit && options.order_by.empty());
-  ScanPlan plan = Start(std::move(table), std::move(options), may_skip_files);
-  const Schema& schema = plan.table->schema();
-  ColumnSlots slots = SlotsOf(*plan.table);
-  std::vector<size_t> projected =
-      plan.options.rows_only ? std::vector<size_t>() : Project(slots, plan.options.columns);
-  if (where) plan.filter = Bind(*where, slots, plan.warnings);
-  if (!plan.options.order_by.empty()) plan.order = BindOrder(plan.options.order_by, slots);
-  plan.columns = slots.columns();
-  CheckColumnsAreReadable(plan);
+void CheckVirtualColumns(const ScanPlan& plan) {
   for (const ColumnRef& column : plan.columns) {
     if (plan.table->VirtualColumnAt(column.path))
       CheckRowsHaveIdentity(*plan.table, column.field.name);
@@ -191,16 +84,96 @@ ScanPlan MakePlan(std::shared_ptr<const OpenTable> table, ScanOptions options) {
          "_row_id has room for {} files, and this table has more; use _file and _row",
          FormatCount(kMostFilesWithRowIds));
   }
-  Schema source{.metadata = schema.metadata};
+}
+
+// `select` adds the columns.
+ScanPlan PlanWith(std::shared_ptr<const OpenTable> table, ScanOptions given,
+                  const std::function<void(ScanPlan&, Selector&, ColumnSlots&)>& select) {
+  const bool may_skip_files = (given.where.filter.index() != 0 && !table->listing().keys.empty()) ||
+                              (given.limit && given.order_by.empty());
+  const Params params = std::exchange(given.params, {});
+  ScanPlan plan = Start(std::move(table), std::move(given), may_skip_files);
+  ScanOptions& options = plan.options;
+  ColumnSlots slots = SlotsOf(*plan.table);
+  Scope scope{slots, plan.warnings.get(), plan.now};
+  Placeholders placeholders(params);
+  Selector selector(scope, placeholders);
+  select(plan, selector, slots);
+  SyntaxPtr where = ParseWhere(options.where, placeholders);
+  if (where) {
+    options.where = Expr(where = selector.Resolve(where));
+    plan.filter = Bind(*where, scope);
+  }
+  if (!options.order_by.empty()) plan.order = selector.Order(options.order_by);
+  // Bare names stay as they are, which every release can read.
+  const auto is_name = [](const SortKey& key) { return key.syntax->source && !key.term; };
+  if (!selector.is_plain() || !std::ranges::all_of(plan.order, is_name) ||
+      options.order_by.find_first_of("?$") != std::string::npos)
+    options.order_by = OrderText(plan.order);
+  placeholders.CheckAllTaken();
+  plan.reads_clock = scope.reads_clock;
+  plan.expressions = selector.Expressions();
+  plan.columns = slots.columns();
+  CheckColumnsAreReadable(plan);
+  CheckVirtualColumns(plan);
+  Schema source{.metadata = plan.table->schema().metadata};
   if (!plan.order.empty()) ForgetPandasRange(source.metadata);
-  plan.output = MakeProjection(std::move(projected), plan.columns, source, plan.options.strings);
-  plan.wants_whole_records =
-      !plan.options.rows_only && PlaceOfOthers(plan.options.columns, schema.fields);
+  plan.output = selector.Finish(plan.columns, std::move(source), options.strings);
   if (const Source* delegate = plan.table->source().delegate())
-    Delegate(*delegate, where, slots, plan);
+    Delegate(*delegate, where, scope, plan);
   ChooseFiles(plan);
   AddLiveSlot(plan);
   if (plan.live_slot) plan.filter.push_back(IsLive(*plan.live_slot));
+  return plan;
+}
+
+// So that no column of a record may be lost.
+bool WantsEveryColumn(std::span<const std::string> columns, const Schema& schema) {
+  const std::optional<size_t> star = PlaceOfOthers(columns, schema.fields);
+  return star && (columns.empty() || columns[*star] == "*");
+}
+
+// The slots that the output and the order read.
+std::vector<size_t> PayloadSlots(const ScanPlan& plan) {
+  std::vector<size_t> slots = plan.output.slots;
+  for (const SortKey& key : plan.order) {
+    const TermPtr term = key.AsTerm();
+    slots.insert(slots.end(), term->slots.begin(), term->slots.end());
+  }
+  return slots;
+}
+
+}  // namespace
+
+ColumnSlots SlotsOf(const OpenTable& table) {
+  return {table.fields(), table.schema().fields.size(),
+          [&table](std::string_view column) { return HowToFind(table, column); }};
+}
+
+ScanPlan MakePlan(std::shared_ptr<const OpenTable> table, ScanOptions options) {
+  const auto select = [](ScanPlan& plan, Selector& selector, ColumnSlots& /*slots*/) {
+    if (plan.options.rows_only) return;
+    plan.wants_whole_records = WantsEveryColumn(plan.options.columns, plan.table->schema());
+    plan.options.columns = selector.AddEntries(std::move(plan.options.columns));
+  };
+  return PlanWith(std::move(table), std::move(options), select);
+}
+
+ScanPlan WithOutput(const ScanPlan& scan, std::span<const SyntaxPtr> values) {
+  ScanOptions options = scan.options;
+  options.now = scan.now;
+  options.strings = StringLayout::kAsStored;
+  if (!options.limit) options.order_by.clear();
+  const auto select = [&](ScanPlan& plan, Selector& selector, ColumnSlots& slots) {
+    for (const SyntaxPtr& value : values) selector.Add({value});
+    // A bad value in any of the scan's columns leaves its record out.
+    if (!scan.options.on_corrupt.goes_on) return;
+    plan.wants_whole_records = scan.wants_whole_records;
+    for (const size_t slot : PayloadSlots(scan))
+      plan.checked_slots.push_back(slots.Add(scan.columns[slot].path));
+  };
+  ScanPlan plan = PlanWith(scan.table, std::move(options), select);
+  for (std::string& warning : scan.warnings->Messages()) plan.warnings->Add(std::move(warning));
   return plan;
 }
 
@@ -226,7 +199,14 @@ ScanPlan MakePlan(std::shared_ptr<const OpenTable> table, const ExtractOptions& 
                         false);
   const Schema& schema = plan.table->schema();
   ColumnSlots slots = SlotsOf(*plan.table);
-  std::vector<size_t> projected = Project(slots, options.columns);
+  const Params none;
+  Placeholders placeholders(none);
+  Scope scope{slots, plan.warnings.get(), plan.now};
+  Selector selector(scope, placeholders);
+  selector.AddEntries(options.columns);
+  if (!selector.is_plain() && !options.types.empty())
+    Fail(ErrorKind::kInvalidArgument,
+         "types cannot go with expressions; write CAST in the columns");
   plan.columns = slots.columns();
   if ((plan.table->options().union_by_name && options.types.empty()) ||
       plan.table->listing().schema)
@@ -245,8 +225,8 @@ ScanPlan MakePlan(std::shared_ptr<const OpenTable> table, const ExtractOptions& 
   Schema source{.metadata = schema.metadata};
   ForgetPandasRange(source.metadata);
   if (!options.types.empty()) ForgetPandasTypes(source.metadata);
-  plan.output = MakeProjection(std::move(projected), plan.columns, source, options.strings);
-  plan.wants_whole_records = PlaceOfOthers(options.columns, schema.fields).has_value();
+  plan.output = selector.Finish(plan.columns, std::move(source), options.strings);
+  plan.wants_whole_records = WantsEveryColumn(options.columns, schema);
   AddLiveSlot(plan);
   return plan;
 }
@@ -254,8 +234,7 @@ ScanPlan MakePlan(std::shared_ptr<const OpenTable> table, const ExtractOptions& 
 ScanPlan ForCounting(ScanPlan plan) {
   // A bad value leaves its record out, and so changes the count.
   if (plan.options.on_corrupt.goes_on) {
-    plan.checked_slots = plan.output.slots;
-    for (const SortKey& key : plan.order) plan.checked_slots.push_back(key.slot);
+    plan.checked_slots = PayloadSlots(plan);
   } else {
     plan.wants_whole_records = false;
   }

@@ -7,43 +7,15 @@
 #include <vector>
 
 #include "base/warning_log.h"
-#include "expr/names.h"
-#include "expr/predicate.h"
+
 #include "lakesift/options.h"
 #include "query/plan/row_id.h"
+#include "query/plan/selector.h"
 #include "table/open_table.h"
 
 namespace lakesift {
 
-struct SortKey {
-  size_t slot = 0;
-  DataType type;  // Plain.
-  bool descending = false;
-  bool nulls_first = false;
-};
-
-// The columns of a scan's batches.
-struct Projection {
-  std::vector<size_t> slots;
-  std::shared_ptr<const Schema> schema;
-  // For rows that will be rearranged before they leave: they stay in plain types, unchecked.
-  bool is_raw = false;
-
-  // Gives the values of column `index` the layout that the schema promises.
-  Column Finish(size_t index, const Column& values) const;
-};
-
-// Where the columns that `names` leave out go among them, if they are wanted.
-std::optional<size_t> PlaceOfOthers(std::span<const std::string> names,
-                                    std::span<const Field> fields);
-
-// Picks `names` from `slots`. A "*", or no name at all, stands for the listed columns that are not
-// named. Throws if one is named twice.
-std::vector<size_t> Project(ColumnSlots& slots, std::span<const std::string> names);
-
-// `source` is the schema that the columns come from.
-Projection MakeProjection(std::vector<size_t> slots, std::span<const ColumnRef> columns,
-                          const Schema& source, StringLayout strings);
+struct Summary;
 
 // What a table that can filter and sort is told, and what it has promised.
 struct Delegation {
@@ -55,12 +27,19 @@ struct Delegation {
 // A scan with its names resolved and its types checked. Immutable; each run reads it.
 struct ScanPlan {
   std::shared_ptr<const OpenTable> table;
-  ScanOptions options;
+  ScanOptions options;             // Its expressions have their parameters and aliases written in.
   std::vector<ColumnRef> columns;  // By slot.
   Projection output;
   Filter filter;
   std::vector<SortKey> order;
-  // About its listing and its filter. The filter's casts add to it in any run.
+  std::vector<SyntaxPtr> expressions{};  // As Selector::Expressions.
+  Timestamp now{};
+  bool reads_clock = false;
+  // Where the table is only what the filter left of an outline: that outline.
+  std::shared_ptr<const OpenTable> outline{};
+  // Unless it is null, the slots are the keys and aggregates of this, and nothing else is read.
+  std::shared_ptr<const Summary> summary{};
+  // About its listing and its expressions.
   std::shared_ptr<WarningLog> warnings = std::make_shared<WarningLog>();
   std::vector<uint32_t> files{};                // Those that the filter does not rule out unopened.
   Metrics skipped{};                            // The others, counted.
@@ -82,6 +61,12 @@ struct ScanPlan {
 };
 
 ScanPlan MakePlan(std::shared_ptr<const OpenTable> table, ScanOptions options);
+
+// The rows of `scan`, with `values` for columns. Their names are the table's.
+ScanPlan WithOutput(const ScanPlan& scan, std::span<const SyntaxPtr> values);
+
+// A table's columns, none of which is in use yet.
+ColumnSlots SlotsOf(const OpenTable& table);
 
 // Throws for a table whose rows may be merged, and so cannot give `what`.
 void CheckRowsHaveIdentity(const OpenTable& table, std::string_view what);

@@ -36,6 +36,9 @@ BlockConverter::BlockConverter(const ScanPlan& plan, Run& run, MappingPtr mappin
   const auto bounds_of = [&](size_t slot) { return mapping_->BoundsOf(slot); };
   conjuncts_ = OpenConjuncts(plan.filter, run, bounds_of)
                    .value_or(std::vector<OpenConjunct>{{Constant(false)}});
+  // Functions then run only at the rows that plain tests leave.
+  std::ranges::stable_partition(conjuncts_,
+                                [](const OpenConjunct& one) { return !one.predicate->computes; });
   for (const Conjunct& conjunct : plan.filter)
     std::ranges::copy(conjunct.predicate->slots, std::back_inserter(filter_slots_));
   filter_slots_ = DistinctSlots(std::move(filter_slots_));
@@ -66,11 +69,11 @@ RowBatch BlockConverter::ConvertSound(const Block& block, Selection& rows,
     for (size_t i = 0; i < slots.size(); ++i) columns.emplace(slots[i], std::move(values[i]));
     return WithoutFaults(rows, std::span(faults).subspan(known));
   };
+  Evaluator evaluator(&run_.report()->warnings);
   if (!plan_.filter.empty()) {
     Bitmap passes = convert(filter_slots_, false);
-    Evaluator evaluator;
     for (const OpenConjunct& conjunct : conjuncts_)
-      passes &= evaluator.Run(*conjunct.predicate, columns, rows.count());
+      evaluator.Narrow(*conjunct.predicate, columns, passes);
     for (const size_t slot : unwanted_slots_) columns.erase(slot);
     Keep(std::move(passes), rows, columns);
   }
@@ -85,7 +88,7 @@ RowBatch BlockConverter::ConvertSound(const Block& block, Selection& rows,
         WithPlace([&] { return "column " + plan_.columns[slot].field.name; },
                   [&] { return output_.Finish(i, columns.extract(slot).mapped()); }));
   }
-  return batch;
+  return output_.Compute(std::move(batch), evaluator);
 }
 
 Yield BlockConverter::Convert(const Block& block, const Selection& rows) const {

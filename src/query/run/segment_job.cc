@@ -87,7 +87,7 @@ SegmentJob::SegmentJob(const ScanPlan& plan, Run& run, MappingPtr mapping, LiveS
             return mapping_->OpenColumn(*reader_, index_, slot, columns_, run_.report()->warnings);
           },
           run.context().round_trip_bytes, mapping_->loan()),
-      filter_(std::move(segment.conjuncts), columns_) {}
+      filter_(std::move(segment.conjuncts), columns_, &run.report()->warnings) {}
 
 SegmentJob::~SegmentJob() {
   if (!strip_) return;

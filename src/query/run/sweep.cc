@@ -42,7 +42,10 @@ class StoredSegment final : public Segment {
     return {.is_last = true};
   }
 
-  void Suspend() override { job_.reset(); }
+  void Suspend() override {
+    job_.reset();
+    evaluator_.reset();
+  }
 
  private:
   void StartCursor(const Allowance& allowance) {
@@ -51,10 +54,15 @@ class StoredSegment final : public Segment {
                                            job_->columns().is_remote());
     // Few of a pass's pages hold a chosen row, so it can cover far more of the segment.
     if (is_chosen_) limits.pass_bytes = std::max(limits.pass_bytes, allowance.memory / 4);
-    job_->Start(
-        {candidates_.value_or(RowRanges()).Intersect(RowRanges({position_, rows_})), output.slots,
-         [&output](size_t index, const Column& values) { return output.Finish(index, values); },
-         limits, allowance.row_limit});
+    CursorRequest request{
+        candidates_.value_or(RowRanges()).Intersect(RowRanges({position_, rows_})), output.slots,
+        [&output](size_t index, const Column& values) { return output.Finish(index, values); },
+        limits, allowance.row_limit};
+    if (!output.terms.empty()) {
+      request.complete = [&output, &evaluator = evaluator_.emplace(&sweep_.run.report()->warnings)](
+                             RowBatch read) { return output.Compute(std::move(read), evaluator); };
+    }
+    job_->Start(std::move(request));
   }
 
   const Sweep& sweep_;
@@ -66,6 +74,7 @@ class StoredSegment final : public Segment {
   double weight_ = 0;
   uint64_t need_ = 0;
   uint64_t position_ = 0;  // The rows before this one have been given.
+  std::optional<Evaluator> evaluator_;
   std::optional<SegmentJob> job_;
 };
 
@@ -98,9 +107,11 @@ StoredSegments SegmentsHolding(const Sweep& sweep, const MappingPtr& mapping,
 
 StoredSegments SegmentsThatMayPass(const Sweep& sweep, const MappingPtr& mapping) {
   StoredSegments segments;
-  for (LiveSegment& live : LiveSegments(sweep.plan, sweep.run, *mapping, sweep.counts_files))
+  for (LiveSegment& live : LiveSegments(sweep.plan, sweep.run, *mapping, sweep.counts_files)) {
+    if (sweep.settle && live.conjuncts.empty() && sweep.settle(*mapping, live.index)) continue;
     segments.push_back(
         std::make_unique<StoredSegment>(sweep, mapping, std::move(live), std::nullopt));
+  }
   return segments;
 }
 

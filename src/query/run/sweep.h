@@ -29,6 +29,9 @@ struct Sweep {
   std::function<MappingPtr(size_t file)> map_file{};
   // Unless it is null, each batch goes through this on a worker.
   std::function<RowBatch(RowBatch)> refine{};
+  // Unless it is null, it is offered each segment of which every row passes, on a worker. One that
+  // it takes is not read.
+  std::function<bool(const ReadMapping& mapping, size_t segment)> settle{};
 };
 
 // The run's tasks must be stopped before the result is destroyed.

@@ -75,7 +75,7 @@ bool IsWellFormed(const Syntax& node) {
   switch (node.kind) {
     case Kind::kLiteral: return operands == 0;
     case Kind::kColumn: return operands == 0 && !node.names.empty();
-    case Kind::kCall: return node.names.size() == 1;
+    case Kind::kCall: return node.names.size() == 1 && !node.names[0].empty();
     case Kind::kAnd:
     case Kind::kOr:
     case Kind::kIn: return operands >= 1;
@@ -98,6 +98,8 @@ JsonTree ToJson(const Syntax& filter) {
        {"operator",
         filter.kind == Kind::kCompare ? kOperators[static_cast<size_t>(filter.op)] : JsonTree()},
        {"type", filter.kind == Kind::kCast ? ToJson(Schema{{{"", filter.type}}}) : JsonTree()},
+       {"has_zone", filter.kind == Kind::kLiteral && !filter.type.timezone.empty() ? JsonTree(true)
+                                                                                   : JsonTree()},
        {"operands", filter.operands.empty()
                         ? JsonTree()
                         : ArrayOf(filter.operands,
@@ -115,6 +117,8 @@ SyntaxPtr FilterFromJson(const JsonTree& json) {
   if (node.kind == Syntax::Kind::kCast) {
     for (Field& field : SchemaFromJson(json["type"]).fields) node.type = std::move(field.type);
   }
+  if (!json["has_zone"].is_null() && std::holds_alternative<Timestamp>(node.value.data))
+    node.type.timezone = "UTC";
   if (!IsWellFormed(node))
     Fail(ErrorKind::kInvalidArgument, "a '{}' of the filter is malformed", json["kind"].text());
   return MakeSyntax(std::move(node));

@@ -34,9 +34,7 @@ std::shared_ptr<SplitQuery> QueryOf(const ScanPlan& plan) {
   query.open.types.clear();
   ForgetVersionOptions(query.open);
   if (const StorageOptions* own = table.source().storage_options()) query.open.storage = *own;
-  const SyntaxPtr where = plan.options.where.Resolve(plan.options.params);
-  query.scan.where = where ? Where(Expr(where)) : Where();
-  query.scan.params = {};
+  query.scan.now = plan.reads_clock ? std::optional(plan.now) : std::nullopt;
   return std::make_shared<SplitQuery>(std::move(query));
 }
 
@@ -75,6 +73,9 @@ std::vector<SplitPlan> CutSplits(const ScanPlan& plan, uint64_t target_bytes) {
   if (target_bytes == 0) Fail(ErrorKind::kInvalidArgument, "target_bytes must be at least 1");
   if (!plan.table->listing().is_repeatable)
     Fail(ErrorKind::kUnsupported, "only files can be split, and not pipes or Arrow streams");
+  if (plan.summary)
+    Fail(ErrorKind::kUnsupported,
+         "a summary cannot be split; split the scan, and summarise each part");
   if (plan.chosen_rows.index() != 0)
     Fail(ErrorKind::kUnsupported, "a scan of rows by position cannot be split");
   if (plan.table->source().delegate() != nullptr && NumbersRows(plan))

@@ -9,9 +9,9 @@ namespace lakesift {
 namespace {
 
 // A split has the first version that knows all its members, since an earlier release would pass
-// over them. Version 2 adds Avro and Paimon, version 3 a user's Source, and version 4 Iceberg and
-// Delta.
-constexpr uint64_t kNewestVersion = 4;
+// over them. Version 2 adds Avro and Paimon, version 3 a user's Source, version 4 Iceberg and
+// Delta, and version 5 the time that now() gives.
+constexpr uint64_t kNewestVersion = 5;
 // In the order of StringLayout.
 constexpr std::string_view kStringLayouts[] = {"stored", "string", "large", "view", "dictionary"};
 
@@ -81,7 +81,10 @@ JsonTree ToJson(const ScanOptions& scan) {
        {"strings", kStringLayouts[static_cast<size_t>(scan.strings)]},
        // A callback cannot travel, and the records that it would get must not vanish.
        {"skip_corrupt", scan.on_corrupt.goes_on && !scan.on_corrupt.callback},
-       {"pruning", ArrayOf(layers)}});
+       {"pruning", ArrayOf(layers)},
+       {"now", scan.now
+                   ? JsonTree::Object({{"seconds", scan.now->seconds}, {"nanos", scan.now->nanos}})
+                   : JsonTree()}});
 }
 
 ScanOptions ScanOptionsFromJson(const JsonTree& json) {
@@ -95,7 +98,10 @@ ScanOptions ScanOptionsFromJson(const JsonTree& json) {
           .strings = EnumNamed<StringLayout>(json["strings"], kStringLayouts),
           .on_corrupt = {json["skip_corrupt"].truth()},
           .pruning = Pruning::Only(TextsOf(json["pruning"])),
-          .rows_only = json["rows_only"].truth()};
+          .rows_only = json["rows_only"].truth(),
+          .now = json["now"].is_null() ? std::nullopt
+                                       : std::optional(Timestamp{json["now"]["seconds"].integer(),
+                                                                 json["now"]["nanos"].integer()})};
 }
 
 JsonTree ToJson(const SniffedText& text) {
@@ -186,7 +192,8 @@ std::string ToJson(const SplitPlan& split) {
                                           {"partition", ArrayOf(part.partition, entry)}});
   return JsonTree::Object(
              {{"version",
-               std::max<uint64_t>(part.split_version, cut.token                       ? 3
+               std::max<uint64_t>(part.split_version, split.query->scan.now           ? 5
+                                                      : cut.token                     ? 3
                                                       : part.details || cut.first_row ? 2
                                                                                       : 1)},
               {"file", file},

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "column/time_zone.h"
 #include "source/delta/file_name.h"
 #include "source/delta/statistics.h"
 #include "table/snapshot/found_files.h"
-#include "table/time_zone.h"
 
 namespace lakesift::delta {
 

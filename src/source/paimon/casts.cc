@@ -6,10 +6,10 @@
 #include "base/text.h"
 #include "column/calendar.h"
 #include "column/text/parse_value.h"
+#include "column/time_zone.h"
 #include "column/type_traits.h"
 #include "expr/functions/cast.h"
 #include "source/paimon/java_text.h"
-#include "table/time_zone.h"
 
 namespace lakesift::paimon {
 namespace {

@@ -17,6 +17,11 @@ class TimeZone {
   // As in Java, a reading that is skipped or repeated takes the offset from before the change.
   Int256 Instant(const Int256& reading) const;
 
+  // How far ahead of UTC the zone's clocks are. All of these count in seconds.
+  int64_t OffsetAtInstant(int64_t instant) const;
+  // As in SQL, a reading that is repeated takes the offset from after the change.
+  int64_t OffsetAtReading(int64_t reading) const;
+
  private:
   cctz::time_zone zone_;
 };

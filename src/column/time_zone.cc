@@ -1,4 +1,4 @@
-#include "table/time_zone.h"
+#include "column/time_zone.h"
 
 #include "base/fail.h"
 #include "base/runtime/fork_lock.h"
@@ -23,8 +23,16 @@ TimeZone::TimeZone(const std::string& name) {
 }
 
 Int256 TimeZone::Reading(const Int256& instant) const {
-  const cctz::time_point<cctz::seconds> point(cctz::seconds(SecondsOf(instant)));
-  return instant + Int256(zone_.lookup(point).offset).Times(kNanosPerSecond);
+  return instant + Int256(OffsetAtInstant(SecondsOf(instant))).Times(kNanosPerSecond);
+}
+
+int64_t TimeZone::OffsetAtInstant(int64_t instant) const {
+  return zone_.lookup(cctz::time_point<cctz::seconds>(cctz::seconds(instant))).offset;
+}
+
+int64_t TimeZone::OffsetAtReading(int64_t reading) const {
+  const cctz::time_zone::civil_lookup found = zone_.lookup(cctz::civil_second() + reading);
+  return reading - std::max(found.pre, found.post).time_since_epoch().count();
 }
 
 Int256 TimeZone::Instant(const Int256& reading) const {
