@@ -31,8 +31,9 @@ FILTERS = [
     "CASE i WHEN 1 THEN upper(s) ELSE coalesce(nullif(s, 'a'), 'b') END || l[-1] > substr(s, 2, 1)",
     "split_part(trim(s), 'a', 2) = regexp_replace(left(s, -1), '(.)', '\\1', 'g'); strpos(s, 'é')",
     "date_trunc('week', t - INTERVAL '1 year 2h') < now() AT TIME ZONE 'Asia/Tokyo'; year(day + i)",
-    "time_bucket(INTERVAL 5 MINUTES, t) = strptime(strftime(t, '%c %z'), '%c %z'); epoch_ms(t - day)",
-    "date_diff('month', day, t) IN (0, 1) AND (i, s) IN ((1, 'a'), (2, NULL)) AND TRY(s ->> '$.a[0]') = ''",
+    "time_bucket(INTERVAL 5 MINUTES, t) = strptime(strftime(t, '%c %z'), '%c %z'); epoch_ms(t)",
+    "date_diff('month', day, t) IN (0, 1) AND (i, s) IN ((1, 'a'), (2, NULL))",
+    "TRY(s ->> '$.a[0]') = '{\"a\": [1.5, {\"b\": null}]}' -> 'a' ->> 0; t - day",
 ]
 
 

@@ -3,6 +3,7 @@
 import datetime as dt
 import json
 import pickle
+import random
 import re
 import shlex
 import subprocess
@@ -275,7 +276,8 @@ def test_each_run_takes_the_time_once_and_its_splits_share_it(events):
         [moment] = {value for part in scan.to_arrow().columns for value in part.to_pylist()}
         assert before <= moment <= dt.datetime.now(dt.UTC)
     stored = [split.to_json() for split in scan.splits(1)]
-    assert len(stored) == 8 and json.loads(stored[0])["version"] == 5
+    assert len(stored) == 8
+    assert json.loads(stored[0])["version"] == 5
     [shared] = {column(lakesift.Split.from_json(text).read())[0] for text in stored}
     assert shared > moment
 
@@ -321,3 +323,45 @@ def test_computed_text_takes_the_layout_that_was_asked_for(events, strings):
     values = events.scan(["left(code, 0) || 'k' AS k"], strings=strings).to_arrow()[0]
     assert values.to_pylist()[:4] == ["k", "k", "k", None]
     assert strings == "view" or values.chunk(0).dictionary.to_pylist() == ["k"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_json_that_is_nearly_like_its_neighbours(seed):
+    """Documents of one shape skip the parser, so each is also read alone, which none does."""
+    rng = random.Random(seed)
+    values = [
+        '"x"',
+        '""',
+        '"é\\n"',
+        "0",
+        "-0",
+        "12",
+        "-1.50",
+        "1e2",
+        "9" * 19,
+        "true",
+        "null",
+        "[]",
+    ]
+    pieces = [*'"\\{}[]:,-.0e \tx', "", "", "9" * 20, "\0"]
+
+    def document():
+        text = '{"a": %s, "b":[%s,{"c":%s}]}' % tuple(rng.choices(values, k=3))  # noqa: UP031
+        if rng.random() < 0.15:
+            at = rng.randrange(len(text))
+            text = text[:at] + rng.choice(pieces) + text[at + rng.randint(0, 1) :]
+        return text
+
+    def strict(text):
+        try:
+            return json.loads(text)
+        except ValueError:
+            return None
+
+    documents = [document() for _ in range(1500)]
+    table = lakesift.open(pa.table({"j": documents}))
+    paths = ["TRY(j ->> 'a')", "TRY(j -> '$.b[1].c')", "TRY(j ->> '$.b[0]')", "TRY(j -> 'b')"]
+    together = table.scan(paths).to_arrow()
+    assert together == table.scan(paths, batch_rows=1).to_arrow()
+    for text, found in zip(documents, together[3].to_pylist(), strict=True):
+        assert found is None or json.loads(found) == strict(text)["b"]

@@ -121,7 +121,8 @@ def test_bounds_that_were_cut_short_or_hide_nan_are_no_answer(write):
     table = lakesift.open(write({"s": long, "f": [1.0, math.nan]}))
     assert rows(table.scan().summarize("min(s), max(s)")) == [tuple(long)]
     [(least, most)] = rows(table.scan().summarize("min(f), max(f)"))
-    assert least == 1 and math.isnan(most)
+    assert least == 1
+    assert math.isnan(most)
 
 
 def test_counts_by_the_partitions_of_a_table_open_no_file(tmp_path):
@@ -160,9 +161,10 @@ def test_groups_fit_the_memory_limit_or_the_run_says_so(write):
     summary = scan.summarize("count(*) AS n, min(id) AS least", "part")
     result = summary.to_arrow()
     assert result["part"] == result["least"] and set(result["n"].to_pylist()) == {8}
-    assert len(result) == 150_000 and summary.metrics.peak_memory <= 64e6
+    assert len(result) == 150_000
+    assert summary.metrics.peak_memory <= 64e6
     for aggregates, by in (("count(*), sum(id)", "id"), ("count(DISTINCT id)", "part")):
-        with pytest.raises(lakesift.OutOfMemoryError, match="groups .* memory limit of 64"):
+        with pytest.raises(lakesift.OutOfMemoryError, match=r"groups .* memory limit of 64"):
             scan.summarize(aggregates, by).to_arrow()
         assert lakesift.scan(many, memory_limit="1GB").summarize(aggregates, by).count() >= 150_000
 

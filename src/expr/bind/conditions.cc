@@ -178,6 +178,7 @@ PredicatePtr Binder::In(const Syntax& node, bool negated) {
   };
   for (const SyntaxPtr& member : std::span(node.operands).subspan(1)) {
     if (const auto* list = std::get_if<Value::List>(&member->value.data)) {
+      if (constants.size() < list->size()) constants.reserve(constants.size() + list->size());
       for (const Value& item : *list) add_constant(*member, item);
     } else if (const Operand bound = BindOperand(*member); bound.term) {
       parts.push_back(Compare(subject, CompareOp::kEqual, bound, negated));

@@ -8,6 +8,7 @@
 #include "column/numbers.h"
 #include "column/type_traits.h"
 #include "expr/functions/test_form.h"
+#include "expr/functions/word_set.h"
 #include "simd/kernels.h"
 
 namespace lakesift {
@@ -135,14 +136,9 @@ class Membership final : public DescribedTest {
       BytesIndex& strings = strings_.emplace();
       for (const Scalar& point : points_) strings.Add(std::get<std::string>(point));
     } else if (IsWhole(FamilyOf(type)) && WidthOf(type) <= 8) {
-      WordIndex& words = words_.emplace();
-      sieve_bits_ = std::bit_width(kSieveBitsPerPoint * points_.size());
-      sieve_ = Bitmap(size_t{1} << sieve_bits_, false);
-      for (const Scalar& point : points_) {
-        const uint64_t word = std::get<Int256>(point).ToInt64();
-        words.Add(word);
-        sieve_.Set(HashOfWord(word) >> (64 - sieve_bits_));
-      }
+      std::vector<uint64_t> words;
+      for (const Scalar& point : points_) words.push_back(std::get<Int256>(point).ToInt64());
+      words_.emplace(words);
     }
   }
 
@@ -157,7 +153,7 @@ class Membership final : public DescribedTest {
         return strings.Find(values.BytesAt(i), HashOfBytes(values.BytesAt(i))) != kNoId;
       });
     }
-    if (words_) return MarkWords(values, *words_);
+    if (words_) return words_->Mark(Numbers<int64_t>(values).bytes().as<uint64_t>(), values.length);
     return Bitmap::Where(values.length, [&](size_t i) {
       const Scalar value = ScalarAt(values, i);
       const auto found = std::lower_bound(points_.begin(), points_.end(), value);
@@ -181,35 +177,18 @@ class Membership final : public DescribedTest {
   // Up to this many, one vector pass for each beats hashing.
   static constexpr size_t kFewPoints = 8;
 
-  static constexpr size_t kSieveBitsPerPoint = 16;
-
   // Each once.
   static std::vector<Scalar> Ascending(const DataType& type, std::vector<Scalar> points) {
     if (IsWhole(FamilyOf(type)) && FitsInt64(type)) {
       std::vector<int64_t> numbers;
       for (const Scalar& point : points) numbers.push_back(std::get<Int256>(point).ToInt64());
-      std::ranges::sort(numbers);
+      if (!std::ranges::is_sorted(numbers)) std::ranges::sort(numbers);
       std::ranges::transform(numbers, points.begin(), [](int64_t n) { return Int256(n); });
     } else {
       std::sort(points.begin(), points.end());
     }
     points.erase(std::unique(points.begin(), points.end()), points.end());
     return points;
-  }
-
-  // A sieve that stays in the core's cache rules out most values without a branch.
-  Bitmap MarkWords(const Column& values, const WordIndex& words) const {
-    const Numbers<int64_t> numbers(values);
-    const Bitmap likely = Bitmap::Where(
-        values.length, [&numbers, sieve = sieve_.words(), shift = 64 - sieve_bits_](size_t i) {
-          const uint64_t bit = HashOfWord(numbers[i]) >> shift;
-          return ((sieve[bit / 64] >> (bit % 64)) & 1) != 0;
-        });
-    Bitmap marks(values.length, false);
-    likely.ForEachSet([&](size_t i) {
-      if (words.Find(numbers[i]) != kNoId) marks.Set(i);
-    });
-    return marks;
   }
 
   static Bitmap MarkEqual(const Column& values, const Scalar& point) {
@@ -220,9 +199,7 @@ class Membership final : public DescribedTest {
 
   std::vector<Scalar> points_;
   std::optional<BytesIndex> strings_;
-  std::optional<WordIndex> words_;
-  Bitmap sieve_;
-  size_t sieve_bits_ = 0;
+  std::optional<WordSet> words_;
 };
 
 class IsNan final : public DescribedTest {

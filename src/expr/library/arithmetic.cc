@@ -30,10 +30,17 @@ std::function<Column(Frame&)> OfTwoExact(const DataType& type, Compute compute) 
 template <typename Compute>
 std::function<Column(Frame&)> OfTwoFloats(Compute compute) {
   return [compute](Frame& frame) {
-    return EachNumber<double>(frame, [compute, a = Numbers<double>(frame.arguments[0]),
-                                      b = Numbers<double>(frame.arguments[1])](size_t row) {
-      return compute(a[row], b[row]);
-    });
+    const Numbers<double> left(frame.arguments[0]);
+    const Numbers<double> right(frame.arguments[1]);
+    const auto* const a = left.bytes().as<double>();
+    const auto* const b = right.bytes().as<double>();
+    if (frame.arguments[0].length < frame.rows)
+      return EachNumber<double>(frame, [&](size_t row) { return compute(a[0], right[row]); });
+    // The compiler turns these two into vector instructions.
+    if (frame.arguments[1].length < frame.rows)
+      return EachNumber<double>(frame,
+                                [=, one = b[0]](size_t row) { return compute(a[row], one); });
+    return EachNumber<double>(frame, [=](size_t row) { return compute(a[row], b[row]); });
   };
 }
 

@@ -3,13 +3,16 @@
 #include <fmt/core.h>
 #include <simdjson.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 
 #include "column/text/number_text.h"
+#include "column/text/utf8.h"
 #include "column/text/value_text.h"
 #include "expr/functions/kernel.h"
 #include "expr/library/json_path.h"
+#include "expr/library/json_shape.h"
 #include "expr/library/library.h"
 
 namespace lakesift {
@@ -33,6 +36,10 @@ bool Follow(const JsonStep& step, element& value) {
   const int64_t index =
       *step.index < 0 ? static_cast<int64_t>(items.size()) + *step.index : *step.index;
   return index >= 0 && items.at(index).get(value) == simdjson::SUCCESS;
+}
+
+bool Follow(std::span<const JsonStep> path, element& value) {
+  return std::ranges::all_of(path, [&](const JsonStep& step) { return Follow(step, value); });
 }
 
 // As JavaScript writes it, but that it always shows that it is no integer.
@@ -96,29 +103,92 @@ std::vector<JsonStep> PathOf(CallSite& call) {
   return path;
 }
 
-// As JSON; or with `kAsText`, a string without its quotes and JSON's null as SQL's.
+// Finds the value at a path in one document after another.
+class PathFinder {
+ public:
+  enum class Outcome : uint8_t { kFound, kAbsent, kMalformed };
+
+  // With `as_text`, a string loses its quotes, and JSON's null is absent.
+  PathFinder(std::span<const JsonStep> path, bool as_text, const Column& documents)
+      : path_(path), as_text_(as_text), credit_(IsUtf8(documents.data.text()) ? kFirstCredit : 0) {}
+
+  Outcome Extract(std::string_view document, TextOut& out) {
+    for (size_t i = 0; i < shapes_.size() && credit_ > 0; ++i, --credit_) {
+      std::string_view value;
+      if (!shapes_[i].first.Fits(document, shapes_[i].second, value)) continue;
+      credit_ = std::min(credit_ + kCreditForAFit, kFirstCredit);
+      if (i > 0) std::swap(shapes_[i], shapes_[i - 1]);
+      return WritePlain(value, out);
+    }
+    element value;
+    if (!Parse(parser_, document, value)) return Outcome::kMalformed;
+    const Outcome outcome = Follow(path_, value) ? Write(value, out) : Outcome::kAbsent;
+    if (credit_ > 0 && shapes_.size() < kMostShapes) Learn(document);
+    return outcome;
+  }
+
+ private:
+  // Each shape that is tried in vain costs one, so they are given up where documents are unalike.
+  static constexpr int kFirstCredit = 512;
+  static constexpr int kCreditForAFit = 6;
+  static constexpr size_t kMostShapes = 12;
+
+  void Learn(std::string_view document) {
+    credit_ -= kCreditForAFit;
+    std::optional<JsonShape> shape = JsonShape::Of(document);
+    element hole;
+    if (!shape || parser_.parse(shape->Numbered()).get(hole) != simdjson::SUCCESS) return;
+    uint64_t number = SIZE_MAX;
+    if (!Follow(path_, hole) || hole.get(number) == simdjson::SUCCESS)
+      shapes_.emplace_back(std::move(*shape), number);
+  }
+
+  Outcome WritePlain(std::string_view value, TextOut& out) {
+    if (value.empty() || (as_text_ && value == "null")) return Outcome::kAbsent;
+    if (value[0] == '"') {
+      out += as_text_ ? value.substr(1, value.size() - 2) : value;
+    } else if (element number; (value.find('.') != std::string_view::npos || value == "-0") &&
+                               Parse(parser_, value, number)) {
+      return Write(number, out);
+    } else {
+      out += value;
+    }
+    return Outcome::kFound;
+  }
+
+  Outcome Write(element value, TextOut& out) {
+    if (as_text_ && value.is_null()) return Outcome::kAbsent;
+    if (as_text_ && value.is_string()) {
+      out += std::string_view{value};
+    } else {
+      json_.clear();
+      AppendElement(value, json_);
+      out += json_;
+    }
+    return Outcome::kFound;
+  }
+
+  std::span<const JsonStep> path_;
+  bool as_text_;
+  int credit_;
+  simdjson::dom::parser parser_;
+  std::vector<std::pair<JsonShape, size_t>> shapes_;  // With the hole that the path leads to.
+  std::string json_;
+};
+
 template <bool kAsText>
 Function Extraction(CallSite& call) {
   call.NeedText(0);
   const auto kernel = [path = PathOf(call)](Frame& frame) {
     const Column& documents = frame.arguments[0];
     const Texts texts(documents);
-    simdjson::dom::parser parser;
+    PathFinder finder(path, kAsText, documents);
     Bitmap found(frame.rows, false);
-    std::string json;
     Column values = EachText(frame, [&](size_t row, TextOut& out) {
-      element value;
       if (!documents.IsValid(row)) return;
-      if (!Parse(parser, texts[row], value)) return frame.failed.Set(row);
-      for (const JsonStep& step : path) {
-        if (!Follow(step, value)) return;
-      }
-      if (kAsText && value.is_null()) return;
-      found.Set(row);
-      if (kAsText && value.is_string()) return out += std::string_view(value);
-      json.clear();
-      AppendElement(value, json);
-      out += json;
+      const PathFinder::Outcome outcome = finder.Extract(texts[row], out);
+      if (outcome == PathFinder::Outcome::kFound) found.Set(row);
+      if (outcome == PathFinder::Outcome::kMalformed) frame.failed.Set(row);
     });
     values.SetValidity(std::move(found));
     return values;

@@ -8,6 +8,7 @@
 #include "column/text/utf8.h"
 #include "expr/functions/kernel.h"
 #include "expr/library/library.h"
+#include "simd/kernels.h"
 
 namespace lakesift {
 namespace {
@@ -21,7 +22,8 @@ void NeedTexts(CallSite& call, size_t count) {
 // Cuts the strings of one argument by characters, which is quick where all are bytes.
 class Cutter {
  public:
-  explicit Cutter(const Column& strings) : is_ascii_(IsAscii(strings.data.text())) {}
+  explicit Cutter(std::string_view all) : is_ascii_(IsAscii(all)) {}
+  explicit Cutter(const Column& strings) : Cutter(strings.data.text()) {}
 
   int64_t Length(std::string_view text) const {
     return static_cast<int64_t>(is_ascii_ ? text.size() : CountCharacters(text));
@@ -42,6 +44,33 @@ class Cutter {
   }
 
   bool is_ascii_;
+};
+
+// Finds a part in the strings of one argument. A constant is sought in all of them at once, which
+// is many times faster where few have it.
+class Seeker {
+ public:
+  Seeker(const Column& strings, const Column& part)
+      : end_(strings.data.as<char>() + strings.data.size()),
+        sweeps_(part.length == 1 && part.BytesAt(0).size() > 1) {}
+
+  // `text` lies in one of the strings.
+  size_t Find(std::string_view text, std::string_view part) {
+    if (!sweeps_) return text.find(part);
+    if (from_ == nullptr || text.data() < from_ || text.data() > found_) {
+      from_ = text.data();
+      found_ = from_ + simd::Find(AsBytes({from_, end_}), part);
+    }
+    const auto at = static_cast<size_t>(found_ - text.data());
+    return at + part.size() <= text.size() ? at : kAbsent;
+  }
+
+ private:
+  const char* end_;
+  bool sweeps_;
+  // The part starts nowhere from the first up to the second.
+  const char* from_ = nullptr;
+  const char* found_ = nullptr;
 };
 
 // Far beyond any string, and safe to add up.
@@ -194,10 +223,11 @@ Function Replacement(CallSite& call) {
             const Texts texts(frame.arguments[0]);
             const Texts olds(frame.arguments[1]);
             const Texts news(frame.arguments[2]);
+            Seeker seeker(frame.arguments[0], frame.arguments[1]);
             return EachText(frame, [&](size_t row, TextOut& out) {
               std::string_view rest = texts[row];
               const std::string_view old = olds[row];
-              for (size_t at = 0; !old.empty() && (at = rest.find(old)) != kAbsent;) {
+              for (size_t at = 0; !old.empty() && (at = seeker.Find(rest, old)) != kAbsent;) {
                 out += rest.substr(0, at);
                 out += news[row];
                 rest.remove_prefix(at + old.size());
@@ -208,17 +238,18 @@ Function Replacement(CallSite& call) {
 }
 
 // Parts count from 1, or back from -1. The separator must not be empty.
-std::string_view PartOf(std::string_view text, std::string_view separator, int64_t part) {
+std::string_view PartOf(std::string_view text, std::string_view separator, int64_t part,
+                        Seeker& seeker) {
   if (part < 0) {
     part += 2;
     for (size_t at = 0; (at = text.find(separator, at)) != kAbsent; at += separator.size()) ++part;
   }
   for (; part > 1; --part) {
-    const size_t at = text.find(separator);
+    const size_t at = seeker.Find(text, separator);
     if (at == kAbsent) return {};
     text.remove_prefix(at + separator.size());
   }
-  return part == 1 ? text.substr(0, text.find(separator)) : std::string_view();
+  return part == 1 ? text.substr(0, seeker.Find(text, separator)) : std::string_view();
 }
 
 Function SplitPart(CallSite& call) {
@@ -226,12 +257,14 @@ Function SplitPart(CallSite& call) {
   call.NeedInteger(2);
   return {{TypeId::kString}, [](Frame& frame) {
             const Texts texts(frame.arguments[0]);
-            const Cutter cutter(frame.arguments[0]);
             const Texts separators(frame.arguments[1]);
             const Numbers<int64_t> parts(frame.arguments[2]);
+            Seeker seeker(frame.arguments[0], frame.arguments[1]);
             return EachText(frame, [&](size_t row, TextOut& out) {
               const int64_t part = Clamped(parts[row]);
-              if (!separators[row].empty()) return out += PartOf(texts[row], separators[row], part);
+              if (!separators[row].empty())
+                return out += PartOf(texts[row], separators[row], part, seeker);
+              const Cutter cutter(texts[row]);
               const int64_t at = part < 0 ? cutter.Length(texts[row]) + part : part - 1;
               out += cutter.Between(texts[row], at, at + 1);
             });
@@ -244,8 +277,9 @@ Function Position(CallSite& call) {
             const Texts texts(frame.arguments[0]);
             const Cutter cutter(frame.arguments[0]);
             const Texts parts(frame.arguments[1]);
+            Seeker seeker(frame.arguments[0], frame.arguments[1]);
             return EachNumber<int64_t>(frame, [&](size_t row) {
-              const size_t at = texts[row].find(parts[row]);
+              const size_t at = seeker.Find(texts[row], parts[row]);
               return at == kAbsent ? 0 : cutter.Length(texts[row].substr(0, at)) + 1;
             });
           }};

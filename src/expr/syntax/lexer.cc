@@ -1,5 +1,7 @@
 #include "expr/syntax/lexer.h"
 
+#include <algorithm>
+
 #include "base/fail.h"
 #include "base/runtime/tasks.h"
 #include "base/text.h"
@@ -95,6 +97,8 @@ class Lexer {
 std::vector<Token> Tokenize(std::string_view source) {
   Lexer lexer(source);
   std::vector<Token> tokens;
+  // Long text is mostly a list.
+  tokens.reserve(2 * std::ranges::count(source, ',') + 16);
   do {
     if (tokens.size() % 1024 == 1023) CheckCancelled();
     tokens.push_back(lexer.Next());

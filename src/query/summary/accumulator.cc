@@ -90,61 +90,87 @@ class Count : public WithCells<int64_t> {
   const bool has_keys_;
 };
 
-// Values are numbered, and a group counts each pair of its number and theirs when that is new.
+// Values are numbered, and a group counts one when it first has it. Each value has a bit for each
+// of the first groups. Later groups make pairs of their number and its, which are hashed.
 class CountDistinct final : public Count {
  public:
   CountDistinct(const DataType& type, bool has_keys) : Count(has_keys), values_(type) {}
 
   size_t ByteSize() const override {
-    return Count::ByteSize() + values_.ByteSize() + pairs_.ByteSize();
+    return Count::ByteSize() + values_.ByteSize() + bits_.size() + pairs_.ByteSize();
   }
 
   void Add(const Column& values, GroupIds groups, uint64_t /*weight*/) override {
     Buffer ids(groups.size() * sizeof(uint32_t));
-    values_.Number(values, ids.as<uint32_t>());
-    CountNew(groups.size(),
-             [&](size_t row) { return PairOf(groups[row], ids.as<uint32_t>()[row]); });
+    Number(values, ids.as<uint32_t>());
+    if (has_keys_) Mark(groups, {ids.as<uint32_t>(), groups.size()});
   }
 
   void Merge(const Accumulator& accumulator, GroupIds groups) override {
     constexpr size_t kSlice = 16'384;
     const auto& other = static_cast<const CountDistinct&>(accumulator);
     Buffer renumbered(other.values_.size() * sizeof(uint32_t));
-    uint32_t* const ids = renumbered.as<uint32_t>();
+    auto* const ids = renumbered.as<uint32_t>();
     std::iota(ids, ids + other.values_.size(), 0);
+    std::vector<uint32_t> owners;
+    std::vector<uint32_t> owned;
+    const auto add = [&](size_t group, size_t value) {
+      owners.push_back(groups[group]);
+      owned.push_back(ids[value]);
+      if (owners.size() < kSlice) return;
+      CheckCancelled();
+      Mark(owners, owned);
+      owners.clear();
+      owned.clear();
+    };
     for (size_t first = 1; first < other.values_.size(); first += kSlice) {
       CheckCancelled();
       const size_t count = std::min(kSlice, other.values_.size() - first);
-      values_.Number(other.values_.ValuesOf({ids + first, count}), ids + first);
+      Number(other.values_.ValuesOf({ids + first, count}), ids + first);
     }
-    for (size_t first = 0; first <= other.pairs_.size(); first += kSlice) {
-      CheckCancelled();
-      CountNew(std::min(kSlice, other.pairs_.size() - first), [&](size_t i) {
-        const uint64_t pair = other.pairs_[first + i];
-        return PairOf(groups[pair >> 32], ids[static_cast<uint32_t>(pair)]);
-      });
-    }
+    ForEachSetBit(other.bits_.as<uint64_t>(), 8 * other.bits_.size(),
+                  [&](size_t bit) { add(bit % kFirstGroups, bit / kFirstGroups); });
+    for (size_t id = 0; id < other.pairs_.size(); ++id)
+      add(other.pairs_[id] >> 32, static_cast<uint32_t>(other.pairs_[id]));
+    Mark(owners, owned);
   }
 
  private:
-  static uint64_t PairOf(uint32_t group, uint32_t value) { return uint64_t{group} << 32 | value; }
+  static constexpr size_t kFirstGroups = 64;
 
-  template <typename PairAt>
-  void CountNew(size_t count, const PairAt& pair_at) {
-    if (!has_keys_) {
+  void Number(const Column& values, uint32_t* ids) {
+    values_.Number(values, ids);
+    if (has_keys_) {
+      const size_t more = values_.size() * sizeof(uint64_t) - bits_.size();
+      std::memset(bits_.Extend(more), 0, more);
+    } else {
       cells()[0] = static_cast<int64_t>(values_.size()) - 1;
-      return;
     }
-    Buffer pairs(count * sizeof(uint64_t));
-    Buffer unused(count * sizeof(uint32_t));
-    for (size_t i = 0; i < count; ++i) pairs.as<uint64_t>()[i] = pair_at(i);
+  }
+
+  void Mark(GroupIds groups, std::span<const uint32_t> ids) {
+    auto* const bits = bits_.as<uint64_t>();
+    int64_t* const counts = cells();
+    Buffer later(ids.size() * sizeof(uint64_t));
+    size_t later_count = 0;
+    for (size_t row = 0; row < ids.size(); ++row) {
+      const uint32_t group = groups[row];
+      if (ids[row] == 0) continue;
+      if (group < kFirstGroups) {
+        counts[group] += static_cast<int64_t>(~bits[ids[row]] >> group & 1);
+        bits[ids[row]] |= uint64_t{1} << group;
+      } else {
+        later.as<uint64_t>()[later_count++] = uint64_t{group} << 32 | ids[row];
+      }
+    }
+    Buffer unused(later_count * sizeof(uint32_t));
     const size_t known = pairs_.size();
-    pairs_.AddAll(pairs.as<uint64_t>(), count, unused.as<uint32_t>());
-    for (size_t id = known; id < pairs_.size(); ++id)
-      cells()[pairs_[id] >> 32] += static_cast<uint32_t>(pairs_[id]) != 0 ? 1 : 0;
+    pairs_.AddAll(later.as<uint64_t>(), later_count, unused.as<uint32_t>());
+    for (size_t id = known; id < pairs_.size(); ++id) ++counts[pairs_[id] >> 32];
   }
 
   ValueIndex values_;
+  Buffer bits_;
   WordIndex pairs_;
 };
 

@@ -44,6 +44,9 @@ void ValueIndex::Number(const Column& values, uint32_t* ids) {
 }
 
 void ValueIndex::NumberCodes(const Column& coded, uint32_t* ids) {
+  // Where values seldom repeat, hashing a word costs less than remembering its entry.
+  if (has_words_ && coded.dictionary->length > coded.length / 4)
+    return NumberFlat(Decoded(coded), ids);
   if (dictionary_ != coded.dictionary) {
     dictionary_ = nullptr;
     ids_of_entries_ = Buffer(coded.dictionary->length * sizeof(uint32_t));
@@ -58,12 +61,16 @@ void ValueIndex::NumberCodes(const Column& coded, uint32_t* ids) {
   look_up();
   if (simd::Max(ids, coded.length) != kNoId) return;
 
-  std::vector<RowRef> unknown;
+  Buffer listed((coded.length + 1) * sizeof(RowRef));
+  size_t count = 0;
   for (size_t row = 0; row < coded.length; ++row) {
-    if (known[codes[row]] != kNoId) continue;
-    known[codes[row]] = 0;
-    unknown.push_back({0, codes[row]});
+    // Without a branch, which could not be predicted.
+    const uint32_t is_new = known[codes[row]] == kNoId ? 1 : 0;
+    known[codes[row]] += is_new;
+    listed.as<RowRef>()[count] = {0, codes[row]};
+    count += is_new;
   }
+  const std::span<const RowRef> unknown(listed.as<RowRef>(), count);
   const Column* const entries = dictionary_.get();
   NumberFlat(Gather(type_, {&entries, 1}, unknown), ids);
   for (size_t i = 0; i < unknown.size(); ++i) known[unknown[i].row] = ids[i];
