@@ -100,8 +100,9 @@ bool IsBareCount(const Arguments& arguments) {
 SummaryOptions SummaryOf(const Arguments& arguments) {
   SummaryOptions summary = arguments.summary;
   if (arguments.command != Command::kCount) return summary;
-  summary.aggregates = {std::ranges::count(summary.by, "count") == 0 ? "count(*) AS count"
-                                                                     : "count(*)"};
+  const bool is_taken = std::ranges::any_of(
+      summary.by, [](const std::string& key) { return key == "count" || key.ends_with(" count"); });
+  summary.aggregates = {is_taken ? "count(*)" : "count(*) AS count"};
   if (summary.order_by.empty()) summary.order_by = "count(*) DESC";
   return summary;
 }

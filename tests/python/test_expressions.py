@@ -109,6 +109,31 @@ def test_the_code_of_the_manual(tmp_path, monkeypatch):
     assert headers == ["status,country,count", "h,avg(latency_ms),max(ts)"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("TIMESTAMP WITH TIME ZONE '2025-03-01 12:00:00+02' < ts", "ts::TIMESTAMP WITH TIME ZONE"),
+        *("ts::DATETIME", "n::VARCHAR(10)", "n::HUGEINT * 1_000 /* a thousand */", "n + 1 total"),
+        *(
+            "ts + '1 month 2 days'::INTERVAL",
+            "date_add(ts, INTERVAL 1 YEAR)",
+            "ts AT TIME ZONE 'utc'",
+        ),
+        *("'a' IN tags", "'b' = ANY(tags)", "n = ANY([1, 2])", "(n > 1) = 'true'", "isinf(n / 0)"),
+        *("(j -> 'a')::INT", "string_split(j, '\"')[2]", "len(string_split(j, ''))"),
+        *("string_split('a,b', ',')[n]", "trim(LEADING '{' FROM j)", "position('a' IN j)"),
+        *("substring(j FROM 2 FOR 3)", "if(n > 1, 'x', NULL)", "ifnull(NULL, n)", "2 ^ n"),
+    ],
+)
+def test_other_spellings_of_duckdb(text):
+    rows = pa.table({"n": [2], "ts": [START], "tags": [["a"]], "j": ['{"a": "2"}']})
+    oracle = duckdb.connect(config={"TimeZone": "UTC", "autoinstall_known_extensions": False})
+    assert (
+        lakesift.scan(rows, [text]).to_arrow()[0]
+        == oracle.sql(f"SELECT {text} FROM rows").to_arrow_table()[0]
+    )
+
+
 def test_a_name_is_a_column_before_it_is_an_expression():
     names = ["a", "b", "a+b", "case", "interval", "current_date", "end", "1", "what?", "x AS y"]
     table = lakesift.open(pa.table({name: [i] for i, name in enumerate(names)}))

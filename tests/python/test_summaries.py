@@ -160,7 +160,8 @@ def test_groups_fit_the_memory_limit_or_the_run_says_so(write):
     scan = lakesift.scan(many, memory_limit="64MB")
     summary = scan.summarize("count(*) AS n, min(id) AS least", "part")
     result = summary.to_arrow()
-    assert result["part"] == result["least"] and set(result["n"].to_pylist()) == {8}
+    assert result["part"] == result["least"]
+    assert set(result["n"].to_pylist()) == {8}
     assert len(result) == 150_000
     assert summary.metrics.peak_memory <= 64e6
     for aggregates, by in (("count(*), sum(id)", "id"), ("count(DISTINCT id)", "part")):

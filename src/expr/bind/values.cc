@@ -25,6 +25,9 @@ constexpr size_t kMaxConditionsAsValues = 8;
              "months and years have no fixed length, so such an interval can only be added to a "
              "date or a timestamp, or be the width of a time_bucket");
   }
+  if (name == "median" || name.starts_with("quantile") || name.starts_with("stddev"))
+    fail(fmt::format("there is no function '{}'; the aggregates are count, min, max, sum and avg",
+                     name));
   if (IsAggregate(call))
     fail(fmt::format("{} is an aggregate, which goes among those of a summary", ToString(call)));
   std::vector<std::string_view> known = LibraryNames();
@@ -55,7 +58,12 @@ Operand Binder::BindOperand(const Syntax& node) {
   if (node.kind == Kind::kCall && std::ranges::count(kTestFunctions, node.names[0]) == 0)
     return Call(node);
   if (node.kind != Kind::kCast) return Truth(node);
-  const Operand input = BindOperand(*node.operands[0]);
+  // A number or a time in JSON may be in quotes.
+  const Syntax& source = *node.operands[0];
+  const bool unquotes =
+      (source.IsCall("->") || source.IsCall("json_extract")) && !IsString(node.type.id);
+  const Operand input = BindOperand(
+      unquotes ? *expansions_.emplace_back(MakeCall(source, "->>", source.operands)) : source);
   const DataType type = PlainType(node.type);
   if (IsNested(FamilyOf(type)))
     FailType(node, fmt::format("cannot cast {} to {}", input.Describe(), type.ToString()));

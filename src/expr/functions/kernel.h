@@ -8,6 +8,10 @@
 // The loops that most kernels are made of.
 namespace lakesift {
 
+inline bool IsValidAt(const Column& argument, size_t row) {
+  return argument.IsValid(argument.length == 1 ? 0 : row);
+}
+
 // The values of a string argument. A constant has its value at every row.
 class Texts {
  public:

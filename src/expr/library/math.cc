@@ -63,6 +63,16 @@ Function Sign(CallSite& call) {
   return {{TypeId::kInt8}, kernel};
 }
 
+Function IsFinite(CallSite& call) {
+  call.NeedNumber(0);
+  return {{TypeId::kBool}, [wants_infinite = call.name() == "isinf"](Frame& frame) {
+            const Numbers<double> values(frame.arguments[0]);
+            return BoolColumn(Bitmap::Where(frame.rows, [&](size_t row) {
+              return wants_infinite ? std::isinf(values[row]) : std::isfinite(values[row]);
+            }));
+          }};
+}
+
 // floor, ceil and trunc.
 Function WholeNumber(CallSite& call) {
   const DataType type = call.NeedNumber(0);
@@ -126,6 +136,8 @@ Function Rounded(CallSite& call) {
 constexpr LibraryEntry kEntries[] = {
     {"abs", 1, 1, Magnitude},
     {"sign", 1, 1, Sign},
+    {"isfinite", 1, 1, IsFinite},
+    {"isinf", 1, 1, IsFinite},
     {"round", 1, 2, Rounded},
     {"floor", 1, 1, WholeNumber},
     {"ceil", 1, 1, WholeNumber},

@@ -1,7 +1,8 @@
 #include "column/gather.h"
-#include "column/numbers.h"
+
 #include "expr/field_matcher.h"
 #include "expr/functions/compare_columns.h"
+#include "expr/functions/kernel.h"
 #include "expr/library/library.h"
 
 namespace lakesift {
@@ -14,10 +15,6 @@ Column Picked(const Column& column, std::span<const RowRef> rows) {
   return Decoded(Gather(column.type, {&source, 1}, rows));
 }
 
-bool IsValidAt(const Column& argument, size_t row) {
-  return argument.IsValid(argument.length == 1 ? 0 : row);
-}
-
 // From 1, or back from -1.
 Function ItemOfList(CallSite& call) {
   call.NeedInteger(1);
@@ -26,7 +23,7 @@ Function ItemOfList(CallSite& call) {
             const Numbers<int64_t> places(frame.arguments[1]);
             std::vector<RowRef> items(frame.rows, kNoRow);
             for (size_t row = 0; row < frame.rows; ++row) {
-              const int32_t* const ends = lists.offsets() + row;
+              const int32_t* const ends = lists.offsets() + (lists.length == 1 ? 0 : row);
               const int64_t size = ends[1] - ends[0];
               const int64_t at = places[row] < 0 ? size + places[row] : places[row] - 1;
               if (at >= 0 && at < size && IsValidAt(frame.arguments[1], row))

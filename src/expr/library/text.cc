@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "column/builder.h"
 #include "column/text/utf8.h"
 #include "expr/functions/kernel.h"
 #include "expr/library/library.h"
@@ -199,9 +200,7 @@ Function Concatenation(CallSite& call) {
   const auto kernel = [has_separator = call.name() == "concat_ws"](Frame& frame) {
     const std::span<const Column> parts = frame.arguments;
     const std::vector<Texts> texts(parts.begin(), parts.end());
-    const auto is_valid = [&](size_t part, size_t row) {
-      return parts[part].IsValid(parts[part].length == 1 ? 0 : row);
-    };
+    const auto is_valid = [&](size_t part, size_t row) { return IsValidAt(parts[part], row); };
     Column joined = EachText(frame, [&](size_t row, TextOut& out) {
       bool is_first = true;
       for (size_t part = has_separator ? 1 : 0; part < parts.size(); ++part) {
@@ -271,6 +270,34 @@ Function SplitPart(CallSite& call) {
           }};
 }
 
+Function Split(CallSite& call) {
+  NeedTexts(call, 2);
+  const auto kernel = [](Frame& frame) {
+    const Texts texts(frame.arguments[0]);
+    const Texts separators(frame.arguments[1]);
+    ColumnBuilder parts({TypeId::kString});
+    Buffer ends;
+    *ends.Extend<int32_t>(1) = 0;
+    for (size_t row = 0; row < frame.rows; ++row) {
+      const std::string_view separator = separators[row];
+      std::string_view rest = texts[row];
+      for (bool goes_on = IsValidAt(frame.arguments[0], row) && IsValidAt(frame.arguments[1], row);
+           goes_on;) {
+        const size_t size = separator.empty() ? SizeOfCharacters(rest, 1) : rest.find(separator);
+        parts.AppendBytes(rest.substr(0, size));
+        goes_on = size < rest.size();
+        if (goes_on) rest.remove_prefix(size + separator.size());
+      }
+      *ends.Extend<int32_t>(1) = CheckedOffset(parts.length());
+    }
+    return Column{.type = frame.type,
+                  .length = frame.rows,
+                  .values = std::move(ends),
+                  .children = {std::move(parts).Finish()}};
+  };
+  return {ListType({"item", {TypeId::kString}}), kernel};
+}
+
 Function Position(CallSite& call) {
   NeedTexts(call, 2);
   return {{TypeId::kInt64}, [](Frame& frame) {
@@ -305,6 +332,7 @@ constexpr LibraryEntry kEntries[] = {
     {"length", 1, 1, Length},
     {"len", 1, 1, Length},
     {"char_length", 1, 1, Length},
+    {"cardinality", 1, 1, Length},
     {"array_length", 1, 1, Length},
     {"lower", 1, 1, ChangeCase<LetterCase::kLower>},
     {"upper", 1, 1, ChangeCase<LetterCase::kUpper>},
@@ -320,6 +348,9 @@ constexpr LibraryEntry kEntries[] = {
     {"concat_ws", 2, SIZE_MAX, Concatenation},
     {"replace", 3, 3, Replacement},
     {"split_part", 3, 3, SplitPart},
+    {"string_split", 2, 2, Split},
+    {"str_split", 2, 2, Split},
+    {"split", 2, 2, Split},
     {"strpos", 2, 2, Position},
     {"instr", 2, 2, Position},
     {"contains", 2, 2, HasPartAt},

@@ -34,6 +34,8 @@ DataType NeedDuration(CallSite& call, size_t i, bool keeps_nanos) {
 
 // An interval times or over a number, or negated.
 Function ScaledInterval(CallSite& call) {
+  if (call.size() == 1 && call.family(0) != Family::kDuration)
+    call.Refuse(0, "a number or an interval");
   if (call.size() == 1) call.arguments().push_back({.node = call[0].node, .constant = -1});
   const bool divides = call.name() == "/";
   if (!divides && call.family(1) == Family::kDuration)
@@ -193,6 +195,8 @@ Function Bucket(CallSite& call) {
     if (!CheckedAdd(periods.origin, ConstantTicks(call, 2), periods.origin))
       call.Reject(2, "this interval is too long");
   } else if (call.size() > 2) {
+    if (const std::string* text = call[2].text(); text != nullptr && !ParseInstant(Trim(*text)))
+      call.Reject(2, "this takes an origin; for a zone's days, bucket the time AT TIME ZONE");
     call.NeedTimestamp(2);
     periods.origin_month = MonthOfDay(DayOf(ConstantTicks(call, 2)));
     if (periods.months == 0) periods.origin = ConstantTicks(call, 2);
@@ -206,7 +210,8 @@ Function Bucket(CallSite& call) {
 // An instant becomes what the zone's clocks read, and a reading becomes an instant.
 Function AtTimeZone(CallSite& call) {
   const std::string name = call.ConstantText(0);
-  const TimeZone zone = At(*call[0].node, [&] { return TimeZone(name); });
+  const TimeZone zone =
+      At(*call[0].node, [&] { return TimeZone(EqualsIgnoringCase(name, "utc") ? "UTC" : name); });
   call.arguments().erase(call.arguments().begin());
   DataType type = call.NeedTimestamp(0, true);
   const bool is_instant = !type.timezone.empty();

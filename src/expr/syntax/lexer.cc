@@ -38,8 +38,9 @@ class Lexer {
       next_ += symbol.size();
       return Make(Token::Kind::kSymbol, std::string(symbol));
     }
-    Refuse(c == '&'   ? "write AND, not '&'"
-           : c == '|' ? "write OR, not '|'"
+    Refuse(c == '&'   ? "write AND, not '&'; there are no operators on bits"
+           : c == '|' ? "write OR, not '|'; there are no operators on bits"
+           : c == '~' ? "write regexp_matches(text, pattern), not '~'"
                       : fmt::format("unexpected '{}'", c));
   }
 
@@ -55,8 +56,18 @@ class Lexer {
   }
 
   void SkipBlanks() {
-    while (IsSpace(Peek()) || (Peek() == '-' && Peek(1) == '-')) {
-      next_ = Peek() == '-' ? std::min(source_.find('\n', next_), source_.size()) : next_ + 1;
+    for (;;) {
+      if (IsSpace(Peek())) {
+        ++next_;
+      } else if (Peek() == '-' && Peek(1) == '-') {
+        next_ = std::min(source_.find('\n', next_), source_.size());
+      } else if (Peek() == '/' && Peek(1) == '*') {
+        const size_t end = source_.find("*/", (start_ = next_) + 2);
+        if (end == std::string_view::npos) Refuse("this comment is never closed");
+        next_ = end + 2;
+      } else {
+        return;
+      }
     }
   }
 

@@ -146,6 +146,9 @@ std::optional<Placement> Place(const Value& value, const DataType& type) {
   if (family == Family::kBytes) return PlaceBytes(value, type);
   if (const auto* truth = As<bool>(value); truth != nullptr && family == Family::kBool)
     return Placement{Int256(*truth ? 1 : 0)};
+  if (const auto* text = As<std::string>(value); text != nullptr && family == Family::kBool) {
+    if (const std::optional<bool> truth = ParseBool(Trim(*text))) return Place(*truth, type);
+  }
   const auto nanos = IsTemporal(family) ? NanosOf(value, family) : std::nullopt;
   if (!nanos) return std::nullopt;
   Int256 ticks = *nanos;

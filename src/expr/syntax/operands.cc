@@ -75,6 +75,7 @@ std::optional<Value> Grammar::PlainLiteral() {
   if (in_.Peek(has_sign ? 1 : 0).kind != Token::Kind::kNumber) return std::nullopt;
   std::string text = has_sign && in_.Take().text == "-" ? "-" : "";
   text += in_.Peek().text;
+  std::erase(text, '_');
   int64_t small = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), small);
   if (error == std::errc() && end == text.data() + text.size()) {
@@ -96,7 +97,7 @@ SyntaxPtr Grammar::Word() {
   if (in_.At("CASE") && IsFollowedByOperand(in_)) return Case();
   if (in_.At("SELECT") && IsFollowedByOperand(in_))
     in_.FailAt(token, "there are no subqueries; give the values as a parameter");
-  if (in_.Peek(1).kind == Token::Kind::kString) {
+  if (in_.Peek(1).kind == Token::Kind::kString || (in_.At("TIMESTAMP") && in_.At("ZONE", 3))) {
     if (SyntaxPtr literal = TypedLiteral()) return literal;
   }
   if (!in_.At("(", 1)) return Column();
@@ -113,8 +114,10 @@ SyntaxPtr Grammar::TypedLiteral() {
     const Int128 days = Require(nanos, "a date, such as '2025-03-01'") / kNanosPerDay;
     return Literal(token, Date{static_cast<int64_t>(days)});
   }
-  if (const bool has_zone = in_.Accept("TIMESTAMPTZ"); has_zone || in_.Accept("TIMESTAMP")) {
-    const Int128 nanos = Require(ParseInstant(text), "a timestamp, such as '2025-03-01 12:30:00'");
+  if (bool has_zone = in_.Accept("TIMESTAMPTZ"); has_zone || in_.Accept("TIMESTAMP")) {
+    has_zone |= in_.AcceptZoneClause();
+    const Int128 nanos =
+        Require(ParseInstant(Trim(in_.Peek().text)), "a timestamp, such as '2025-03-01 12:30:00'");
     return Make(
         token, {.value = FromNanos<Timestamp>(nanos), .type = {.timezone = has_zone ? "UTC" : ""}});
   }
@@ -229,7 +232,7 @@ SyntaxPtr Grammar::FunctionCall() {
   // An aggregate passes over nulls, so its FILTER is a CASE.
   const Token& filter = in_.Take();
   in_.Take();
-  in_.Expect("WHERE");
+  in_.Accept("WHERE");
   if (call.IsCall("count_star")) call = {Kind::kCall, {Literal(filter, 1)}, {}, {"count"}};
   if (call.operands.size() != 1) in_.FailAt(filter, "FILTER follows an aggregate");
   call.operands = {Call(filter, kCaseForm, {Expression(), call.operands[0], Literal(filter, {})})};

@@ -94,6 +94,13 @@ SyntaxPtr Grammar::Comparison() {
   const Token& at = in_.Peek();
   if (const auto* comparison = FindSymbol(in_, kComparisons)) {
     in_.Take();
+    if (comparison->second == CompareOp::kEqual && in_.At("ANY") && in_.At("(", 1)) {
+      in_.Take();
+      in_.Take();
+      SyntaxPtr test = In(at, std::move(left));
+      in_.Expect(")");
+      return test;
+    }
     SyntaxPtr right = Operand();
     if (right->IsCall("||") && FindSymbol(in_, kComparisons) != nullptr)
       FailAt(*right, ErrorKind::kInvalidArgument, "syntax error: write OR; '||' joins text");
@@ -122,6 +129,7 @@ SyntaxPtr Grammar::Comparison() {
 SyntaxPtr Grammar::In(const Token& at, SyntaxPtr left) {
   // So many members have a node each, and so a place for errors. Later constants share one.
   constexpr size_t kPlacedMembers = 64;
+  if (in_.AtName()) return Call(at, "list_contains", {Suffixed(), std::move(left)});
   Syntax in{Kind::kIn, {std::move(left)}};
   if (in_.Peek().kind == Token::Kind::kParameter) {
     in.operands.push_back(Primary());

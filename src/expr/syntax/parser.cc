@@ -65,7 +65,9 @@ std::vector<NamedSyntax> ParseNamedList(std::string_view text, Placeholders& pla
   std::vector<NamedSyntax> list;
   do {
     list.push_back({grammar.Expression()});
-    if (!in.Accept("AS")) continue;
+    // After a name, a second word is more likely the rest of that name.
+    const bool may_omit_as = list.back().value->kind != Syntax::Kind::kColumn && in.AtName();
+    if (!in.Accept("AS") && !may_omit_as) continue;
     if (!in.AtName()) in.FailExpected("a name");
     list.back().alias = in.Take().text;
   } while (in.Accept(","));

@@ -28,6 +28,16 @@ bool IsDurationAsWritten(const Syntax& node) {
   return std::holds_alternative<Duration>(node.value.data) || UnitOfMaker(node).has_value();
 }
 
+// Nothing unless `node` is constant text of an interval with months.
+std::optional<MonthsAndRest> MonthsInText(const Syntax& node) {
+  const auto* const text = std::get_if<std::string>(&node.value.data);
+  const auto length = text != nullptr ? ParseInterval(Trim(*text)) : std::nullopt;
+  if (!length || length->months == 0) return std::nullopt;
+  return MonthsAndRest{
+      MakeLiteral(node, length->months),
+      length->nanos != 0 ? MakeLiteral(node, FromNanos<Duration>(length->nanos)) : nullptr};
+}
+
 // Nothing unless `node` is written as an interval with months.
 std::optional<MonthsAndRest> SplitMonths(const Syntax& node) {
   const auto call = [&](const char* name, std::vector<SyntaxPtr> operands) {
@@ -37,6 +47,8 @@ std::optional<MonthsAndRest> SplitMonths(const Syntax& node) {
     if (unit->months == 1) return MonthsAndRest{node.operands[0]};
     return MonthsAndRest{call("*", {node.operands[0], MakeLiteral(node, unit->months)})};
   }
+  if (node.kind == Syntax::Kind::kCast && node.type.id == TypeId::kDuration)
+    return MonthsInText(*node.operands[0]);
   if (!node.IsCall("+") && !node.IsCall("-") && !node.IsCall("*")) return std::nullopt;
   const char* const op = node.names[0].c_str();
   const size_t count = node.operands.size();
@@ -73,11 +85,8 @@ SyntaxPtr ExpandedSum(const Syntax& sum) {
 }
 
 SyntaxPtr ExpandedBucket(const Syntax& call) {
-  const auto* const text = std::get_if<std::string>(&call.operands[0]->value.data);
-  const auto written = text != nullptr ? ParseInterval(Trim(*text)) : std::nullopt;
   auto width = SplitMonths(*call.operands[0]);
-  if (written && written->months != 0 && written->nanos == 0)
-    width = {MakeLiteral(*call.operands[0], written->months)};
+  if (!width) width = MonthsInText(*call.operands[0]);
   if (!width) return nullptr;
   if (width->rest) {
     FailAt(*call.operands[0], ErrorKind::kInvalidArgument,
@@ -108,6 +117,9 @@ SyntaxPtr Expanded(const Syntax& call) {
   if (call.IsCall("time_bucket") && !operands.empty()) return ExpandedBucket(call);
   if (const std::optional<Interval> unit = UnitOfMaker(call); unit && unit->months == 0)
     return MakeCall(call, "*", {MakeLiteral(call, FromNanos<Duration>(unit->nanos)), operands[0]});
+  if (is("date_add", 2)) return MakeCall(call, "+", operands);
+  if (is("array_contains", 2) || is("list_has", 2))
+    return MakeCall(call, "list_contains", operands);
   if (is("ifnull", 2)) return MakeCall(call, "coalesce", operands);
   if (is("if", 3)) return MakeCall(call, kCaseForm, operands);
   if (is("try_strptime", 2)) return MakeCall(call, "try", {MakeCall(call, "strptime", operands)});

@@ -29,8 +29,9 @@ constexpr std::pair<std::string_view, TypeId> kTypeNames[] = {
     {"timestamp", TypeId::kTimestamp}, {"timestamptz", TypeId::kTimestamp},
     {"interval", TypeId::kDuration},   {"varchar", TypeId::kString},
     {"text", TypeId::kString},         {"string", TypeId::kString},
-    {"json", TypeId::kString},         {"blob", TypeId::kBinary},
-    {"binary", TypeId::kBinary},
+    {"int4", TypeId::kInt32},          {"float8", TypeId::kFloat64},
+    {"datetime", TypeId::kTimestamp},  {"json", TypeId::kString},
+    {"blob", TypeId::kBinary},         {"binary", TypeId::kBinary},
 };
 
 // Of those that may follow a name.
@@ -95,6 +96,7 @@ std::vector<std::string> TokenCursor::TakeName() {
 }
 
 DataType TokenCursor::TakeType() {
+  if (Accept("HUGEINT")) return DecimalType(38, 0);
   const auto* entry = std::find_if(std::begin(kTypeNames), std::end(kTypeNames),
                                    [&](const auto& name) { return At(name.first); });
   if (entry == std::end(kTypeNames))
@@ -103,7 +105,13 @@ DataType TokenCursor::TakeType() {
   DataType type{entry->second};
   if (type.id == TypeId::kFloat64) Accept("PRECISION");
   if (type.id >= TypeId::kTime64 && type.id <= TypeId::kDuration) type.unit = TimeUnit::kMicro;
-  if (entry->first == "timestamptz") type.timezone = "UTC";
+  // A length is not enforced, as in DuckDB.
+  if (type.id == TypeId::kString && Accept("(")) {
+    TakeSmallNumber();
+    Expect(")");
+  }
+  if (entry->first == "timestamptz" || (type.id == TypeId::kTimestamp && AcceptZoneClause()))
+    type.timezone = "UTC";
   if (!IsDecimal(type.id)) return type;
   if (!Accept("(")) return DecimalType(38, 9);
   const int precision = TakeSmallNumber();
@@ -113,6 +121,13 @@ DataType TokenCursor::TakeType() {
     FailAt(name, "a decimal has 1 to 76 digits, and a scale no larger than that");
   }
   return DecimalType(precision, scale);
+}
+
+bool TokenCursor::AcceptZoneClause() {
+  const bool has_zone = At("WITH");
+  if (!(has_zone || At("WITHOUT")) || !At("TIME", 1) || !At("ZONE", 2)) return false;
+  next_ += 3;
+  return has_zone;
 }
 
 std::string SqlNameOf(const DataType& type) {
@@ -125,7 +140,7 @@ std::string SqlNameOf(const DataType& type) {
 
 int TokenCursor::TakeSmallNumber() {
   const std::string& digits = Peek().text;
-  if (Peek().kind != Token::Kind::kNumber || digits.size() > 3 ||
+  if (Peek().kind != Token::Kind::kNumber || digits.size() > 8 ||
       !std::all_of(digits.begin(), digits.end(), IsDigit)) {
     FailExpected("a number of digits");
   }

@@ -32,6 +32,8 @@ class TokenCursor {
   std::vector<std::string> TakeName();
   // A SQL type, such as BIGINT or DECIMAL(10, 2).
   DataType TakeType();
+  // Takes WITH or WITHOUT TIME ZONE, if that is next. Returns whether it was the first.
+  bool AcceptZoneClause();
 
   [[noreturn]] void FailExpected(std::string_view what) const;
   [[noreturn]] void FailAt(const Token& token, const std::string& message) const;

@@ -25,7 +25,7 @@ bool IsStar(std::string_view entry, std::span<const Field> fields) {
 
 bool LooksLikeExpression(std::string_view text) {
   const std::string lower = AsciiLowered(text);
-  return text.find_first_of("+-*/%^()[]|'=<>?$:") != std::string::npos ||
+  return text.find_first_of("+-*/%^()[]|&~'=<>?$:") != std::string::npos ||
          lower.find(" as ") != std::string::npos || lower.find(" when ") != std::string::npos;
 }
 
@@ -233,7 +233,11 @@ std::pair<SyntaxPtr, TermPtr> Selector::KeyOf(const SortTerm& written) {
 std::vector<SortKey> Selector::Order(std::string_view text) {
   std::vector<SortKey> keys;
   std::set<size_t> seen;
-  for (const SortTerm& written : ParseOrder(text, placeholders_)) {
+  // As among the columns, text that is a column's name is that column.
+  const bool is_name = std::ranges::count(scope_.slots.listed(), text, &Field::name) > 0 &&
+                       LooksLikeExpression(text);
+  for (const SortTerm& written :
+       ParseOrder(is_name ? Quote(text, '"') : std::string(text), placeholders_)) {
     auto [syntax, term] = KeyOf(written);
     if (IsNested(FamilyOf(term->type))) {
       FailType(*written.value, fmt::format("cannot order by {}, which is {}",

@@ -33,10 +33,13 @@ std::optional<DataType> InputTypeOf(Kind kind, const DataType& type) {
   if (kind != Kind::kSum && kind != Kind::kAverage)
     return IsNested(family) ? std::nullopt : std::optional(type);
   if (family == Family::kNull) return DataType{TypeId::kInt32};
-  if (IsDecimal(type.id) && (WidthOf(type) > 16 || type.scale < 0 || type.scale > 38))
+  if (IsDecimal(type.id) && (type.precision > 38 || type.scale < 0 || type.scale > 38))
     return DataType{TypeId::kFloat64};
+  if (type.id == TypeId::kDecimal256) return AsDecimal(type);
   if (family == Family::kInstant && kind == Kind::kAverage)
-    return type.id == TypeId::kTimestamp ? type : DataType{TypeId::kTimestamp, TimeUnit::kMicro};
+    return DataType{.id = TypeId::kTimestamp,
+                    .unit = std::max(type.unit, TimeUnit::kMicro),
+                    .timezone = type.timezone};
   const bool adds_up = family == Family::kBool || family == Family::kExact ||
                        family == Family::kFloat || family == Family::kDuration;
   return adds_up ? std::optional(type) : std::nullopt;
