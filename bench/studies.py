@@ -205,4 +205,70 @@ def kernels(root: Path, chosen: Sequence[Workload], repeats: int) -> str:
     return subprocess.check_output([program], text=True)
 
 
-STUDIES = {study.__name__: study for study in (sweep, growth, costs, serial, kernels)}
+def layouts(root: Path, chosen: Sequence[Workload], repeats: int) -> str:
+    """The logs as they are written by default, and for look-ups."""
+    logs = lakesift.open(root / "logs")
+    key = logs.take([logs.count() // 3], ["request_id"])["request_id"][0].as_py()
+    columns = []
+    with tempfile.TemporaryDirectory(dir=root) as folder:
+        paths = [Path(folder, name) for name in ("default.parquet", "lookup.parquet")]
+        logs.scan().write(paths[0])
+        logs.scan().write(paths[1], layout="lookup", bloom="request_id")
+        rows = np.random.default_rng(0).integers(logs.count(), size=100)
+
+        def look_up(path: Path) -> lakesift.Metrics:
+            scan = lakesift.scan(path, where="request_id = ?", params=[key])
+            scan.to_arrow()
+            return scan.metrics
+
+        def take(path: Path) -> dict[str, int]:
+            options = lakesift._core.ExtractOptions()
+            numbers = lakesift._options.row_numbers("rows", rows)
+            return lakesift.open(path)._native.take(numbers, options).metrics.to_dict()
+
+        jobs = (look_up, take, stream)
+        times = medians([partial(job, path) for path in paths for job in jobs], repeats)
+        for path, own in zip(paths, (times[:3], times[3:]), strict=True):
+            decompressed = look_up(path).bytes_decompressed, take(path)["bytes_decompressed"]
+            columns.append(
+                [*(size / 1e6 for size in decompressed), *own, path.stat().st_size / 1e6]
+            )
+    names = ["One key, MB decompressed", "100 rows by number, MB decompressed", "One key, ms"]
+    names += ["100 rows by number, ms", "A full scan, ms", "The file, MB"]
+    return markdown(
+        ["", "Default", "For look-ups", "Ratio"],
+        [
+            [n, f"{a:.1f}", f"{b:.1f}", f"{a / b:.2f}x"]
+            for n, a, b in zip(names, *columns, strict=True)
+        ],
+    )
+
+
+def shuffles(root: Path, chosen: Sequence[Workload], repeats: int) -> str:
+    """A stream of every row, in order and shuffled."""
+
+    def count(name: str, limit: str | None, seed: int | None) -> int:
+        scan = lakesift.scan(root / name, threads=engines.THREADS, memory_limit=limit)
+        return sum(map(len, scan.batches(shuffle=seed)))
+
+    rows = []
+    for name in ("logs", "orders_zstd.parquet"):
+        for limit in ("1GB", None):
+            plain, mixed = medians(
+                [partial(count, name, limit, seed) for seed in (None, 1)], repeats
+            )
+            rows.append(
+                [
+                    f"`{name}`",
+                    limit or "Default",
+                    f"{plain:.0f}",
+                    f"{mixed:.0f}",
+                    f"{mixed / plain:.2f}x",
+                ]
+            )
+    return markdown(["Table", "Memory limit", "In order, ms", "Shuffled, ms", "Cost"], rows)
+
+
+STUDIES = {
+    study.__name__: study for study in (sweep, growth, costs, serial, kernels, layouts, shuffles)
+}

@@ -89,6 +89,7 @@ struct ScanOptions {
   ProgressCallback on_progress{};
   bool rows_only = false;          // Gives batches of no columns.
   std::optional<Timestamp> now{};  // What now() gives. By default, the start of each run.
+  uint64_t offset = 0;             // Rows to leave out before those that `limit` counts.
 };
 
 // Names are those of the result of the scan that is summarised.
@@ -112,6 +113,7 @@ struct ExtractOptions {
   uint64_t memory_limit = 0;
   StringLayout strings = StringLayout::kAsStored;
   ProgressCallback on_progress{};
+  OnCorrupt on_corrupt{};  // A record that is left out has no row in the result.
 };
 
 // A size such as "512MB", "1.5 GiB" or "4096", in bytes. Throws an Error for anything else.

@@ -51,6 +51,8 @@ class Table {
   // The snapshots that an Iceberg, Delta or Paimon table still has, oldest first, in the columns
   // snapshot, time and operation. Throws an Error for any other table.
   Rows History() const;
+  // The one of them that it reads, as VersionOptions::snapshot takes it. Nothing for other tables.
+  std::optional<int64_t> snapshot() const;
 
   // Throws an Error for a syntax error, an unknown name or a type that does not fit.
   lakesift::Scan Scan(const ScanOptions& options = {}) const;
@@ -81,7 +83,7 @@ class Table {
   std::shared_ptr<const OpenTable> table_;
 };
 
-// How one file, or one Iceberg, Delta or Paimon table, is laid out, as text for people.
+// How a file, a folder, or an Iceberg, Delta or Paimon table, is laid out, as text for people.
 std::string Inspect(const std::string& path, const OpenOptions& options = {});
 
 // Such as "0.1.0".

@@ -51,6 +51,7 @@ enum class TypeId : uint8_t {
   kStruct,
   kDictionary,
   kSparseUnion,  // Its type codes are the positions of its members.
+  kInterval,     // Months, days and nanoseconds.
 };
 
 enum class TimeUnit : uint8_t { kSecond, kMilli, kMicro, kNano };

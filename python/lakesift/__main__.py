@@ -6,11 +6,19 @@ import sys
 from lakesift import _core
 
 
-def _write_binary(stream: _core.BatchStream, format: str, name: str, path: str) -> None:
+def _write_binary(
+    stream: _core.BatchStream,
+    format: str,
+    name: str,
+    path: str,
+    compression: str,
+    layout: str,
+    bloom: list[str],
+) -> None:
     # Most commands write no such file, and start sooner without the import.
-    from lakesift._writers import write_binary
+    from lakesift._writers import Style, write_binary
 
-    write_binary(stream, format, name, path)
+    write_binary(stream, format, name, path, Style(compression, layout, tuple(bloom)))
 
 
 def main() -> int:

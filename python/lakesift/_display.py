@@ -1,4 +1,4 @@
-"""Tables and scans as a notebook shows them. Nothing here reads a row."""
+"""Tables and scans as a notebook shows them."""
 
 from __future__ import annotations
 
@@ -50,6 +50,10 @@ def columns_as_text(schema: pa.Schema) -> str:
 def _html_row(tag: str, cells: Iterable[str]) -> str:
     cells = (f'<{tag} style="text-align: left">{escape(cell)}</{tag}>' for cell in cells)
     return f"<tr>{''.join(cells)}</tr>"
+
+
+def rows_to_html(title: str, rows: str) -> str:
+    return f"<div><strong>{escape(title)}</strong><pre>{escape(rows)}</pre></div>"
 
 
 def to_html(title: str, lines: Sequence[str], schema: pa.Schema | None) -> str:

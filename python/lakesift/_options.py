@@ -6,7 +6,7 @@ import difflib
 import operator
 import os
 from array import array
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from lakesift import _core
@@ -45,6 +45,14 @@ def whole_number(name: str, value: Any, least: int) -> int:
     return min(operator.index(value), _LARGEST)
 
 
+def seed(name: str, value: int | None) -> int:
+    """Any integer; or for None, one at random."""
+    if value is None:
+        return int.from_bytes(os.urandom(8), "little")
+    whole_number(name, value, -(2**128))
+    return operator.index(value) % 2**64
+
+
 def byte_size(name: str, value: int | str, least: int) -> int:
     return (
         _core.parse_byte_size(value) if isinstance(value, str) else whole_number(name, value, least)
@@ -62,6 +70,13 @@ def texts(name: str, values: Iterable[str]) -> list[str]:
     if isinstance(values, str) or not isinstance(values, Iterable):
         return [text(name, values)]
     return [text(f"each of {name}", value) for value in values]
+
+
+def kept(values: Any) -> Any:
+    """What can be iterated again, and does not change when its owner changes `values`."""
+    if isinstance(values, Mapping):
+        return dict(values)
+    return list(values) if isinstance(values, Iterator | list) else values
 
 
 def with_home(path: Any) -> Any:
@@ -156,7 +171,7 @@ def open_options(
         options.set_null_values(texts("null_values", null_values))
     known = _core.open_option_names()
     for name, value in named.items():
-        if name in ("columns", "where", "order_by", "limit", *SCAN_KEYWORDS):
+        if name in ("columns", "where", "order_by", "limit", "offset", *SCAN_KEYWORDS):
             raise TypeMismatchError(f"{name!r} is an option of scan, not of open")
         if name not in known:
             nearest = difflib.get_close_matches(name, [*known, "cache", "catalog_options"], 1)
@@ -181,8 +196,10 @@ def scan_options(
     strings: Strings,
     on_corrupt: OnCorrupt,
     pruning: bool | Iterable[str],
+    offset: int = 0,
 ) -> _core.ScanOptions:
     options = _core.ScanOptions()
+    options.offset = whole_number("offset", offset, 0)
     set_run_options(options, columns, threads, memory_limit, strings)
     set_filter(options, where, params)
     options.rows_only = columns is not None and not options.columns

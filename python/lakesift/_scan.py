@@ -9,11 +9,12 @@ from lakesift import _core, _display, _options
 from lakesift._arrow import to_batches, to_schema, to_table, warn
 from lakesift._corrupt import OnCorrupt, to_treatment
 from lakesift._metrics import Metrics, Statistics, to_statistics
+from lakesift._recipes import Recipe
 from lakesift._source import Source, SourceAdapter
 from lakesift._storage import to_storage
 from lakesift._values import to_params
-from lakesift._writers import BINARY_FORMATS, write_binary
-from lakesift.errors import InvalidArgumentError
+from lakesift._writers import Style, write_binary
+from lakesift.errors import Error, TypeMismatchError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,6 +22,9 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from lakesift._cache import Cache
+
+_ROWS_SHOWN = 20
+_CELLS_SHOWN = 160
 
 
 class Scan:
@@ -30,8 +34,12 @@ class Scan:
     PyCapsule interface takes it directly, as in `pyarrow.table(scan)`.
     """
 
-    def __init__(self, native: _core.Scan) -> None:
+    def __init__(
+        self, native: _core.Scan, recipe: Recipe | None = None, is_short: bool = False
+    ) -> None:
         self._native = native
+        self._recipe = recipe
+        self._is_short = is_short  # A summary, or a scan with a limit.
 
     @property
     def schema(self) -> pa.Schema:
@@ -74,10 +82,21 @@ class Scan:
         """The options are those of `pyarrow.Table.to_pandas`."""
         return to_table(self._native.collect()).to_pandas(**options)
 
-    def batches(self) -> Iterator[pa.RecordBatch]:
-        """Streams the result. Dropping the iterator stops the run."""
-        yield from to_batches(self._native.run())
-        warn(self.warnings)
+    def batches(self, shuffle: int | None = None) -> Iterator[pa.RecordBatch]:
+        """Streams the result. Dropping the iterator stops the run.
+
+        With a seed for `shuffle`, every row comes once, mixed within the memory limit.
+        """
+        native = self._native
+        if shuffle is not None:
+            native = native.shuffle(_options.seed("shuffle", shuffle))
+        yield from to_batches(native.run())
+        warn(native.warnings())
+
+    def sample(self, n: int, seed: int | None = None) -> pa.Table:
+        """So many of its rows, or all if it has fewer, drawn uniformly and in random order."""
+        rows = _options.whole_number("n", n, 0)
+        return to_table(self._native.sample(rows, _options.seed("seed", seed)).collect())
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """Streams the result, one dict for each row."""
@@ -108,15 +127,17 @@ class Scan:
             limit: The most groups to return.
             params: Values for the placeholders of these, in turn.
         """
-        return Scan(
-            self._native.summarize(
-                _options.texts("aggregates", aggregates),
-                [] if by is None else _options.texts("by", by),
-                "" if order_by is None else ", ".join(_options.texts("order_by", order_by)),
-                None if limit is None else _options.whole_number("limit", limit, 0),
-                to_params(() if params is None else params),
-            )
+        query: dict[str, Any] = {
+            "aggregates": _options.texts("aggregates", aggregates),
+            "by": [] if by is None else _options.texts("by", by),
+            "order_by": "" if order_by is None else ", ".join(_options.texts("order_by", order_by)),
+            "limit": None if limit is None else _options.whole_number("limit", limit, 0),
+        }
+        params = _options.kept(params)
+        native = self._native.summarize(
+            *query.values(), to_params(() if params is None else params)
         )
+        return Scan(native, Recipe(Scan.summarize, (self,), query | {"params": params}), True)
 
     def splits(self, target_bytes: int | str) -> list[Split]:
         """Parts of about this size that cover every row once, in source order.
@@ -128,38 +149,86 @@ class Scan:
             for split in self._native.splits(_options.byte_size("target_bytes", target_bytes, 1))
         ]
 
-    def write(self, path: str | os.PathLike[str], *, spreadsheet_safe: bool = False) -> None:
-        """Streams the result to a .parquet, .orc, .arrow, .csv or .jsonl file.
+    def write(
+        self,
+        path: str | os.PathLike[str],
+        format: str | None = None,
+        partition_by: str | Iterable[str] | None = None,
+        compression: str | None = None,
+        layout: str | None = None,
+        bloom: str | Iterable[str] | None = None,
+        storage_options: Mapping[str, object] | None = None,
+        *,
+        header: bool = True,
+        spreadsheet_safe: bool = False,
+    ) -> None:
+        """Streams the result to a file or a folder, which appears only once it is whole.
 
-        The file appears only once it is whole, and may not be one of the scan's inputs. Text is
-        compressed if the name goes on with .gz or .zst.
-        `spreadsheet_safe` puts an apostrophe before CSV text that starts like a formula.
+        Args:
+            path: Here or in S3. It may not be one of the scan's inputs.
+            format: "parquet", "orc", "arrow", "csv", "tsv", "json", "jsonl" or "markdown". By
+                default the extension gives it, and a folder has Parquet.
+            partition_by: Columns that make `path` a folder, with a folder key=value for each value.
+            compression: By default .gz or .zst gives that of text, and Parquet and ORC have zstd.
+            layout: "lookup" gives Parquet small pages, so that a few rows cost little.
+            bloom: Columns that get a bloom filter in Parquet.
+            storage_options: For S3. By default, those of the table.
+            header: Whether CSV and TSV start with the names.
+            spreadsheet_safe: Puts an apostrophe before CSV text that starts like a formula.
         """
-        path = _options.with_home(path)
-        stem, extension = os.path.splitext(os.fsdecode(path).lower())
-        is_compressed = extension in (".gz", ".zst")
-        format = (os.path.splitext(stem)[1] if is_compressed else extension)[1:]
-        if spreadsheet_safe and format != "csv":
-            raise InvalidArgumentError(f"{path}: spreadsheet_safe is for .csv files")
-        if format in BINARY_FORMATS and not is_compressed:
-            write = partial(write_binary, self._native.run(), format, os.fsdecode(path))
-            self._native.write_with(path, write)
-        elif format in ("csv", "jsonl", "ndjson"):
-            self._native.write_text(path, bool(spreadsheet_safe))
-        else:
-            raise InvalidArgumentError(
-                f"{path}: the name must end in .parquet, .orc, .arrow, .csv or .jsonl"
-            )
+        options = _core.SaveOptions()
+        options.format = "" if format is None else _options.text("format", format)
+        options.compression = (
+            "" if compression is None else _options.text("compression", compression)
+        )
+        options.header, options.spreadsheet_safe = bool(header), bool(spreadsheet_safe)
+        if partition_by is not None:
+            options.partition_by = _options.texts("partition_by", partition_by)
+        if storage_options is not None:
+            options.storage = to_storage(storage_options, None)
+        style = Style(
+            options.compression,
+            "" if layout is None else _options.text("layout", layout),
+            () if bloom is None else tuple(_options.texts("bloom", bloom)),
+        )
+        if (format or "parquet") != "parquet" or (not format and _core.names_text(path)):
+            style.check_is_for(format or "text")
+        self._native.save(_options.with_home(path), options, partial(write_binary, style=style))
         warn(self.warnings)
 
     def explain(self, analyze: bool = False) -> str:
         """The plan as text; with `analyze`, also a map of what a run skipped, and its stages."""
         return self._native.explain(bool(analyze))
 
+    def __reduce__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+        if self._recipe is None:
+            raise TypeMismatchError(
+                "this scan can be read only once, or is an adapter's, so it cannot be pickled"
+            )
+        return self._recipe.reduce()
+
     def __repr__(self) -> str:
         return "lakesift.Scan" + self.explain().removeprefix("Plan").rstrip()
 
+    def _rows_as_text(self) -> str | None:
+        """For a notebook. Only looking must not use up a stream, or start a long run."""
+        if not self._is_short or not self.is_repeatable:
+            return None
+        try:
+            first = self._native.narrow(None, None, to_params(()), _ROWS_SHOWN) or self._native
+            text = first.preview(_CELLS_SHOWN)
+        except Error as error:
+            return _display.printable(f"cannot be read: {error}")
+        is_cut = Scan(first).metrics.rows == _ROWS_SHOWN
+        return (
+            text.replace(f"\n({_ROWS_SHOWN} rows", f"\n(the first {_ROWS_SHOWN} rows")
+            if is_cut
+            else text
+        )
+
     def _repr_html_(self) -> str:
+        if (rows := self._rows_as_text()) is not None:
+            return _display.rows_to_html("lakesift.Scan", rows)
         steps = [line.strip() for line in self.explain().split("\n")[1:-1]]
         return _display.to_html("lakesift.Scan", steps, self.schema)
 
@@ -202,7 +271,16 @@ class Split:
         adapter = None if source is None else SourceAdapter(source)
         native_cache = None if cache is None else _options.to_cache(cache)
         catalog = None if catalog_options is None else _options.to_catalog_options(catalog_options)
-        return Scan(self._native.read(treatment, storage, adapter, native_cache, catalog))
+        native = self._native.read(treatment, storage, adapter, native_cache, catalog)
+        options = {
+            "storage_options": storage_options,
+            "filesystem": filesystem,
+            "on_corrupt": on_corrupt,
+            "source": source,
+            "cache": cache,
+            "catalog_options": catalog_options,
+        }
+        return Scan(native, Recipe(Split.read, (self,), options))
 
     def to_json(self) -> str:
         """Text that every later release of lakesift reads."""

@@ -1,15 +1,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sized
+from collections.abc import Callable, Iterable, Mapping, Sized
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from lakesift import _core, _display, _options
 from lakesift._arrow import to_schema, to_table
-from lakesift._corrupt import OnCorrupt
+from lakesift._corrupt import OnCorrupt, to_treatment
 from lakesift._metrics import Statistics, to_statistics
 from lakesift._options import Columns, Parameters, Strings, Types
+from lakesift._recipes import Recipe, portable_paths
 from lakesift._scan import Scan
 from lakesift._source import Source, SourceAdapter
 from lakesift.errors import Error, InvalidArgumentError, OutOfRangeError, TypeMismatchError
@@ -31,8 +32,9 @@ Origin: TypeAlias = "Path | Iterable[Path] | ArrowStream | Source"
 class Table:
     """Files that are read as one table, made by `lakesift.open`. It pins their list."""
 
-    def __init__(self, native: _core.Table) -> None:
+    def __init__(self, native: _core.Table, recipe: Recipe) -> None:
         self._native = native
+        self._recipe = recipe
 
     @cached_property
     def schema(self) -> pa.Schema:
@@ -56,7 +58,8 @@ class Table:
 
     def with_schema(self, schema: pa.Schema) -> Table:
         """The same rows in this shape. Values are cast to fit, and missing columns are null."""
-        return Table(self._native.with_schema(_options.to_arrow_schema(schema)))
+        native = self._native.with_schema(_options.to_arrow_schema(schema))
+        return Table(native, Recipe(Table.with_schema, (self, schema)))
 
     def statistics(self) -> Statistics:
         """The table's size. It opens no file that `schema` did not, so it may be an estimate."""
@@ -90,6 +93,7 @@ class Table:
         strings: Strings = None,
         on_corrupt: OnCorrupt = "raise",
         pruning: bool | Iterable[str] = True,
+        offset: int = 0,
     ) -> Scan:
         """Checks a query. Nothing is read until the scan is consumed.
 
@@ -107,8 +111,9 @@ class Table:
             strings: The Arrow layout of string and binary columns; by default, the schema's.
             on_corrupt: For CSV and JSON: "raise", "skip", or a callable given each CorruptRecord.
             pruning: False, or some of "statistics", "bloom", "dictionary" and "pages".
+            offset: Rows to leave out first. Metadata skips them where it can.
         """
-        options = _options.scan_options(
+        query = _query(
             columns,
             where,
             order_by,
@@ -120,8 +125,27 @@ class Table:
             strings,
             on_corrupt,
             pruning,
+            offset,
         )
-        return Scan(self._native.scan(options))
+        native = self._native.scan(_options.scan_options(**query))
+        return Scan(native, Recipe(Table.scan, (self,), query), limit is not None)
+
+    def count(self, where: str | None = None, *, params: Parameters = None) -> int:
+        """The number of rows, from metadata wherever that proves it."""
+        return self.scan(where=where, params=params).count()
+
+    def head(self, n: int = 10, columns: Columns = None) -> pa.Table:
+        """The first rows."""
+        return self.scan(columns, limit=_options.whole_number("n", n, 0)).to_arrow()
+
+    def tail(self, n: int = 10, columns: Columns = None) -> pa.Table:
+        """The last rows. The table is counted first, so it must be repeatable."""
+        rows = _options.whole_number("n", n, 0)
+        return self.scan(columns, offset=max(self.count() - rows, 0), limit=rows).to_arrow()
+
+    def sample(self, n: int, columns: Columns = None, seed: int | None = None) -> pa.Table:
+        """So many rows, or all if it has fewer, drawn uniformly and in random order."""
+        return self.scan(columns).sample(n, seed)
 
     def preload(
         self,
@@ -148,12 +172,15 @@ class Table:
         threads: int | None = None,
         memory_limit: int | str | None = None,
         strings: Strings = None,
+        on_corrupt: OnCorrupt = "raise",
     ) -> pa.Table:
         """Rows by their number in the table, from 0. They may be unsorted and repeated.
 
         `types` casts columns by name; a value that does not fit becomes null, with a ScanWarning.
+        A corrupt record that is skipped has no row in the result.
         """
         options = _options.extract_options(columns, types, threads, memory_limit, strings)
+        options.on_corrupt = to_treatment(on_corrupt)
         return to_table(self._native.take(_options.row_numbers("positions", positions), options))
 
     def extract(
@@ -207,6 +234,16 @@ class Table:
         except KeyError as error:
             raise OutOfRangeError(f"{error} is not one of the table's files") from None
 
+    def __reduce__(self) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+        if not self.is_repeatable:
+            raise TypeMismatchError("a table that can be read only once cannot be pickled")
+        recipe = self._recipe
+        if recipe.make is not open or _gives_rows(recipe.arguments[0]):
+            return recipe.reduce()
+        snapshot = self._native.snapshot()
+        files = portable_paths(self.files, recipe.folder) if snapshot is None else []
+        return _open_as_before, (recipe, snapshot, files, self.schema)
+
     def _summary(self) -> tuple[str, str, pa.Schema | None]:
         """Its files, its size or what is wrong with it, and its schema."""
         files = self.files
@@ -229,6 +266,34 @@ class Table:
     def _repr_html_(self) -> str:
         names, size, schema = self._summary()
         return _display.to_html("lakesift.Table", [names, size], schema)
+
+
+def _open_as_before(
+    recipe: Recipe, snapshot: int | None, files: list[str], schema: pa.Schema
+) -> Table:
+    """The rows that were pickled, whatever has been added or committed since."""
+    table: Table = recipe.follow()
+    if snapshot is not None and table._native.snapshot() != snapshot:
+        table = recipe.at_snapshot(snapshot).follow()
+    elif snapshot is None and table.files != files:
+        options = recipe.options | {"schema": schema, "types": None}
+        if any("=" in path for path in files) and options.get("hive_partitioning") is None:
+            options["hive_partitioning"] = True
+        table = open(files, **options)
+    return table if table.schema == schema else table.with_schema(schema)
+
+
+def _scan_as_before(recipe: Recipe, snapshot: int | None) -> Scan:
+    found: Scan = recipe.follow()
+    if snapshot is not None and found._native.snapshot() != snapshot:
+        found = recipe.at_snapshot(snapshot).follow()
+    return found
+
+
+def _query(*values: Any) -> dict[str, Any]:
+    """The arguments of a scan by their names."""
+    names = ("columns", "where", "order_by", "limit", *_options.SCAN_KEYWORDS, "offset")
+    return dict(zip(names, map(_options.kept, values), strict=True))
 
 
 def _paths(source: Any, open_options: Mapping[str, object]) -> list[Any]:
@@ -293,17 +358,19 @@ def open(
             `hive_partitioning`; those of each format, such as `delimiter`; and for tables
             `snapshot`, `as_of`, `tag`, `branch`, `catalog` and `catalog_options`.
     """
-    options = _options.open_options(
-        format,
-        schema,
-        union_by_name=bool(union_by_name),
-        storage_options=storage_options,
-        cache=cache,
-        **format_options,
-    )
+    given: dict[str, Any] = {
+        "format": format,
+        "schema": schema,
+        "union_by_name": bool(union_by_name),
+        "storage_options": storage_options,
+        "cache": cache,
+    }
+    given = {name: _options.kept(value) for name, value in (given | format_options).items()}
+    options = _options.open_options(**given)
     if _gives_rows(source):
-        return Table(_open_rows(source, options))
-    return Table(_core.Table.open(_paths(source, format_options), options))
+        return Table(_open_rows(source, options), Recipe(open, (source,), given))
+    paths = _paths(source, format_options)
+    return Table(_core.Table.open(paths, options), Recipe.of_paths(open, paths, given))
 
 
 def scan(
@@ -320,13 +387,14 @@ def scan(
     strings: Strings = None,
     on_corrupt: OnCorrupt = "raise",
     pruning: bool | Iterable[str] = True,
+    offset: int = 0,
     **open_options: Any,
 ) -> Scan:
     """`open(source, ...).scan(...)` in one call, with the options of both.
 
     Partition folders and manifests that the filter rules out are not even read.
     """
-    options = _options.scan_options(
+    query = _query(
         columns,
         where,
         order_by,
@@ -338,8 +406,15 @@ def scan(
         strings,
         on_corrupt,
         pruning,
+        offset,
     )
-    opening = _options.open_options(**open_options)
     if _gives_rows(source):
-        return Scan(_open_rows(source, opening).scan(options))
-    return Scan(_core.Scan.open(_paths(source, open_options), opening, options))
+        return open(source, **open_options).scan(**query)
+    options = _options.scan_options(**query)
+    opening = _options.open_options(**open_options)
+    paths = _paths(source, open_options)
+    native = _core.Scan.open(paths, opening, options)
+    recipe = Recipe.of_paths(scan, paths, query | open_options)
+    if not native.is_repeatable():
+        return Scan(native)
+    return Scan(native, Recipe(_scan_as_before, (recipe, native.snapshot())), limit is not None)

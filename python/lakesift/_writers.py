@@ -2,28 +2,72 @@
 
 from __future__ import annotations
 
+import inspect
+import itertools
 import sys
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 from lakesift import _core
 from lakesift._arrow import to_batches, to_schema
-from lakesift.errors import Error, StorageError, UnsupportedError
+from lakesift.errors import Error, InvalidArgumentError, StorageError, UnsupportedError
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-BINARY_FORMATS = ("parquet", "orc", "arrow")
+# The first is the default.
+_CODECS = {
+    "parquet": ("zstd", "snappy", "lz4", "gzip", "brotli", "none"),
+    "orc": ("zstd", "snappy", "lz4", "zlib", "none"),
+    "arrow": ("none", "lz4", "zstd"),
+}
 
 # A selective scan gives many small batches, which must not each become a row group.
 _GROUP_ROWS = 1 << 20
 _GROUP_BYTES = 128 << 20
 
+# A row costs a page of each column, and that column's dictionary if the page uses it.
+_LOOKUP_SIZES = {
+    "data_page_size": 8 << 10,
+    "dictionary_pagesize_limit": 16 << 10,
+    "write_batch_size": 128,
+}
+_LOOKUP_PAGE_ROWS = 4096
+_BLOOM_FALSE_POSITIVES = 0.01
 
-def write_binary(stream: _core.BatchStream, format: str, name: str, path: str) -> None:
+
+@dataclass(frozen=True)
+class Style:
+    """How a file is laid out. What is empty takes the default."""
+
+    compression: str = ""
+    layout: str = ""
+    bloom: tuple[str, ...] = ()
+
+    def codec(self, format: str) -> str:
+        codecs = _CODECS[format]
+        if self.compression and self.compression not in codecs:
+            raise InvalidArgumentError(
+                f"the compression of {format} is one of {', '.join(codecs)}, "
+                f"not {self.compression!r}"
+            )
+        return self.compression or codecs[0]
+
+    def check_is_for(self, format: str) -> None:
+        if self.layout not in ("", "lookup"):
+            raise InvalidArgumentError(f"layout must be 'lookup' or None, not {self.layout!r}")
+        if format != "parquet" and (self.layout or self.bloom):
+            raise InvalidArgumentError(f"layout and bloom are for Parquet, not {format}")
+
+
+def write_binary(
+    stream: _core.BatchStream, format: str, name: str, path: str, style: Style
+) -> None:
     """Writes a file that errors call `name`; or, for no path, a stream to standard output."""
     import pyarrow as pa
 
+    style.check_is_for(format)
     schema, batches = to_schema(stream.schema()), to_batches(stream)
     try:
         if not path:
@@ -32,7 +76,7 @@ def write_binary(stream: _core.BatchStream, format: str, name: str, path: str) -
                 _write_arrow_stream(schema, batches, out)
         else:
             {"parquet": _write_parquet, "orc": _write_orc, "arrow": _write_arrow}[format](
-                schema, batches, path
+                schema, batches, path, style
             )
     except (Error, BrokenPipeError):
         raise
@@ -50,26 +94,68 @@ def _write_arrow_stream(schema: pa.Schema, batches: Iterable[pa.RecordBatch], ou
             writer.write_batch(batch)
 
 
-def _write_parquet(schema: pa.Schema, batches: Iterable[pa.RecordBatch], path: str) -> None:
+def _write_parquet(
+    schema: pa.Schema, batches: Iterable[pa.RecordBatch], path: str, style: Style
+) -> None:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    with (
-        pa.OSFile(path, "wb") as out,
-        pq.ParquetWriter(out, schema, compression="zstd", write_page_index=True) as writer,
-    ):
-        for group in _groups(batches):
+    known = inspect.signature(pq.ParquetWriter).parameters
+    options: dict[str, Any] = {"compression": style.codec("parquet"), "write_page_index": True}
+    if style.layout:
+        options |= _LOOKUP_SIZES
+        if "max_rows_per_page" in known:
+            options["max_rows_per_page"] = _LOOKUP_PAGE_ROWS
+    if style.bloom and "bloom_filter_options" not in known:
+        raise UnsupportedError(
+            f"pyarrow {pa.__version__} writes no bloom filters; run pip install -U pyarrow"
+        )
+    leaves = [_leaf_path(schema, name) for name in style.bloom]
+    groups = _groups(batches)
+    # No later row group is much larger than the first.
+    first = list(itertools.islice(groups, 1))
+    if leaves:
+        size = {"ndv": sum(map(len, first[0])) if first else 1, "fpp": _BLOOM_FALSE_POSITIVES}
+        options["bloom_filter_options"] = dict.fromkeys(leaves, size)
+    with pa.OSFile(path, "wb") as out, pq.ParquetWriter(out, schema, **options) as writer:
+        while first:
+            writer.write_table(pa.Table.from_batches(first.pop()))
+        for group in groups:
             writer.write_table(pa.Table.from_batches(group))
 
 
-def _write_orc(schema: pa.Schema, batches: Iterable[pa.RecordBatch], path: str) -> None:
+def _leaf_path(schema: pa.Schema, name: str) -> str:
+    """Of a column or a struct's field that can have a bloom filter. pyarrow ignores any other."""
+    import pyarrow as pa
+
+    fields, kinds = list(schema), {}
+    while fields:
+        field = fields.pop(0)
+        if pa.types.is_struct(field.type):
+            fields += field.flatten()
+        elif not pa.types.is_nested(field.type) and not pa.types.is_boolean(field.type):
+            kinds[field.name] = field.type
+    unquoted = name[1:-1].replace('""', '"') if name.startswith('"') else name
+    similar = [path for path in kinds if path.lower() == unquoted.lower()]
+    for path in (name, unquoted, *(similar if len(similar) == 1 else ())):
+        if path in kinds:
+            return path
+    raise InvalidArgumentError(
+        f"bloom names {name!r}, but the columns that can have a filter are {list(kinds)[:20]}"
+    )
+
+
+def _write_orc(
+    schema: pa.Schema, batches: Iterable[pa.RecordBatch], path: str, style: Style
+) -> None:
     import pyarrow as pa
     import pyarrow.orc
 
     plain = _plain_schema(schema, for_orc=True)
+    codec = style.codec("orc").replace("none", "uncompressed")
     with pa.OSFile(path, "wb") as file:
         out = _NeverFailing(file)
-        with pyarrow.orc.ORCWriter(pa.PythonFile(out, "w"), compression="zstd") as writer:
+        with pyarrow.orc.ORCWriter(pa.PythonFile(out, "w"), compression=codec) as writer:
             writer.write(plain.empty_table())
             for batch in batches:
                 writer.write(pa.table(batch).cast(plain))
@@ -101,12 +187,16 @@ class _NeverFailing:
             raise self._failure
 
 
-def _write_arrow(schema: pa.Schema, batches: Iterable[pa.RecordBatch], path: str) -> None:
+def _write_arrow(
+    schema: pa.Schema, batches: Iterable[pa.RecordBatch], path: str, style: Style
+) -> None:
     import pyarrow as pa
 
     # An Arrow file has one dictionary for a column, where a scan has one for each row group.
     plain = _plain_schema(schema, for_orc=False)
-    with pa.OSFile(path, "wb") as out, pa.ipc.new_file(out, plain) as writer:
+    codec = style.codec("arrow")
+    options = pa.ipc.IpcWriteOptions(compression=None if codec == "none" else codec)
+    with pa.OSFile(path, "wb") as out, pa.ipc.new_file(out, plain, options=options) as writer:
         for batch in batches:
             writer.write_batch(batch if plain == schema else batch.cast(plain))
 

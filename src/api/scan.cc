@@ -4,83 +4,68 @@
 #include <chrono>
 #include <mutex>
 
-#include "api/results.h"
+#include "api/scan_state.h"
 #include "base/text.h"
-#include "codec/compress.h"
 #include "query/explain/explain.h"
 #include "query/explain/explain_trace.h"
 #include "query/plan/choose_files.h"
 #include "query/plan/narrow.h"
 #include "query/plan/open_for_scan.h"
+#include "query/rows/rows.h"
 #include "query/split/split.h"
 #include "query/summary/summary.h"
-#include "sink/text_sinks.h"
 
 namespace lakesift {
 
-struct Scan::State {
-  explicit State(ScanPlan&& planned) : plan(std::make_shared<const ScanPlan>(std::move(planned))) {}
+namespace {
 
-  // The plan of a run that starts now.
-  std::shared_ptr<const ScanPlan> Current() {
-    if (!plan->reads_clock || plan->options.now) return plan;
-    // A table that is listed for each plan is not listed twice for one that runs at once.
-    const ScanPlan& scan = plan->summary ? *plan->summary->scan : *plan;
-    if (!has_run.exchange(true) && scan.outline && CurrentTime().seconds <= plan->now.seconds + 1)
-      return plan;
-    auto again = std::make_shared<const ScanPlan>(AsOfNow(scan));
-    if (!plan->summary) return again;
-    return std::make_shared<const ScanPlan>(Summarized(std::move(again), plan->summary->options));
+// What is drawn from a scan keeps its time.
+ScanPlan Mixed(ScanPlan plan, Mixing mixing) {
+  if (plan.mixing) {
+    Fail(ErrorKind::kUnsupported,
+         "these rows are mixed already; open the scan as a table to sample or shuffle them again");
   }
+  plan.options.now = plan.now;
+  plan.mixing = mixing;
+  return plan;
+}
 
-  // Runs the plan, or a variant of it.
-  std::shared_ptr<Execution> Start(const std::shared_ptr<const ScanPlan>& variant,
-                                   bool is_traced = false) {
-    auto execution = std::make_shared<Execution>(variant, is_traced);
-    const std::lock_guard lock(mutex);
-    last_report = execution->report();
-    return execution;
-  }
+}  // namespace
 
-  void Print(TextFormat format, const TextOutput& output, size_t width) {
-    const Schema& schema = *plan->output.schema;
-    const std::unique_ptr<Sink> sink =
-        format == TextFormat::kTable ? TableSink(schema, width, output)
-        : format == TextFormat::kJsonLines
-            ? JsonLinesSink(schema, output)
-            : CsvSink(schema, format == TextFormat::kSpreadsheetCsv, output);
-    Start(std::make_shared<const ScanPlan>(WithPlainOutput(*Current())))
-        ->Consume([&](BatchSource& batches, lakesift::Run& run) { Drain(batches, run, *sink); });
-  }
+std::shared_ptr<const ScanPlan> Scan::State::Current() {
+  if (!plan->reads_clock || plan->options.now) return plan;
+  // A table that is listed for each plan is not listed twice for one that runs at once.
+  const ScanPlan& scan = plan->summary ? *plan->summary->scan : *plan;
+  if (!has_run.exchange(true) && scan.outline && CurrentTime().seconds <= plan->now.seconds + 1)
+    return plan;
+  auto again = std::make_shared<const ScanPlan>(AsOfNow(scan));
+  if (!plan->summary) return again;
+  return std::make_shared<const ScanPlan>(Summarized(std::move(again), plan->summary->options));
+}
 
-  std::shared_ptr<const RunReport> LastReport() {
-    const std::lock_guard lock(mutex);
-    return last_report;
-  }
+std::shared_ptr<Execution> Scan::State::Start(const std::shared_ptr<const ScanPlan>& variant,
+                                              bool is_traced) {
+  auto execution = std::make_shared<Execution>(variant, is_traced);
+  const std::lock_guard lock(mutex);
+  last_report = execution->report();
+  return execution;
+}
 
-  const std::shared_ptr<const ScanPlan> plan;
-  std::atomic<bool> has_run = false;
-  std::mutex mutex;
-  std::shared_ptr<const RunReport> last_report = std::make_shared<const RunReport>(0);
-};
-
-std::optional<TextFormat> TextFormatOf(std::string_view path) {
-  path = WithoutCompressionSuffix(path);
-  const std::string_view extension = path.substr(std::min(path.rfind('.'), path.size()));
-  if (EqualsIgnoringCase(extension, ".csv")) return TextFormat::kCsv;
-  if (EqualsIgnoringCase(extension, ".jsonl") || EqualsIgnoringCase(extension, ".ndjson"))
-    return TextFormat::kJsonLines;
-  return std::nullopt;
+std::shared_ptr<const RunReport> Scan::State::LastReport() {
+  const std::lock_guard lock(mutex);
+  return last_report;
 }
 
 Scan::Scan(ScanPlan&& plan) : state_(std::make_shared<State>(std::move(plan))) {}
 
 Scan Scan::Open(const std::vector<std::string>& sources, const OpenOptions& open,
                 const ScanOptions& options) {
-  return Scan(OpenForScan(sources, open, options));
+  return Scan(OpenForScan(sources, open, WithOffsetInLimit(options)));
 }
 
 const Schema& Scan::schema() const { return *state_->plan->output.schema; }
+
+std::optional<int64_t> Scan::snapshot() const { return state_->plan->table->source().snapshot(); }
 
 bool Scan::is_repeatable() const { return state_->plan->table->listing().is_repeatable; }
 
@@ -94,7 +79,7 @@ std::vector<SortColumn> Scan::order() const {
       if (key.term ? term == key.term : term->kind == Term::Kind::kColumn && term->slot == key.slot)
         position = i - 1;
     }
-    const bool is_stored = !key.term && !plan.summary;
+    const bool is_stored = !key.term && !plan.summary && plan.columns[key.slot].within.empty();
     order.push_back(
         {is_stored ? NameAsEntry(*ColumnSyntax(plan.table->fields(), plan.columns[key.slot].path))
                    : ToTypedString(*key.syntax),
@@ -120,6 +105,25 @@ Scan Scan::Summarize(const SummaryOptions& options) const {
   return Scan(Summarized(state_->plan, options));
 }
 
+Scan Scan::Sample(uint64_t rows, uint64_t seed) const {
+  // Positions are kept outside the memory limit, and beyond this many are no quicker than a scan.
+  constexpr uint64_t kMostPositions = 1 << 20;
+  const std::shared_ptr<const ScanPlan> current = state_->Current();
+  ScanPlan plan = Mixed(*current, {seed, rows});
+  const ScanOptions& options = plan.options;
+  if (!current->is_plain_query() || options.where.filter.index() != 0 || !plan.order.empty() ||
+      options.limit || options.offset > 0 || plan.table->columns().has_text || !is_repeatable() ||
+      plan.table->source().delegate() != nullptr || plan.table->listing().merged_as ||
+      rows > kMostPositions)
+    return Scan(std::move(plan));
+  const uint64_t total = Count();
+  plan.mixing.reset();
+  plan.chosen_rows = RandomPositions(std::min(rows, total), total, seed);
+  return Scan(std::move(plan));
+}
+
+Scan Scan::Shuffle(uint64_t seed) const { return Scan(Mixed(*state_->Current(), {seed})); }
+
 BatchStream Scan::Run() const {
   return {state_->plan->output.schema, state_->Start(state_->Current())};
 }
@@ -130,6 +134,9 @@ Rows Scan::Collect() const {
 
 uint64_t Scan::Count() const {
   ScanPlan plan = ForCounting(*state_->Current());
+  const uint64_t offset = std::exchange(plan.options.offset, 0);
+  const uint64_t most =
+      std::exchange(plan.mixing, {}).value_or(Mixing()).sample.value_or(UINT64_MAX);
   uint64_t rows = 0;
   if (!plan.summary) {
     plan.files = OfferProvenFiles(plan, [&](uint32_t /*file*/, uint64_t own) {
@@ -143,37 +150,7 @@ uint64_t Scan::Count() const {
   }
   const auto execution = state_->Start(std::make_shared<const ScanPlan>(std::move(plan)));
   while (const std::optional<RowBatch> batch = execution->Next()) rows += batch->rows;
-  return rows;
-}
-
-void Scan::Print(TextFormat format, const std::function<void(std::string_view)>& sink,
-                 size_t width) const {
-  state_->Print(format, TextOutput(sink), width);
-}
-
-void Scan::Write(const std::string& path, std::optional<TextFormat> format) const {
-  if (!format) format = TextFormatOf(path);
-  if (!format) {
-    Fail(ErrorKind::kInvalidArgument,
-         "{}: the name must end in .csv or .jsonl; the Python package also writes .parquet, .orc "
-         "and .arrow",
-         path);
-  }
-  const Compressor compress = CompressorFor(path);
-  WriteWith(path, [&](const std::string& file) {
-    WriteText(file, path,
-              [&](const TextSink& sink) { state_->Print(*format, TextOutput(sink, compress), 0); });
-  });
-}
-
-void Scan::WriteWith(const std::string& path,
-                     const std::function<void(const std::string&)>& write) const {
-  const Listing& listing = state_->plan->table->listing();
-  std::vector<std::string> inputs = listing.other_inputs;
-  // A Source's name is no path.
-  if (state_->plan->table->source().delegate() == nullptr)
-    inputs.insert(inputs.end(), listing.files.begin(), listing.files.end());
-  ReplaceFile(path, inputs, write);
+  return std::min(rows - std::min(rows, offset), most);
 }
 
 std::string Scan::Explain(bool analyze) const {

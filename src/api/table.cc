@@ -21,24 +21,6 @@ Rows FetchByIdentity(std::shared_ptr<const OpenTable> table, std::vector<RowId> 
   return Scan(std::move(plan)).Collect();
 }
 
-// Of a file that is read forward.
-std::string DescribeForward(const TableFile& file) {
-  const bool is_compressed = file.text() != nullptr && file.text()->is_compressed;
-  const Statistics size = file.statistics();
-  TextTable summary("ll");
-  for (const auto& [name, value] : file.forward->Describe()) summary.AddRow({name, value});
-  if (file.version.size > 0)
-    summary.AddRow(
-        {"size", FormatBytes(file.version.size) + (is_compressed ? ", compressed" : "")});
-  if (size.rows) summary.AddRow({"rows", (size.exact ? "" : "about ") + FormatCount(*size.rows)});
-  TextTable columns("ll");
-  columns.AddRow({"column", "type"});
-  columns.AddRule();
-  for (const Field& field : file.schema().fields)
-    columns.AddRow({field.name, field.type.ToString()});
-  return summary.Flush() + "\n" + columns.Flush();
-}
-
 }  // namespace
 
 Table Table::Open(const std::vector<std::string>& sources, const OpenOptions& options) {
@@ -67,6 +49,8 @@ Table Table::WithSchema(Schema schema) const {
 }
 
 Statistics Table::statistics() const { return table_->Whole()->statistics(); }
+
+std::optional<int64_t> Table::snapshot() const { return table_->source().snapshot(); }
 
 bool Table::is_repeatable() const { return table_->listing().is_repeatable; }
 
@@ -111,12 +95,13 @@ Rows Table::History() const {
 }
 
 lakesift::Scan Table::Scan(const ScanOptions& options) const {
-  return lakesift::Scan(PlanScan(table_, options));
+  return lakesift::Scan(PlanScan(table_, WithOffsetInLimit(options)));
 }
 
 void Table::Preload(ScanOptions options) const {
   options.order_by.clear();
   options.limit.reset();
+  options.offset = 0;
   lakesift::Preload(MakePlan(table_->Whole(), std::move(options)));
 }
 
@@ -149,22 +134,6 @@ Rows Table::Extract(std::span<const uint64_t> files, std::span<const uint64_t> r
   for (size_t i = 0; i < rows.size(); ++i)
     ids.push_back({static_cast<uint32_t>(std::min<uint64_t>(files[i], UINT32_MAX)), rows[i]});
   return FetchByIdentity(table_, std::move(ids), options);
-}
-
-std::string Inspect(const std::string& path, const OpenOptions& options) {
-  const auto whole =
-      std::make_shared<const OpenTable>(OpenSource({path}, options), options)->Whole();
-  const OpenTable& table = *whole;
-  if (std::optional<std::string> text = table.source().Describe()) return std::move(*text);
-  if (table.parts().size() > 1) {
-    Fail(ErrorKind::kInvalidArgument, "{} names {}; inspect one of them, such as {}", path,
-         Plural(table.parts().size(), "file"), table.parts()[0].path);
-  }
-  Counters uncounted;
-  const TableFile file = table.Open(0, uncounted);
-  if (file.forward) return DescribeForward(file);
-  return WithPlace([&] { return file.path; },
-                   [&] { return Drive(file.reader->Describe(), *file.connect(), uncounted); });
 }
 
 std::string_view Version() { return LAKESIFT_VERSION; }

@@ -1,4 +1,5 @@
 #include "cli/arguments.h"
+#include "cli/completion.h"
 
 #include <CLI/CLI.hpp>
 #include <charconv>
@@ -18,6 +19,23 @@ constexpr const char* kExamples = R"help(Examples:
   lakesift summarize logs/ "avg(latency_ms), max(ts)" --by "hour(ts) AS h"
 
 Exit status: 0 on success, 1 for bad data or I/O, 2 for bad usage.)help";
+
+// By command.
+constexpr std::pair<std::string_view, const char*> kOwnExamples[] = {
+    {"scan", R"help(
+  lakesift scan logs/ -w "status >= 500" -c "ts, url, bytes / 1024 AS kb" -s "ts DESC" -n 10
+  lakesift scan logs/ -w 'id IN $ids' --param ids=@ids.txt -f record
+  lakesift scan logs/ --sample 1000 --seed 7 -o sample.csv.gz
+  lakesift scan logs.csv -o s3://lake/logs --partition-by country --layout lookup --bloom id)help"},
+    {"take", "\n  lakesift take logs/ 7 1000-1009 -c ts,url"},
+    {"count", "\n  lakesift count logs/ -w \"ts > now() - INTERVAL 1 HOUR\" --by status"},
+    {"summarize", "\n  lakesift summarize logs/ \"avg(latency_ms), max(ts)\" --by country"},
+    {"schema", "\n  lakesift schema export.csv"},
+    {"inspect", "\n  lakesift inspect logs/"},
+    {"history", "\n  lakesift history warehouse/events"},
+    {"explain", "\n  lakesift explain logs/ -w \"status >= 500\" --analyze"},
+    {"completion",
+     "\n  eval \"$(lakesift completion bash)\"\n  lakesift completion fish | source"}};
 
 uint64_t ParseCount(const std::string& text, std::string_view name) {
   uint64_t count = 0;
@@ -89,6 +107,7 @@ class Parser {
 
     CLI::App& scan = Add(Command::kScan, "scan", "Print or save the rows that match a filter");
     AddScanOptions(scan);
+    AddSampleOptions(scan);
     AddOutputOptions(scan);
 
     CLI::App& take = Add(Command::kTake, "take", "Print or save rows by their number, from 0");
@@ -99,6 +118,7 @@ class Parser {
         ->description("Row numbers and ranges in any order, such as 7 1,2 10-12")
         ->each([this](const std::string& list) { AddRows(list, arguments_.positions); });
     AddColumnsOption(take);
+    AddCorruptOptions(take);
     AddResourceOptions(take);
     AddOutputOptions(take);
 
@@ -120,12 +140,19 @@ class Parser {
     AddOutputOptions(summarize);
 
     Add(Command::kSchema, "schema", "List the columns and their types, and what was guessed");
-    Add(Command::kInspect, "inspect", "Show how a file or a table is laid out");
+    Add(Command::kInspect, "inspect", "Show how a file, a folder or a table is laid out");
     AddOutputOptions(Add(Command::kHistory, "history", "List the snapshots of a table"));
 
     CLI::App& explain = Add(Command::kExplain, "explain", "Show what a scan would do");
     AddScanOptions(explain);
     explain.add_flag("--analyze", arguments_.analyze, "Run it, and show what it read and skipped");
+
+    app_.add_subcommand("completion", "Print what completes these commands in a shell")
+        ->add_option("SHELL", shell_)
+        ->required()
+        ->check(CLI::IsMember({"bash", "zsh", "fish"}));
+    for (const auto& [name, examples] : kOwnExamples)
+      app_.get_subcommand(std::string(name))->footer(std::string("Examples:") + examples);
   }
 
   std::variant<Arguments, int> Parse(std::vector<std::string> words) {
@@ -133,6 +160,10 @@ class Parser {
     std::reverse(words.begin(), words.end());
     try {
       app_.parse(words);
+      if (!shell_.empty()) {
+        std::cout << CompletionScript(shell_, Commands()) << std::flush;
+        return 0;
+      }
       if (arguments_.output_path == "-") arguments_.output_path.clear();
       if (!cache_.directory.empty()) arguments_.open.cache.emplace(cache_);
       return std::move(arguments_);
@@ -144,7 +175,7 @@ class Parser {
       Fail(ErrorKind::kInvalidArgument, "{}\nRun 'lakesift {}--help' for more.",
            has_command ? error.what()
                        : "the command must be scan, take, count, summarize, schema, inspect, "
-                         "history or explain",
+                         "history, explain or completion",
            has_command ? app_.get_subcommands()[0]->get_name() + " " : "");
     }
   }
@@ -153,6 +184,25 @@ class Parser {
   using Setter = std::function<void(const std::string&)>;
 
   static constexpr const char* kTableGroup = "Iceberg, Delta and Paimon";
+
+  std::vector<CompletedCommand> Commands() const {
+    std::vector<CompletedCommand> commands;
+    for (const CLI::App* app : app_.get_subcommands(nullptr)) {
+      std::vector<CompletedFlag>& flags =
+          commands.emplace_back(CompletedCommand{app->get_name(), {}}).flags;
+      for (const CLI::Option* option : app->get_options()) {
+        if (!option->nonpositional()) continue;
+        CompletedFlag& flag = flags.emplace_back();
+        for (const std::string& name : option->get_snames()) flag.names.push_back("-" + name);
+        for (const std::string& name : option->get_lnames()) flag.names.push_back("--" + name);
+        // Choices are shown as a|b, or as {a,b}.
+        const std::string shown = option->get_type_name();
+        if (shown.find_first_of("|{") == std::string::npos) continue;
+        for (const char c : shown) flag.choices += IsNameCharacter(c) || c == '-' ? c : ' ';
+      }
+    }
+    return commands;
+  }
 
   static std::pair<std::string, std::string> SplitSetting(const std::string& setting,
                                                           const char* flag) {
@@ -168,14 +218,14 @@ class Parser {
 
   CLI::App& Add(Command command, const char* name, const char* help) {
     CLI::App& app = *app_.add_subcommand(name, help);
-    app.footer("");
+
     app.callback([this, command] { arguments_.command = command; });
     const bool is_file = command == Command::kInspect || command == Command::kHistory;
     CLI::Option* sources =
         AddOption(app, command == Command::kInspect ? "FILE" : "SOURCE", "",
                   command == Command::kHistory ? "An Iceberg, Delta or Paimon table"
                   : is_file
-                      ? "A file, or an Iceberg, Delta or Paimon table"
+                      ? "A file, a folder, or an Iceberg, Delta or Paimon table"
                       : "A file, a folder, a quoted glob, a table, a URL, or - for standard input",
                   [this](const std::string& source) { arguments_.sources.push_back(source); })
             ->required();
@@ -253,12 +303,27 @@ class Parser {
 
   void AddFilterOptions(CLI::App& app) {
     AddOption(app, "-w,--where", "FILTER", "A SQL condition; several must all hold",
-              [this](const std::string& text) {
-                const Expr condition = Expr::Parse(text);
-                where_ = where_ ? *where_ && condition : condition;
-                arguments_.scan.where = *where_;
+              [this](const std::string& text) { arguments_.filters.push_back(text); })
+        ->take_all();
+    AddOption(app, "--param", "NAME=VALUE",
+              "For $NAME. @FILE gives a list: its lines, or its one column",
+              [this](const std::string& setting) {
+                const auto [name, value] = SplitSetting(setting, "--param");
+                arguments_.params[name] = value;
               })
         ->take_all();
+    AddCorruptOptions(app);
+    AddOption(app, "--pruning", "LAYERS",
+              "none, or some of statistics,bloom,dictionary,pages (default: all)",
+              [this](const std::string& list) {
+                std::vector<std::string> layers;
+                if (list != "none") AddItems(list, layers);
+                arguments_.scan.pruning = Pruning::Only(layers);
+              })
+        ->group("Resources");
+  }
+
+  void AddCorruptOptions(CLI::App& app) {
     CLI::Option* on_corrupt =
         AddOption(app, "--on-corrupt", "raise|skip",
                   "What a corrupt CSV or JSON record does (default: raise)",
@@ -278,14 +343,6 @@ class Parser {
             Fail(ErrorKind::kInvalidArgument,
                  "--rejects skips corrupt records, so it cannot go with --on-corrupt raise");
         });
-    AddOption(app, "--pruning", "LAYERS",
-              "none, or some of statistics,bloom,dictionary,pages (default: all)",
-              [this](const std::string& list) {
-                std::vector<std::string> layers;
-                if (list != "none") AddItems(list, layers);
-                arguments_.scan.pruning = Pruning::Only(layers);
-              })
-        ->group("Resources");
   }
 
   void AddGroupOptions(CLI::App& app, const char* help) {
@@ -320,34 +377,74 @@ class Parser {
     AddOption(app, "-n,--limit", "N", "The most rows", [this](const std::string& text) {
       arguments_.scan.limit = ParseCount(text, "--limit");
     });
+    AddOption(app, "--offset", "N", "Leave out the first rows", [this](const std::string& text) {
+      arguments_.scan.offset = ParseCount(text, "--offset");
+    });
     AddResourceOptions(app);
   }
 
+  void AddSampleOptions(CLI::App& app) {
+    CLI::Option* const sample =
+        AddOption(
+            app, "--sample", "N", "So many of the rows, drawn uniformly",
+            [this](const std::string& text) { arguments_.sample = ParseCount(text, "--sample"); })
+            ->excludes("--sort");
+    AddOption(app, "--seed", "N", "Draw the same sample again", [this](const std::string& text) {
+      arguments_.seed = ParseCount(text, "--seed");
+    })->needs(sample);
+  }
+
   void AddOutputOptions(CLI::App& app) {
-    app.add_option("-o,--output", arguments_.output_path,
-                   "A file, whose extension gives its format, or - for standard output")
+    app.add_option(
+           "-o,--output", arguments_.output_path,
+           "A file here or in S3, whose extension gives its format, or - for standard output")
         ->type_name("FILE")
         ->group("Output");
-    app.add_option("-f,--format", arguments_.output_format,
+    app.add_option("-f,--format", arguments_.output.format,
                    "Default: table on a terminal, else csv")
         ->type_name("")
-        ->check(CLI::IsMember({"table", "csv", "jsonl", "arrow", "parquet", "orc"}))
+        ->check(CLI::IsMember({"table", "record", "csv", "tsv", "json", "jsonl", "markdown",
+                               "arrow", "parquet", "orc"}))
         ->group("Output");
-    app.add_flag("--spreadsheet-safe", arguments_.spreadsheet_safe,
+    app.add_flag_callback(
+           "--no-output-header", [this] { arguments_.output.header = false; },
+           "In CSV and TSV, leave out the line of names")
+        ->group("Output");
+    AddOption(app, "--partition-by", "A,B",
+              "Make -o a folder, with a folder for each of their values",
+              [this](const std::string& list) { AddItems(list, arguments_.output.partition_by); })
+        ->take_all()
+        ->needs("--output")
+        ->group("Output");
+    app.add_option("--compression", arguments_.binary.compression,
+                   "Such as gzip or none (default: by the name; zstd in Parquet and ORC)")
+        ->type_name("CODEC")
+        ->needs("--output")
+        ->group("Output");
+    app.add_option("--layout", arguments_.binary.layout, "Parquet in small pages, for look-ups")
+        ->type_name("")
+        ->check(CLI::IsMember({"lookup"}))
+        ->group("Output");
+    AddOption(app, "--bloom", "A,B", "Columns that get a bloom filter in Parquet",
+              [this](const std::string& list) { AddItems(list, arguments_.binary.bloom); })
+        ->take_all()
+        ->group("Output");
+    app.add_flag("--spreadsheet-safe", arguments_.output.spreadsheet_safe,
                  "In CSV, put ' before text that starts like a formula")
         ->group("Output");
   }
 
   CLI::App app_{"Returns the few rows you want from large data files.", "lakesift"};
   Arguments arguments_;
-  std::optional<Expr> where_;
+  std::string shell_;
   CacheOptions cache_{.size = 0};  // One query has no use for memory.
 };
 
 }  // namespace
 
 std::vector<std::string> FlagsMentionedIn(std::string_view message) {
-  std::vector<std::string> names = {"on_corrupt", "memory_limit"};
+  std::vector<std::string> names = {"on_corrupt", "memory_limit", "spreadsheet_safe",
+                                    "partition_by"};
   for (const NamedOption& option : NamedOptions()) names.emplace_back(option.name);
   // Later lines quote the user's own text, and a list of choices names their columns.
   std::string line(message.substr(0, message.find('\n')));

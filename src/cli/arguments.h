@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include "lakesift/options.h"
+#include "cli/cli.h"
+#include "lakesift/scan.h"
 
 namespace lakesift::cli {
 
@@ -30,10 +32,14 @@ struct Arguments {
   ScanOptions scan;
   SummaryOptions summary;
   std::vector<uint64_t> positions;
-  std::string output_path;    // Empty for standard output.
-  std::string output_format;  // Empty to choose by where the output goes.
+  std::vector<std::string> filters;
+  std::map<std::string, std::string> params;  // As they were written.
+  std::optional<uint64_t> sample;
+  std::optional<uint64_t> seed;
+  std::string output_path;  // Empty for standard output.
+  SaveOptions output;       // Without a format, that is chosen by where the output goes.
+  BinaryStyle binary;
   std::string rejects_path;
-  bool spreadsheet_safe = false;
   bool analyze = false;
 };
 

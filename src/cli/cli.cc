@@ -2,12 +2,14 @@
 
 #include <filesystem>
 #include <map>
+#include <random>
 
 #include "base/fail.h"
 #include "base/terminal_text.h"
 #include "base/text.h"
 #include "cli/arguments.h"
 #include "cli/console.h"
+#include "cli/params.h"
 #include "cli/rejects.h"
 #include "column/unreadable.h"
 #include "io/output_file.h"
@@ -16,62 +18,80 @@
 namespace lakesift::cli {
 namespace {
 
-const std::map<std::string, TextFormat>& TextFormats() {
-  static const std::map<std::string, TextFormat> kFormats = {
-      {"table", TextFormat::kTable}, {"csv", TextFormat::kCsv}, {"jsonl", TextFormat::kJsonLines}};
-  return kFormats;
+constexpr uint64_t kGlanceRows = 40;
+
+std::optional<TextFormat> TextFormatNamed(const std::string& name) {
+  if (name == "table") return TextFormat::kTable;
+  if (name == "record") return TextFormat::kRecord;
+  return name == "markdown" ? TextFormat::kMarkdown : TextFormatOf("." + name);
 }
 
-std::string OutputFormat(const Arguments& arguments, const Console& console) {
-  if (!arguments.output_format.empty()) return arguments.output_format;
-  if (arguments.output_path.empty()) return console.is_terminal() ? "table" : "csv";
-  if (const auto text = TextFormatOf(arguments.output_path))
-    return text == TextFormat::kCsv ? "csv" : "jsonl";
-  const std::string extension = std::filesystem::path(arguments.output_path).extension();
-  if (extension == ".parquet" || extension == ".orc" || extension == ".arrow")
-    return extension.substr(1);
-  Fail(
-      ErrorKind::kInvalidArgument,
-      "{}: the name must end in .csv, .jsonl, .parquet, .orc or .arrow, or -f must give the format",
-      arguments.output_path);
+// Of standard output.
+std::string PrintedFormat(const Arguments& arguments, const Console& console) {
+  if (!arguments.output.format.empty()) return arguments.output.format;
+  return console.is_terminal() ? "table" : "csv";
+}
+
+// Whether a person is looking, and has not said at how many rows.
+bool IsGlance(const Arguments& arguments, const Console& console) {
+  const std::string format = PrintedFormat(arguments, console);
+  return arguments.command == Command::kScan && console.is_terminal() &&
+         arguments.output_path.empty() && arguments.rejects_path.empty() && !arguments.scan.limit &&
+         !arguments.sample && (format == "table" || format == "record");
+}
+
+void CheckHasNoParquetFlags(const BinaryStyle& style) {
+  if (!style.layout.empty() || !style.bloom.empty())
+    Fail(ErrorKind::kInvalidArgument, "--layout and --bloom are for Parquet output");
+}
+
+void Save(const Scan& scan, const Arguments& arguments, const BinaryWriter& write_binary) {
+  const std::string& path = arguments.output_path;
+  SaveOptions options = arguments.output;
+  options.compression = arguments.binary.compression;
+  if (options.format.empty() ? TextFormatOf(path) : TextFormatNamed(options.format)) {
+    CheckHasNoParquetFlags(arguments.binary);
+  } else if (!options.format.empty() && IsTerminal(path)) {
+    Fail(ErrorKind::kInvalidArgument, "{}: {} output is not for a terminal", path, options.format);
+  }
+  if (write_binary) {
+    options.write_binary = [&](const BatchStream& batches, const std::string& format,
+                               const std::string& file, const std::string& name) {
+      write_binary(batches, format, file, name, arguments.binary);
+    };
+  }
+  const DeferredSignals signals;
+  scan.Save(path, options);
 }
 
 void Emit(const Scan& scan, const Arguments& arguments, Console& console,
           const BinaryWriter& write_binary) {
-  const std::string format = OutputFormat(arguments, console);
-  const std::string& path = arguments.output_path;
-  const bool is_text = TextFormats().contains(format);
-  if (arguments.spreadsheet_safe && format != "csv" && format != "table")
+  if (!arguments.output_path.empty()) return Save(scan, arguments, write_binary);
+  const std::string format = PrintedFormat(arguments, console);
+  const SaveOptions& options = arguments.output;
+  if (options.spreadsheet_safe && format != "csv" && format != "table")
     Fail(ErrorKind::kInvalidArgument, "--spreadsheet-safe is for CSV output, not {}", format);
-  const TextFormat text = arguments.spreadsheet_safe && format == "csv"
-                              ? TextFormat::kSpreadsheetCsv
-                          : is_text ? TextFormats().at(format)
-                                    : TextFormat::kCsv;
-  if (!is_text && !write_binary) {
-    Fail(ErrorKind::kInvalidArgument,
-         "writing {} needs the lakesift command of the Python package; this one writes csv and "
-         "jsonl",
-         format);
-  }
-  if (!path.empty()) {
-    if (!is_text && IsTerminal(path))
-      Fail(ErrorKind::kInvalidArgument, "{}: {} output is not for a terminal", path, format);
-    const DeferredSignals signals;
-    if (is_text) return scan.Write(path, text);
-    return scan.WriteWith(
-        path, [&](const std::string& file) { write_binary(scan.Run(), format, file, path); });
-  }
+  if (!options.header && format != "csv" && format != "tsv" && format != "table")
+    Fail(ErrorKind::kInvalidArgument, "--no-output-header is for CSV and TSV, not {}", format);
   // The shell may have pointed it at an input, which this refuses.
   if (std::error_code ignored; std::filesystem::is_regular_file("/dev/stdout", ignored))
     scan.WriteWith("/dev/stdout", [](const std::string&) {});
-  if (is_text)
+  if (const std::optional<TextFormat> text = TextFormatNamed(format)) {
+    CheckHasNoParquetFlags(arguments.binary);
     return scan.Print(
-        text, [&](std::string_view piece) { console.Print(piece); }, console.width());
+        options.spreadsheet_safe && format == "csv" ? TextFormat::kSpreadsheetCsv : *text,
+        [&](std::string_view piece) { console.Print(piece); }, console.width(), options.header);
+  }
+  if (!write_binary) {
+    Fail(ErrorKind::kInvalidArgument,
+         "writing {} needs the lakesift command of the Python package; this one writes only text",
+         format);
+  }
   if (format != "arrow" || console.is_terminal()) {
     Fail(ErrorKind::kInvalidArgument, "{} output needs -o FILE{}", format,
          format == "arrow" ? " or a pipe" : "");
   }
-  write_binary(scan.Run(), format, "", "standard output");
+  write_binary(scan.Run(), format, "", "standard output", arguments.binary);
 }
 
 std::string TypeText(const Field& field) {
@@ -94,7 +114,7 @@ std::string SchemaText(const Table& table) {
 // Whether the answer is one number on a line.
 bool IsBareCount(const Arguments& arguments) {
   return arguments.command == Command::kCount && arguments.summary.by.empty() &&
-         arguments.output_path.empty() && arguments.output_format.empty();
+         arguments.output_path.empty() && arguments.output.format.empty();
 }
 
 SummaryOptions SummaryOf(const Arguments& arguments) {
@@ -121,13 +141,18 @@ Scan MakeScan(const Arguments& arguments) {
   }
   if (Summarizes(arguments))
     return Scan::Open(arguments.sources, arguments.open, options).Summarize(SummaryOf(arguments));
-  if (arguments.command != Command::kTake)
-    return Scan::Open(arguments.sources, arguments.open, options);
+  if (arguments.command != Command::kTake) {
+    const Scan scan = Scan::Open(arguments.sources, arguments.open, options);
+    return arguments.sample
+               ? scan.Sample(*arguments.sample, arguments.seed.value_or(std::random_device()()))
+               : scan;
+  }
   return Table::Open(arguments.sources, arguments.open)
       .ScanRows(arguments.positions, {.columns = options.columns,
                                       .threads = options.threads,
                                       .memory_limit = options.memory_limit,
-                                      .on_progress = options.on_progress});
+                                      .on_progress = options.on_progress,
+                                      .on_corrupt = options.on_corrupt});
 }
 
 void Run(const Scan& scan, const Arguments& arguments, Console& console,
@@ -156,8 +181,16 @@ void Execute(Arguments arguments, Console& console, const BinaryWriter& write_bi
       Resolved(rejects_path) == Resolved(arguments.output_path)) {
     Fail(ErrorKind::kInvalidArgument, "--rejects and -o name the same file");
   }
-  Rejects rejects(rejects_path, arguments.spreadsheet_safe);
+  Rejects rejects(rejects_path, arguments.output.spreadsheet_safe);
   ScanOptions& options = arguments.scan;
+  options.params = ReadParams(arguments.params, arguments.open.storage);
+  if (Summarizes(arguments)) arguments.summary.params = options.params;
+  std::vector<Expr> filters;
+  for (const std::string& text : arguments.filters)
+    filters.push_back(Expr::Parse(text, options.params));
+  if (!filters.empty()) options.where = filters.size() == 1 ? filters[0] : And(filters);
+  const bool is_glance = IsGlance(arguments, console);
+  if (is_glance) options.limit = kGlanceRows;
   if (!rejects_path.empty()) options.on_corrupt = rejects.Treatment();
   options.on_progress = [&console](const Progress& progress) {
     console.ShowProgress(progress);
@@ -175,6 +208,11 @@ void Execute(Arguments arguments, Console& console, const BinaryWriter& write_bi
     if (const uint64_t count = scan.metrics().corrupt_records)
       console.Complain(fmt::format("warning: skipped {}; see {}", Plural(count, "corrupt record"),
                                    rejects_path));
+  }
+  if (is_glance && scan.metrics().rows == kGlanceRows) {
+    console.Complain(
+        fmt::format("these are the first {} rows; -n N shows more, and -o FILE or a pipe takes all",
+                    kGlanceRows));
   }
   for (const std::string& warning : scan.warnings()) console.Complain("warning: " + warning);
 }

@@ -153,6 +153,7 @@ constexpr CodecEntry kCodecs[] = {
     {"lz4 (Hadoop)", Lz4Hadoop},
     {"deflate", Deflate},
     {"LZO", LzoDecompress},
+    {"lz4", Lz4Frame},
     {"bzip2", nullptr},
     {"xz", nullptr},
 };

@@ -18,7 +18,8 @@ enum class Codec : uint8_t {
   kLz4Hadoop,  // Hadoop's framing; or, from writers that misread the name, a raw block or a frame.
   kDeflate,    // With no header or checksum.
   kLzo,        // One raw LZO1X block.
-  kBzip2,      // This and the next are only for DecompressUnsized.
+  kLz4Frame,
+  kBzip2,  // This and the next are only for DecompressUnsized.
   kXz,
 };
 

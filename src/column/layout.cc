@@ -4,6 +4,7 @@
 #include "column/calendar.h"
 #include "column/coding.h"
 #include "column/gather.h"
+#include "column/interval.h"
 #include "column/scalar.h"
 #include "column/text/utf8.h"
 #include "column/type_traits.h"
@@ -205,6 +206,7 @@ Column Convert(const Column& column, const DataType& type) {
   if (type.id == TypeId::kStringView || type.id == TypeId::kBinaryView)
     return ToViews(column, type);
   if (type.id == TypeId::kStruct) return ConvertStruct(column, type);
+  if (type.id == TypeId::kInterval) return PackedIntervals(column);
   if (type.id == TypeId::kSparseUnion) return ConvertUnion(column, type);
   if (FamilyOf(type) == Family::kList) return ConvertList(column, type);
   Column out = IsDecimal(type.id) ? CheckedDecimals(column) : Decoded(column);

@@ -1,4 +1,5 @@
 #include "column/type_traits.h"
+#include "column/annotations.h"
 
 #include <fmt/core.h>
 
@@ -47,8 +48,9 @@ constexpr TypeTraits kTraits[] = {
     {"struct", "+s", Family::kStruct, 0},
     {"dictionary", "", Family::kNull, 0},
     {"sparse_union", "+us:", Family::kUnion, 0},
+    {"month_day_nano_interval", "tin", Family::kStruct, 16},
 };
-static_assert(std::size(kTraits) == static_cast<size_t>(TypeId::kSparseUnion) + 1);
+static_assert(std::size(kTraits) == static_cast<size_t>(TypeId::kInterval) + 1);
 
 std::string FieldToString(const Field& field) {
   return fmt::format("{}: {}{}", field.name, field.type.ToString(),
@@ -102,6 +104,7 @@ DataType PlainType(const DataType& type) {
   if (type.id == TypeId::kDictionary) return PlainType(type.children[0].type);
   if (IsString(type.id)) return {TypeId::kString};
   if (IsBinary(type.id)) return {TypeId::kBinary};
+  if (type.id == TypeId::kInterval) return PlainInterval();
   DataType plain = IsList(type.id) ? ListType(type.children[0]) : type;
   for (Field& child : plain.children) child.type = PlainType(child.type);
   return plain;
@@ -129,6 +132,8 @@ std::string DataType::ToString() const {
   static constexpr const char* kUnits[] = {"s", "ms", "us", "ns"};
   const std::string_view name = TraitsOf(id).name;
   if (IsDecimal(id)) return fmt::format("{}({}, {})", name, precision, scale);
+  if (id == TypeId::kInterval || IsPlainInterval(*this))
+    return std::string(TraitsOf(TypeId::kInterval).name);
   switch (id) {
     case TypeId::kTime32:
     case TypeId::kTime64:

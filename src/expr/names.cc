@@ -1,4 +1,5 @@
 #include "expr/names.h"
+#include "column/annotations.h"
 
 #include <algorithm>
 
@@ -108,6 +109,35 @@ size_t ColumnSlots::Add(std::span<const std::string> name_parts) {
     path.push_back(*child);
   }
   return Add(std::move(path));
+}
+
+size_t ColumnSlots::AddWithin(const FieldPath& variant, VariantPath within, DataType type,
+                              bool rounds) {
+  std::string name;
+  for (FieldPath above = variant; !above.empty(); above.pop_back())
+    name.insert(0, (above.size() > 1 ? "." : "") + AsPart(FieldAt(fields_, above).name));
+  for (const VariantStep& step : within) {
+    const auto* key = std::get_if<std::string>(&step);
+    name += key != nullptr ? "." + AsPart(*key) : fmt::format("[{}]", std::get<int64_t>(step));
+  }
+  const auto [slot, is_new] = slots_within_.try_emplace(
+      fmt::format("{} {} {}", name, type.ToString(), rounds), columns_.size());
+  if (is_new) columns_.push_back({variant, {name, std::move(type)}, std::move(within), rounds});
+  return slot->second;
+}
+
+std::optional<FieldPath> ColumnSlots::FindVariant(std::span<const std::string> name_parts) {
+  FieldPath path;
+  std::span<const Field> siblings = fields_;
+  for (const std::string& name : name_parts) {
+    const std::optional<size_t> match = FindAmong(siblings, name);
+    if (!match) break;
+    path.push_back(*match);
+    if (IsVariant(siblings[*match])) return path;
+    if (siblings[*match].type.id != TypeId::kStruct) break;
+    siblings = siblings[*match].type.children;
+  }
+  return std::nullopt;
 }
 
 size_t ColumnSlots::AddByText(std::string_view name) {

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "column/variant_path.h"
 #include "expr/field_matcher.h"
 
 namespace lakesift {
@@ -20,6 +21,9 @@ struct ColumnRef {
   FieldPath path;
   // Named by the whole path, joined with dots; nullable if any field on the path is.
   Field field;
+  // Unless it is empty, `path` is that of a Variant, and `field` is this part of it.
+  VariantPath within{};
+  bool rounds = false;  // Whether that part takes the field's type as CAST would give it.
 };
 
 // The columns that a scan uses. Everything else refers to one by its position here, its *slot*.
@@ -40,6 +44,10 @@ class ColumnSlots {
   size_t Add(std::span<const std::string> name_parts);
   // A column's own name, or else a dotted name whose parts may be in double quotes.
   size_t AddByText(std::string_view name);
+  size_t AddWithin(const FieldPath& variant, VariantPath within, DataType type, bool rounds);
+
+  // The Variant that the first of the parts name, if they name one. Its path has a step for each.
+  std::optional<FieldPath> FindVariant(std::span<const std::string> name_parts);
 
   // Whether `name` is that of a top-level column.
   bool Has(std::string_view name) { return FindColumn(name).has_value(); }
@@ -58,6 +66,7 @@ class ColumnSlots {
   Advice advice_;
   std::unordered_map<const Field*, FieldIndex> indexes_;  // By the first of the siblings.
   std::map<FieldPath, size_t> slots_;
+  std::map<std::string, size_t> slots_within_;
   std::vector<ColumnRef> columns_;
 };
 

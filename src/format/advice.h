@@ -22,6 +22,7 @@ class Advice {
   void AddForSizes(std::span<const SegmentInfo> parts, std::string_view noun,
                    std::string_view setting);
 
+  bool empty() const { return items_.empty(); }
   std::string ToString() const;
 
  private:

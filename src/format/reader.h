@@ -151,6 +151,8 @@ class FileReader {
 
   // The file's layout, for people to read.
   virtual Resumable<std::string> Describe() const = 0;
+  // If writing it anew would make it faster to scan: the columns that should get bloom filters.
+  virtual std::optional<std::vector<std::string>> RewriteAdvice() const { return std::nullopt; }
 
   uint64_t rows() const {
     return segments().empty() ? 0 : segments().back().first_row + segments().back().rows;

@@ -47,6 +47,15 @@ class RemoteStore {
   }
   // The files at any depth whose paths start with `prefix`, and perhaps others of its folder.
   virtual std::vector<Entry> Descendants(const std::string& /*prefix*/) { return {}; }
+
+  // Puts a local file at `path`, whole or not at all. It calls `check`, which may throw, as it
+  // goes.
+  virtual void Upload(const std::string& /*path*/, const std::string& /*local_path*/,
+                      const std::function<void()>& /*check*/) {
+    throw Error(ErrorKind::kUnsupported, "only local paths and s3:// can be written to");
+  }
+  // Of what Upload has put there.
+  virtual void Remove(const std::string& /*path*/) {}
 };
 
 struct CacheTiers;

@@ -70,9 +70,10 @@ class Storage {
   // Errors leave the path to the caller.
   std::shared_ptr<const InputFile> Open(const std::string& path, Counters& counters);
 
- private:
   // Requires a remote path.
   RemoteStore& StoreOf(const std::string& path);
+
+ private:
   std::vector<Entry> Children(RemoteStore& store, const std::string& folder);
   // Notes the entries for IsKnownToHold, and gives them back.
   std::vector<Entry> Noted(std::vector<Entry> entries);

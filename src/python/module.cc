@@ -41,6 +41,7 @@ void BindTable(nb::module_& module) {
            })
       .def("statistics", &Table::statistics, WithoutGil())
       .def("is_repeatable", &Table::is_repeatable)
+      .def("snapshot", &Table::snapshot)
       .def("text_options", &Table::text_options, WithoutGil())
       .def("files",
            [](const Table& self) {
@@ -100,7 +101,34 @@ void BindSplit(nb::module_& module) {
           nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none());
 }
 
+std::string Preview(const Scan& scan, size_t width) {
+  std::string text;
+  scan.Print(
+      TextFormat::kTable, [&](std::string_view piece) { text += piece; }, width);
+  return text;
+}
+
+void Save(const Scan& scan, nb::handle path, SaveOptions options,
+          const nb::callable& write_binary) {
+  const std::string target = ToPath(path);
+  options.write_binary = [&](const BatchStream& batches, const std::string& format,
+                             const std::string& file, const std::string& name) {
+    const InPython python;
+    write_binary(BatchStream(batches), format, FromPath(name), FromPath(file));
+  };
+  const GilReleased no_gil;
+  scan.Save(target, options);
+}
+
 void BindScan(nb::module_& module) {
+  nb::class_<SaveOptions>(module, "SaveOptions")
+      .def(nb::init<>())
+      .def_rw("format", &SaveOptions::format)
+      .def_rw("partition_by", &SaveOptions::partition_by)
+      .def_rw("compression", &SaveOptions::compression)
+      .def_rw("header", &SaveOptions::header)
+      .def_rw("spreadsheet_safe", &SaveOptions::spreadsheet_safe)
+      .def_rw("storage", &SaveOptions::storage);
   nb::class_<SortColumn>(module, "SortColumn")
       .def_ro("name", &SortColumn::name)
       .def_ro("position", &SortColumn::position)
@@ -114,6 +142,7 @@ void BindScan(nb::module_& module) {
                     return Scan::Open(paths, open, options);
                   })
       .def("is_repeatable", &Scan::is_repeatable)
+      .def("snapshot", &Scan::snapshot)
       .def("order", &Scan::order)
       .def("splits", &Scan::Splits, WithoutGil())
       .def("schema", [](const Scan& self) { return self.schema(); })
@@ -133,6 +162,8 @@ void BindScan(nb::module_& module) {
                                    std::move(params)});
           },
           nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), WithoutGil())
+      .def("sample", &Scan::Sample, WithoutGil())
+      .def("shuffle", &Scan::Shuffle, WithoutGil())
       .def("run", &Scan::Run)
       .def("export_run", ExportRun)
       .def("collect", &Scan::Collect, WithoutGil())
@@ -140,16 +171,8 @@ void BindScan(nb::module_& module) {
       .def("explain", &Scan::Explain, WithoutGil())
       .def("metrics", &Scan::metrics)
       .def("warnings", &Scan::warnings)
-      .def("write_text",
-           [](const Scan& self, nb::handle path, bool spreadsheet_safe) {
-             const std::string target = ToPath(path);
-             const GilReleased no_gil;
-             self.Write(target, spreadsheet_safe ? std::optional(TextFormat::kSpreadsheetCsv)
-                                                 : std::nullopt);
-           })
-      .def("write_with", [](const Scan& self, nb::handle path, const nb::callable& write) {
-        self.WriteWith(ToPath(path), [&](const std::string& file) { write(FromPath(file)); });
-      });
+      .def("preview", Preview, WithoutGil())
+      .def("save", Save);
 }
 
 // In order and with repeated keys, which pyarrow's own dict of them loses.
@@ -163,13 +186,20 @@ nb::list MetadataPairs(nb::handle schema) {
 // The GIL stays held: the command is all that this process does.
 int RunCommand(const nb::list& words, const nb::callable& write_binary) {
   return cli::Main(ToPaths(words), [&](const BatchStream& batches, const std::string& format,
-                                       const std::string& path, const std::string& name) {
+                                       const std::string& path, const std::string& name,
+                                       const cli::BinaryStyle& style) {
+    const InPython python;
     try {
-      write_binary(BatchStream(batches), format, FromPath(name), FromPath(path));
+      write_binary(BatchStream(batches), format, FromPath(name), FromPath(path), style.compression,
+                   style.layout, style.bloom);
     } catch (const nb::python_error& error) {
       if (error.matches(PyExc_BrokenPipeError)) throw cli::OutputClosed();
-      throw Error(error.matches(PyExc_IndexError) ? ErrorKind::kOutOfRange : ErrorKind::kIo,
-                  nb::str(error.value()).c_str());
+      throw Error(
+          error.matches(PyExc_IndexError) ? ErrorKind::kOutOfRange
+          : error.matches(nb::module_::import_("lakesift.errors").attr("InvalidArgumentError"))
+              ? ErrorKind::kInvalidArgument
+              : ErrorKind::kIo,
+          nb::str(error.value()).c_str());
     }
   });
 }
@@ -195,5 +225,8 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   module.def("limit_to_avx2", lakesift::simd::LimitToAvx2);
   module.def("parse_schema", lakesift::ParseSchema);
   module.def("metadata_pairs", python::MetadataPairs);
+  module.def("names_text", [](nanobind::handle path) {
+    return lakesift::TextFormatOf(python::ToPath(path)).has_value();
+  });
   module.def("run_command", python::RunCommand);
 }

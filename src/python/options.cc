@@ -77,6 +77,7 @@ nb::class_<Options> BindRunOptions(nb::module_& module, const char* name) {
       .def_rw("columns", &Options::columns)
       .def_rw("threads", &Options::threads)
       .def_rw("memory_limit", &Options::memory_limit)
+      .def_rw("on_corrupt", &Options::on_corrupt)
       .def_rw("strings", &Options::strings);
 }
 
@@ -144,9 +145,10 @@ void BindOptions(nb::module_& module) {
   BindRunOptions<ScanOptions>(module, "ScanOptions")
       .def_rw("rows_only", &ScanOptions::rows_only)
       .def_rw("params", &ScanOptions::params)
-      .def_rw("on_corrupt", &ScanOptions::on_corrupt)
+
       .def_rw("order_by", &ScanOptions::order_by)
       .def_rw("limit", &ScanOptions::limit, nb::arg("value").none())
+      .def_rw("offset", &ScanOptions::offset)
       .def_rw("batch_rows", &ScanOptions::batch_rows)
       .def("set_where", [](ScanOptions& self, std::string text) { self.where = std::move(text); })
       .def("set_pruning", [](ScanOptions& self, const std::vector<std::string>& layers) {

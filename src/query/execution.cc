@@ -3,9 +3,7 @@
 #include <unistd.h>
 
 #include "base/runtime/host.h"
-#include "query/order/sorted_scan.h"
-#include "query/run/sweep.h"
-#include "query/summary/summary_scan.h"
+#include "query/rows/rows.h"
 
 namespace lakesift {
 
@@ -46,9 +44,7 @@ Execution::Execution(const std::shared_ptr<const ScanPlan>& plan, bool is_traced
             run.report()->plan_warnings = plan->warnings;
             for (const MetricField& field : MetricFields())
               run.counters().Add(field.member, InputOf(*plan).skipped.*field.member);
-            if (plan->summary) return ScanSummary(*plan, run);
-            return plan->is_in_source_order() ? Start(Sweep::Of(*plan, run))
-                                              : ScanSorted(*plan, run);
+            return StartRows(*plan, run);
           },
           plan->table->listing().is_remote) {}
 

@@ -1,4 +1,5 @@
 #include "read/open_file.h"
+#include "format/arrow/arrow_file.h"
 
 #include <algorithm>
 
@@ -55,11 +56,7 @@ bool IsAvro(std::unique_ptr<ByteStream>& stream, std::string_view path,
 bool StartsAsBinary(std::unique_ptr<ByteStream>& stream) {
   const Bytes bytes = Peek(stream, 8);
   const std::string_view head = bytes.text().substr(0, 8);
-  if (head.starts_with("ARROW1") || head.starts_with("\xFF\xFF\xFF\xFF")) {
-    Fail(ErrorKind::kUnsupported,
-         "this is Arrow IPC, which is not read from files; open it with pyarrow and pass the "
-         "reader as the source");
-  }
+  if (arrow::StartsAsArrow(head)) return true;
   const auto is_control = [](char c) { return static_cast<uint8_t>(c) < ' ' && !IsSpace(c); };
   return (head.starts_with("PAR1") || head.starts_with("PARE") || head.starts_with("ORC")) &&
          std::any_of(head.begin(), head.end(), is_control);
@@ -85,12 +82,15 @@ Findings Examine(const std::shared_ptr<const InputFile>& file, std::string_view 
     connect_for_rows = [sampled] { return sampled->HandOver(); };
   }
   auto stream = StreamOf(to_sample, {0, tail.file_size}, counters);
+  if (format == nullptr && options.format.empty() && arrow::StartsAsArrow(Peek(stream, 8).text()))
+    format = &arrow::kFormat;
   if (format == nullptr && IsAvro(stream, path, options))
     return AvroStart::Read(*stream, tail.file_size);
   if (format == nullptr && (!options.format.empty() || !StartsAsBinary(stream))) {
     if (auto text = SniffText(std::move(stream), tail.file_size, path, options, expected))
       return std::move(*text);
   }
+
   // The first format says what is wrong with a file that is of none.
   if (format == nullptr) format = SegmentedFormats()[0];
   return Drive(format->open(std::move(tail), options), *file, counters);

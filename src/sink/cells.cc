@@ -1,4 +1,5 @@
 #include "sink/cells.h"
+#include "column/annotations.h"
 
 #include <algorithm>
 #include <cmath>
@@ -135,19 +136,12 @@ Bytes Stitch(std::span<const Bytes> leads, RowRange rows,
 }
 
 bool IsUuid(const Field& field) {
-  const auto is_mark = [](const auto& entry) {
-    return entry.first == "ARROW:extension:name" && entry.second == "arrow.uuid";
-  };
   return field.type.id == TypeId::kFixedBinary && field.type.size == 16 &&
-         std::ranges::any_of(field.metadata, is_mark);
+         MetadataValue(field, "ARROW:extension:name") == "arrow.uuid";
 }
 
 void AppendCellText(const Column& column, size_t row, bool is_uuid, std::string& out) {
-  if (!is_uuid) return AppendText(column, row, out);
-  const size_t start = out.size();
-  for (const uint8_t byte : AsBytes(column.BytesAt(row)))
-    fmt::format_to(std::back_inserter(out), "{:02x}", byte);
-  for (const size_t hyphen : {8, 13, 18, 23}) out.insert(start + hyphen, 1, '-');
+  is_uuid ? AppendUuid(column.BytesAt(row), out) : AppendText(column, row, out);
 }
 
 }  // namespace lakesift

@@ -56,12 +56,15 @@ void AddQuoted(std::string_view text, Cells& cells) {
 // else.
 class Csv final : public Sink {
  public:
-  Csv(const Schema& schema, bool spreadsheet_safe, const TextOutput& output)
+  Csv(const Schema& schema, bool spreadsheet_safe, const TextOutput& output, char delimiter,
+      bool has_header)
       : output_(output),
+        delimiter_(delimiter),
+        has_header_(has_header),
         spreadsheet_safe_(spreadsheet_safe),
         is_one_column_(schema.fields.size() == 1) {
     for (const Field& field : schema.fields) {
-      leads_.push_back(Bytes::CopyOf(AsBytes(columns_.empty() ? "" : ",")));
+      leads_.push_back(Bytes::CopyOf(AsBytes({&delimiter_, columns_.empty() ? 0U : 1U})));
       columns_.push_back({FamilyOf(field.type) == Family::kBytes, IsUuid(field)});
       const bool misleads = csv::ReadNumber(field.name, '.') ||
                             field.name.find_first_of(";|\t") != std::string::npos ||
@@ -80,7 +83,7 @@ class Csv final : public Sink {
       style.quotes_lookalikes =
           style.is_text && !StartsWithPlainText(first.columns[i], style.is_uuid);
     }
-    output_.Write(header_);
+    output_.Write(has_header_ ? header_ : "");
   }
 
   Commit Encode(const RowBatch& batch, RowRange rows) override {
@@ -109,7 +112,7 @@ class Csv final : public Sink {
     // The commonest reason, which is searched for many bytes at a time.
     if (HasLooseEnds(text) || text.find(',') != std::string_view::npos) return true;
     return std::ranges::any_of(text, [this](char c) {
-      return c == '"' || c == '\n' || c == '\r' ||
+      return c == '"' || c == '\n' || c == '\r' || c == delimiter_ ||
              (is_one_column_ && (c == ';' || c == '|' || c == '\t'));
     });
   }
@@ -138,8 +141,7 @@ class Csv final : public Sink {
 
   Cells CellsOf(const Column& column, RowRange rows, Style style) const {
     if (std::optional<Cells> bare = BareCells(column, rows, {})) return std::move(*bare);
-    if (column.type.id == TypeId::kStruct || column.type.id == TypeId::kList)
-      return NestedCells(column, rows);
+    if (IsObject(column.type) || column.type.id == TypeId::kList) return NestedCells(column, rows);
     std::optional<ByteFinder> finder;
     if (column.type.id == TypeId::kString)
       finder.emplace(column, rows, is_one_column_ ? kAnyDelimiter : kComma);
@@ -178,7 +180,7 @@ class Csv final : public Sink {
       const size_t column = std::ranges::find(columns_, false, &Style::is_text) - columns_.begin();
       mended.insert(column % columns_.size(), "NULL");
     } else {
-      mended.insert(mended.find(','), 1, '"').insert(0, 1, '"');
+      mended.insert(mended.find(delimiter_), 1, '"').insert(0, 1, '"');
     }
     text.Resize(start);
     text.Append(mended.data(), mended.size());
@@ -188,6 +190,8 @@ class Csv final : public Sink {
   static constexpr std::array<uint8_t, 4> kAnyDelimiter = {'"', ',', ';', '|'};
 
   const TextOutput& output_;
+  const char delimiter_;
+  const bool has_header_;
   const bool spreadsheet_safe_;
   const bool is_one_column_;
   std::vector<Style> columns_;
@@ -197,9 +201,9 @@ class Csv final : public Sink {
 
 }  // namespace
 
-std::unique_ptr<Sink> CsvSink(const Schema& schema, bool spreadsheet_safe,
-                              const TextOutput& output) {
-  return std::make_unique<Csv>(schema, spreadsheet_safe, output);
+std::unique_ptr<Sink> CsvSink(const Schema& schema, bool spreadsheet_safe, const TextOutput& output,
+                              char delimiter, bool has_header) {
+  return std::make_unique<Csv>(schema, spreadsheet_safe, output, delimiter, has_header);
 }
 
 }  // namespace lakesift

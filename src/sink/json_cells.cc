@@ -1,4 +1,5 @@
 #include "sink/json_cells.h"
+#include "column/annotations.h"
 
 #include "column/text/value_text.h"
 
@@ -12,8 +13,9 @@ Cells ObjectCells(const Column& structs, RowRange rows) {
   std::vector<Cells> fields;
   size_t size = kNull.size() * rows.size();
   for (const Bytes& lead : leads) size += lead.size() * rows.size();
-  for (const Column& child : structs.children)
-    size += fields.emplace_back(JsonCells(child, rows)).byte_size();
+  for (size_t i = 0; i < structs.children.size(); ++i)
+    size += fields.emplace_back(JsonCells(structs.children[i], rows, structs.type.children[i]))
+                .byte_size();
 
   Cells cells(rows.size());
   char* out = cells.Begin(size);
@@ -33,7 +35,8 @@ Cells ObjectCells(const Column& structs, RowRange rows) {
 Cells ArrayCells(const Column& lists, RowRange rows) {
   const auto start_of = [&](size_t row) { return static_cast<uint64_t>(lists.offsets()[row]); };
   const RowRange all{start_of(rows.begin), start_of(rows.end)};
-  const Cells items = all.empty() ? Cells(0) : JsonCells(lists.children[0], all);
+  const Cells items =
+      all.empty() ? Cells(0) : JsonCells(lists.children[0], all, lists.type.children[0]);
 
   Cells cells(rows.size());
   char* out = cells.Begin(items.byte_size() + all.size() + kNull.size() * rows.size());
@@ -55,8 +58,18 @@ Cells ArrayCells(const Column& lists, RowRange rows) {
 
 }  // namespace
 
+bool IsObject(const DataType& type) { return type.id == TypeId::kStruct && !IsPlainInterval(type); }
+
+Cells JsonCells(const Column& column, RowRange rows, const Field& field, bool is_uuid) {
+  if (!IsVariant(field)) return JsonCells(column, rows, is_uuid);
+  Cells cells(rows.size());
+  for (size_t row = rows.begin; row < rows.end; ++row)
+    cells.Add(column.IsValid(row) ? column.BytesAt(row) : kNull);
+  return cells;
+}
+
 Cells JsonCells(const Column& column, RowRange rows, bool is_uuid) {
-  if (column.type.id == TypeId::kStruct) return ObjectCells(column, rows);
+  if (IsObject(column.type)) return ObjectCells(column, rows);
   if (column.type.id == TypeId::kList) return ArrayCells(column, rows);
   if (std::optional<Cells> bare = BareCells(column, rows, {kNull, true})) return std::move(*bare);
 

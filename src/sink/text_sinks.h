@@ -31,11 +31,20 @@ class TextOutput {
 
 // A header, then RFC 4180 records that end in LF. A null is an empty field, and empty text is "".
 // With `spreadsheet_safe`, text that starts like a formula is led by an apostrophe.
-std::unique_ptr<Sink> CsvSink(const Schema& schema, bool spreadsheet_safe,
-                              const TextOutput& output);
+std::unique_ptr<Sink> CsvSink(const Schema& schema, bool spreadsheet_safe, const TextOutput& output,
+                              char delimiter = ',', bool has_header = true);
 
 // One object a line.
 std::unique_ptr<Sink> JsonLinesSink(const Schema& schema, const TextOutput& output);
+
+// The same lines as one array.
+std::unique_ptr<Sink> JsonArraySink(const Schema& schema, const TextOutput& output);
+
+// A table of GitHub's Markdown, in which no value is taken for markup.
+std::unique_ptr<Sink> MarkdownSink(const Schema& schema, const TextOutput& output);
+
+// For people: a line for each value, whole.
+std::unique_ptr<Sink> RecordSink(const Schema& schema, const TextOutput& output);
 
 // Aligned columns for people, within `width` cells unless that is 0.
 std::unique_ptr<Sink> TableSink(const Schema& schema, size_t width, const TextOutput& output);

@@ -1,4 +1,5 @@
 #include "table/open_table.h"
+#include "column/annotations.h"
 
 #include <algorithm>
 #include <cassert>
@@ -98,17 +99,20 @@ std::optional<size_t> OpenTable::ListedColumnOf(const ColumnRef& column) const {
   const std::optional<Schema>& own = listing().schema;
   if (!own || column.path.size() > 1 || VirtualColumnAt(column.path)) return std::nullopt;
   const std::optional<size_t> match = columns().listed[column.path[0]];
-  return match && own->fields[*match].type == PlainType(column.field.type) ? match : std::nullopt;
+  // The bounds that a table format has for these are not those of their bytes.
+  if (!match || !column.within.empty() || IsOpaque(own->fields[*match])) return std::nullopt;
+  return own->fields[*match].type == PlainType(column.field.type) ? match : std::nullopt;
 }
 
 FieldPath OpenTable::ListedPathOf(const ColumnRef& column) const {
-  if (VirtualColumnAt(column.path)) return {};
+  if (VirtualColumnAt(column.path) || !column.within.empty()) return {};
   FieldPath path = column.path;
   const std::optional<size_t> top =
       ListedColumnOf(path.size() == 1 ? column : ColumnRef{{path[0]}, fields()[path[0]]});
   if (!top) return {};
   path[0] = *top;
-  return path;
+  const std::optional<Schema>& own = listing().schema;
+  return own && IsOpaque(FieldAt(own->fields, path)) ? FieldPath() : path;
 }
 
 Statistics OpenTable::statistics() const {

@@ -1,4 +1,6 @@
 #include "table/read_mapping.h"
+#include "column/variant.h"
+#include "table/variant_part.h"
 
 #include <algorithm>
 
@@ -35,8 +37,18 @@ ReadMapping::ReadMapping(const OpenTable& table, TableFile file, std::span<const
       warns_of_new_keys_(table.TakesColumnsOfAnother(file_.number)) {
   origins_.reserve(columns.size());
   FieldMatcher fields(file_.schema().fields, table.schema().fields);
-  for (const ColumnRef& column : columns) origins_.push_back(Resolve(table, fields, column));
-  const auto made = std::ranges::find(origins_, Origin::Kind::kStruct, &Origin::kind);
+  for (const ColumnRef& column : columns) {
+    origins_.push_back(
+        column.within.empty()
+            ? Resolve(table, fields, column)
+            : LocateWithin(
+                  Resolve(table, fields, {column.path, FieldAt(table.fields(), column.path)}),
+                  column));
+  }
+  const auto made = std::ranges::find_if(origins_, [&](const Origin& origin) {
+    return origin.kind == Origin::Kind::kStruct &&
+           columns[&origin - origins_.data()].within.empty();
+  });
   if (made != origins_.end()) FindLenders(made - origins_.begin());
 }
 
@@ -54,7 +66,10 @@ void ReadMapping::FindLenders(size_t borrower) {
 
 ReadMapping::ReadMapping(TableFile file, std::span<const ColumnRef> columns)
     : file_(std::move(file)), columns_(columns) {
-  for (const ColumnRef& column : columns) origins_.push_back(Locate(column.path, column));
+  for (const ColumnRef& column : columns) {
+    const Origin whole = Locate(column.path, column);
+    origins_.push_back(column.within.empty() ? whole : LocateWithin(whole, column));
+  }
 }
 
 ReadMapping::Origin ReadMapping::OriginOf(ColumnSource source) {
@@ -67,6 +82,39 @@ ReadMapping::Origin ReadMapping::OriginOf(ColumnSource source) {
                 .adapter = std::move(source.adapter)};
   for (ColumnSource& field : source.fields) origin.fields.push_back(OriginOf(std::move(field)));
   return origin;
+}
+
+ReadMapping::Origin ReadMapping::LocateWithin(const Origin& whole, const ColumnRef& column) const {
+  const DataType wanted = PlainType(column.field.type);
+  if (whole.kind == Origin::Kind::kConstant && !whole.constant.IsValid(0))
+    return {.kind = Origin::Kind::kConstant, .constant = NullColumn(wanted, 1)};
+  const Schema& stored = file_.stored_schema();
+  if (whole.kind != Origin::Kind::kStored ||
+      !HasVariantShape(FieldAt(stored.fields, whole.path).type))
+    FailBadData("{}: {} is a part of a Variant, which this file does not store as one", file_.path,
+                column.field.name);
+  const auto cast = [&](Origin origin, const DataType& from) {
+    origin.needs_cast = from != wanted;
+    origin.cast_from = from;
+    origin.cast_mode = column.rounds ? CastMode::kRound : CastMode::kExact;
+    return origin;
+  };
+  VariantPart part = VariantPart::Locate(stored, whole.path, column.within, wanted);
+  Origin origin = cast(OriginOf(std::move(part.text)), {TypeId::kString});
+  if (part.shredded) {
+    origin.shredded.push_back(
+        cast({.path = *part.shredded}, PlainType(FieldAt(stored.fields, *part.shredded).type)));
+    origin.residue = std::move(part.residue);
+  }
+  return origin;
+}
+
+const ReadMapping::Origin& ReadMapping::OriginIn(size_t segment, size_t slot) const {
+  const Origin& origin = origins_[slot];
+  if (origin.shredded.empty()) return origin;
+  const bool has_residue =
+      !origin.residue.empty() && file_.reader->BoundsOf(segment, origin.residue).may_have_value;
+  return has_residue ? origin : origin.shredded[0];
 }
 
 ReadMapping::Origin ReadMapping::Locate(const FieldPath& path, const ColumnRef& column) const {
@@ -184,7 +232,7 @@ ReadMapping::Origin ReadMapping::ResolveVirtual(const OpenTable& table,
 }
 
 Bounds ReadMapping::BoundsOf(size_t segment, size_t slot) const {
-  const Origin& origin = origins_[slot];
+  const Origin& origin = OriginIn(segment, slot);
   const SegmentInfo rows = file_.reader->segments()[segment];
   if (origin.kind == Origin::Kind::kCounting) {
     const Int256 first = origin.first + rows.first_row;
@@ -228,7 +276,7 @@ std::unique_ptr<ColumnReader> ReadMapping::OpenColumn(SegmentReader& stored, siz
   const auto open = [&](const Origin& origin) {
     return origin.lender ? others.Lend(*origin.lender) : stored.OpenColumn(origin.path);
   };
-  return Present(origins_[slot], columns_[slot].field, open,
+  return Present(OriginIn(segment, slot), columns_[slot].field, open,
                  file_.reader->segments()[segment].first_row, warnings);
 }
 

@@ -54,6 +54,10 @@ class ReadMapping {
     CastMode cast_mode = CastMode::kExact;
     std::vector<Origin> fields{};    // kStruct.
     std::optional<size_t> lender{};  // kStored, in a struct: the slot that is the same column.
+    // For a part of a Variant: the shredded column that holds all of it in the segments where the
+    // column at `residue` holds nothing. There is at most one.
+    std::vector<Origin> shredded{};
+    FieldPath residue{};
   };
 
   // `fields` pairs the file's schema with the table's.
@@ -64,6 +68,9 @@ class ReadMapping {
                                     size_t column) const;
   // Of the column at `path` of the file's schema, which is its view's if it has one.
   Origin Locate(const FieldPath& path, const ColumnRef& column) const;
+  // Of `column`, which is a part of the Variant that `whole` gives.
+  Origin LocateWithin(const Origin& whole, const ColumnRef& column) const;
+  const Origin& OriginIn(size_t segment, size_t slot) const;
   static Origin OriginOf(ColumnSource source);
   void FindLenders(size_t borrower);
   using StoredReaders = std::function<std::unique_ptr<ColumnReader>(const Origin&)>;

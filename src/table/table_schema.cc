@@ -1,4 +1,5 @@
 #include "table/table_schema.h"
+#include "column/annotations.h"
 
 #include <algorithm>
 
@@ -62,6 +63,7 @@ Schema UnionOfAll(const Listing& list, const Expected& expected, const TableSche
     ParallelFor(wave.size(), [&](size_t i) {
       const TableFile file = open(first + i, expected);
       wave[i] = {file.schema(), file.text() != nullptr};
+      PresentAnnotated(wave[i].first.fields);
     });
     for (size_t i = 0; i < wave.size(); ++i) {
       if (match_by == MatchBy::kName) ForgetIds(wave[i].first.fields);
@@ -101,8 +103,9 @@ void AddKeys(std::span<const Field> keys, std::vector<Field>& fields) {
 
 void SetType(Field& field, DataType type) {
   if (type.id != field.type.id)
-    std::erase_if(field.metadata,
-                  [](const auto& entry) { return entry.first.starts_with("ARROW:extension:"); });
+    std::erase_if(field.metadata, [](const auto& entry) {
+      return entry.first.starts_with("ARROW:extension:") || entry.first == "lakesift:variant";
+    });
   field.type = std::move(type);
 }
 
@@ -129,6 +132,7 @@ TableSchema TableSchema::Of(const Listing& list, const OpenOptions& options, siz
   Schema schema;
   if (options.schema || list.schema || first) {
     schema = options.schema ? *options.schema : list.schema ? *list.schema : first->schema();
+    if (first) PresentAnnotated(schema.fields);
   } else {
     RunAsTask(threads, list.is_remote ? kRemoteJobs : 0,
               [&] { schema = UnionOfAll(list, overrides, open, options.match_by, has_text); });

@@ -72,6 +72,8 @@ class TableSource {
 
   // Oldest first. Nothing for a table that has no versions.
   virtual std::optional<std::vector<Commit>> History() const { return std::nullopt; }
+  // The one of those that is read.
+  virtual std::optional<int64_t> snapshot() const { return std::nullopt; }
   // How its files are reached, if the table knows better than the options that opened it.
   virtual const StorageOptions* storage_options() const { return nullptr; }
 

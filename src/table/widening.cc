@@ -1,4 +1,5 @@
 #include "table/widening.h"
+#include "expr/functions/cast.h"
 
 #include "column/type_traits.h"
 #include "expr/names.h"
@@ -32,7 +33,7 @@ bool WidensChildren(const DataType& from, const DataType& to, bool by_position,
 bool Widens(const DataType& from, const DataType& to, bool doubles_take_any_integer) {
   const Family source = FamilyOf(from);
   const Family target = FamilyOf(to);
-  if (source == Family::kNull) return true;
+  if (source == Family::kNull || IsStoredFormOf(from, to)) return true;
   if (IsInteger(from.id) && target == Family::kFloat)
     return 2 * WidthOf(from) <= WidthOf(to) ||
            (doubles_take_any_integer && to.id == TypeId::kFloat64);

@@ -174,6 +174,7 @@ bool ReadRoaring(std::string_view input) {
 
 Target TargetNamed(std::string_view name) {
   static constexpr std::pair<const char*, Target> kTargets[] = {
+      {"arrow", [](std::string_view input) { return ReadFile("arrow", input); }},
       {"avro", [](std::string_view input) { return ReadFile("avro", input); }},
       {"csv", [](std::string_view input) { return ReadFile("csv", input); }},
       {"delta", ReadTable},

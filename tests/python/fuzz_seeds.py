@@ -19,6 +19,7 @@ import test_avro
 import test_text_differential
 from lake_writers import DeltaWriter, IcebergWriter, delta_field, field
 from random_data import random_orc_table, random_table, write_orc_randomly, write_randomly
+from test_arrow_files import LAYOUTS, write_ipc
 
 FILTERS = [
     "i = 1 AND (f < 0.5 OR NOT b); s DESC NULLS FIRST, i",
@@ -40,6 +41,12 @@ FILTERS = [
 def parquet(rng, folder):
     write_randomly(rng, random_table(rng, 20), folder / "data")
     return folder / "data"
+
+
+def arrow(rng, folder):
+    options = {"stream": rng.random() < 0.5, "compression": rng.choice([None, None, "lz4", "zstd"])}
+    layouts = pa.table(rng.sample(LAYOUTS, 4), list("abcd"))
+    return write_ipc(folder / "data", rng.choice([random_table(rng, 20), layouts]), **options)
 
 
 def orc(rng, folder):
@@ -168,6 +175,7 @@ def roaring(rng, folder):
 
 
 MAKERS = {
+    "arrow": arrow,
     "avro": avro,
     "csv": lambda rng, folder: text(rng, folder, "csv"),
     "delta": lambda rng, folder: packed(delta(rng, folder)),

@@ -146,7 +146,6 @@ def test_control_characters_do_not_reach_a_terminal(write, words):
         (["scan", "EVENTS", "-o", "out.xls"], 2, "must end in"),
         (["scan", "EVENTS", "-o", "out.parquet"], 2, "Python package"),
         (["take", "EVENTS", "16000"], 2, "out of range"),
-        (["inspect", "EVENTS"], 2, "names 4 files"),
         (["scan"], 2, "SOURCE is required"),
         (["sacn"], 2, "the command must be"),
     ],
@@ -238,3 +237,62 @@ def test_an_error_spells_its_options_as_flags(save):
     assert result.stderr.endswith("mdy or ymd\nOn the command line: --date-order\n")
     assert "--" not in run("scan", save("id,skip_rows\n1,2\n"), "-c", "zzzzzz").stderr
     assert "quotes" not in run("scan", save("id\n1\n"), "-s", "id dsc").stderr
+
+
+def test_a_terminal_gets_the_first_rows_and_a_pipe_gets_all(events):
+    shown = on_terminal("scan", events, "-c", "id").splitlines()
+    assert [line.strip() for line in shown[-3:-1]] == ["39", "(40 rows)"]
+    assert "-n N shows more" in shown[-1]
+    assert on_terminal("scan", events, "-c", "id", "-n", 41).endswith("(41 rows)\n")
+    assert len(run("scan", events, "-c", "id", "-f", "table").stdout.splitlines()) > 16_000
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "column"),
+    [
+        ("ids.txt", b"7\n\n15999\n7\n99999", "id"),
+        ("ids.txt", "\ufeff7\r\n 15999 \r\n".encode("utf-16-le"), "id"),
+        ("tokens", b"07430\n00163\n", "token"),
+        ("tokens.csv", b"token\n07430\n00163\n", "token"),
+    ],
+)
+def test_keys_from_a_file_take_the_type_of_the_column(events, save, name, content, column):
+    words = ("-w", f"{column} IN $keys", "--param", f"keys=@{save(content, name)}")
+    found = run("scan", events, "-c", "id", "-w", "id >= $least", "--param", "least=0", *words)
+    assert (found.stdout, found.stderr) == ("id\n7\n15999\n", "")
+
+
+def test_a_million_keys_and_keys_that_do_not_fit(events, write, save):
+    def count(path):
+        return run("count", events, "-w", "id IN $ids", "--param", f"ids=@{path}")
+
+    keys = range(0, 2_000_000, 2)
+    assert count(write({"k": keys})).stdout == "8000\n"
+    assert count(save("\n".join(map(str, keys)), "ids.txt")).stdout == "8000\n"
+    assert count(save("", "ids.txt")).stdout == "0\n"
+    assert "with 'seven'" in count(save("1\nseven\n", "ids.txt")).stderr
+    assert "has 2 columns" in count(write({"a": [1], "b": [2]})).stderr
+
+
+def test_take_can_skip_corrupt_records(save):
+    words = ("take", save("a,b\n0,x\n1\n2,z\n"), "2", "1", "0", "2")
+    assert run(*words).returncode == 1
+    skipped = run(*words, "--on-corrupt", "skip")
+    assert skipped.stdout == "a,b\n2,z\n0,x\n2,z\n"
+    assert "line 3" in skipped.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "offered"),
+    [
+        ("su", ["summarize"]),
+        ("scan x --par", ["--param", "--partition-by"]),
+        ("take -f re", ["record"]),
+    ],
+)
+def test_completion_in_bash(line, offered):
+    script = run("completion", "bash").stdout + (
+        f"COMP_WORDS=(lakesift {line}); COMP_CWORD={len(line.split())}; _lakesift; "
+        "echo ${COMPREPLY[@]}"
+    )
+    assert sorted(subprocess.check_output(["bash", "-c", script], text=True).split()) == offered

@@ -210,9 +210,9 @@ def test_type_widening_at_every_depth(table):
         lakesift.open(table.root)
 
 
-def test_variants_are_refused_only_where_they_are_used_and_collations_are_binary(table):
+def test_variants_are_json_and_collations_are_binary(table):
     collated = delta_field("name", "string", __COLLATIONS={"name": "spark.UTF8_LCASE"})
-    rows = {"id": [1], "name": ["A"], "v": [{"metadata": b"\1\0\0", "value": b"\0"}]}
+    rows = {"id": [1], "name": ["A"], "v": [{"metadata": b"\1\0\0", "value": b"\x0c\x07"}]}
     start(
         table,
         table.add(rows),
@@ -220,8 +220,7 @@ def test_variants_are_refused_only_where_they_are_used_and_collations_are_binary
         features=["variantType"],
     )
     assert values(table.root, where="name = 'A' AND name != 'a'") == [1]
-    with pytest.raises(lakesift.UnsupportedError, match="type variant"):
-        lakesift.scan(table.root).to_arrow()
+    assert values(table.root, where="v = '7' AND v.a IS NULL") == [1]
 
 
 @pytest.mark.parametrize(

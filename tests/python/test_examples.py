@@ -52,6 +52,13 @@ def test_hybrid_scan(logs, program):
     assert lines(*program, logs / "day-1.parquet", "status = 503") == [f"{count} rows of 5 columns"]
 
 
+def test_data_loader(logs):
+    rows = len(pq.read_table(logs))
+    assert lines(sys.executable, ROOT / "examples/data_loader.py", logs) == [
+        f"epoch {epoch}: {rows} rows" for epoch in range(2)
+    ]
+
+
 def test_own_source():
     # The longest sequence below 100,000 is well known.
     assert lines(BUILT / "example_own_source") == ["10 rows", "n,steps", "77031,350"]

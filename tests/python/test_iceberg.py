@@ -218,7 +218,32 @@ def test_defaults_at_every_depth(table):
     assert values(table.root, where="place.y IS NULL") == [2]
 
 
-@pytest.mark.parametrize("kind", ["variant", "geometry(OGC:CRS84)", "geography", "quaternion"])
+def test_variants_and_geometries(table):
+    def shredded(kind):
+        return pa.struct({"value": pa.binary(), "typed_value": kind})
+
+    stored = pa.struct(
+        [("metadata", pa.binary()), *shredded(pa.struct({"a": shredded(pa.int8())}))]
+    )
+    kind = "geography(srid:4269, karney)"
+    table.set_schema(
+        [ID, field(3, "v", pa.binary(), type="variant"), field(4, "g", pa.binary(), type=kind)]
+    )
+    rows = {
+        "id": [1, 2],
+        "v": [{"metadata": b"\1\0\0", "typed_value": {"a": {"typed_value": a}}} for a in (5, 6)],
+        "g": [b"x", b"y"],
+    }
+    schema = table.schema.set(1, table.schema.field(1).with_type(stored))
+    table.commit(table.data(pa.table(rows, schema=schema)))
+    scan = lakesift.scan(table.root, ["v", "g"], "v.a = 6")
+    assert list(scan.rows()) == [{"v": '{"a":6}', "g": b"y"}]
+    assert scan.schema.field("g").metadata[b"ARROW:extension:metadata"] == (
+        b'{"crs":"4269","crs_type":"srid","edges":"karney"}'
+    )
+
+
+@pytest.mark.parametrize("kind", ["quaternion"])
 def test_a_column_of_an_unsupported_type_is_refused_by_name(table, kind):
     table.set_schema([ID, field(3, "odd", pa.binary(), type=kind)])
     table.commit(table.data({"id": [1], "odd": [b"x"]}))

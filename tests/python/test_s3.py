@@ -1,5 +1,6 @@
 """Against MinIO, which checks signatures; and against a small server for what MinIO never does."""
 
+import hmac
 import os
 import pickle
 import shutil
@@ -9,6 +10,7 @@ import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta, timezone
+from hashlib import sha256
 from urllib.parse import unquote
 
 import pyarrow as pa
@@ -346,3 +348,67 @@ def test_a_signature_does_not_follow_a_redirect_to_another_origin(server, start_
     ) == [12]
     assert {"authorization", "x-amz-security-token"} <= server.requests[0].headers.keys()
     assert not {"authorization", "x-amz-security-token"} & other.requests[0].headers.keys()
+
+
+def unfinished_uploads(minio):
+    """Of the key kept.arrow. pyarrow cannot ask for these, so the request is signed here."""
+    now, empty = datetime.now(timezone.utc).strftime("%Y%m%dT%H%M%SZ"), sha256().hexdigest()
+    query, scope = "prefix=kept.arrow&uploads=", f"{now[:8]}/{REGION}/s3/aws4_request"
+    headers = {
+        "host": minio.removeprefix("http://"),
+        "x-amz-content-sha256": empty,
+        "x-amz-date": now,
+    }
+    lines = "".join(f"{name}:{value}\n" for name, value in headers.items())
+    request = sha256(f"GET\n/lake/\n{query}\n{lines}\n{';'.join(headers)}\n{empty}".encode())
+    key = f"AWS4{SECRET}".encode()
+    for part in (*scope.split("/"), f"AWS4-HMAC-SHA256\n{now}\n{scope}\n{request.hexdigest()}"):
+        key = hmac.digest(key, part.encode(), "sha256")
+    headers["Authorization"] = (
+        f"AWS4-HMAC-SHA256 Credential={KEY}/{scope}, SignedHeaders={';'.join(headers)}, "
+        f"Signature={key.hex()}"
+    )
+    with urllib.request.urlopen(
+        urllib.request.Request(f"{minio}/lake/?{query}", None, headers)
+    ) as reply:
+        return reply.read().count(b"<Upload>")
+
+
+LARGE = pa.table({"n": range(3_000_000)})
+
+
+def test_writing_files_and_folders(options, minio):
+    def write(table, key, **more):
+        lakesift.scan(table).write(f"s3://lake/out/{key}", storage_options=options, **more)
+        return f"s3://lake/out/{key}"
+
+    small = pa.table({"n": [1, 2], "k": ["a b", "é"]})
+    assert numbers(write(small, "a b+%.csv.gz"), options) == [1, 2]
+    assert numbers(write(small, "folder", partition_by="k"), options, where="k = 'é'") == [2]
+    write(LARGE, "large.arrow")
+    with s3_filesystem(minio).open_input_file("lake/out/large.arrow") as file:
+        assert pa.ipc.open_file(file).read_all() == LARGE
+    with pytest.raises(lakesift.InvalidArgumentError, match="not empty"):
+        write(small, "folder", partition_by="k")
+    with pytest.raises(lakesift.InvalidArgumentError, match="an input"):
+        url = "s3://lake/out/large.arrow"
+        lakesift.scan(url, storage_options=options).write(url)
+
+
+def test_an_upload_that_fails_leaves_the_old_object_and_no_parts(options, minio):
+    url, calls = "s3://lake/kept.arrow", []
+    lakesift.scan(pa.table({"n": [1]})).write(url, storage_options=options)
+
+    def credentials():
+        # They are asked for at each request, and are wrong for the last of the three parts.
+        calls.append(None)
+        if len(calls) == 4:
+            assert unfinished_uploads(minio) == 1
+            raise RuntimeError("the vault is closed")
+        return {"key": KEY, "secret": SECRET, "expiry": 1}
+
+    failing = {"endpoint": minio, "region": REGION, "credentials": credentials}
+    with pytest.raises((RuntimeError, lakesift.Error), match="vault"):
+        lakesift.scan(LARGE).write(url, storage_options=failing)
+    assert numbers(url, options) == [1]
+    assert unfinished_uploads(minio) == 0

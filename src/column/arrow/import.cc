@@ -1,4 +1,5 @@
 #include "column/arrow/import.h"
+#include "column/interval.h"
 
 #include "column/type_traits.h"
 
@@ -80,7 +81,7 @@ RowRange ItemsAt(const ArrowArray& array, const DataType& type, int64_t position
 
 Column Import(const ArrowArray& array, const DataType& type, Positions positions) {
   if (type.id == TypeId::kNull) return NullColumn(type, positions.size());
-  if (type.id > TypeId::kDictionary)
+  if (type.id == TypeId::kSparseUnion)
     Fail(ErrorKind::kUnsupported, "{} cannot be read from an Arrow stream", type.ToString());
   Resolve(array, positions);
   if (type.id == TypeId::kDictionary) {
@@ -92,8 +93,14 @@ Column Import(const ArrowArray& array, const DataType& type, Positions positions
     return Import(*array.dictionary, type.children[0].type, std::move(positions));
   }
 
+  Bitmap valid = Bitmap::Where(positions.size(), [&](size_t i) { return positions[i] != kNull; });
+  if (type.id == TypeId::kInterval) {
+    return IntervalColumn(std::move(valid), [&](size_t i) {
+      return Load<IntervalValue>(BufferOf(array, 1) + positions[i] * sizeof(IntervalValue));
+    });
+  }
   Column column{PlainType(type), positions.size()};
-  column.SetValidity(Bitmap::Where(column.length, [&](size_t i) { return positions[i] != kNull; }));
+  column.SetValidity(std::move(valid));
   if (type.id == TypeId::kStruct) {
     for (size_t i = 0; i < type.children.size(); ++i)
       column.children.push_back(Import(ChildOf(array, i), type.children[i].type, positions));

@@ -90,6 +90,7 @@ int32_t TakeNumber(std::string_view& text, int32_t otherwise = 0) {
 
 std::optional<DataType> ParseFormat(std::string_view format, size_t children) {
   if (children > 0 && format == UnionFormat(children)) return DataType{TypeId::kSparseUnion};
+  if (format == TraitsOf(TypeId::kInterval).arrow_format) return DataType{TypeId::kInterval};
   for (uint8_t i = 0; i < static_cast<uint8_t>(TypeId::kDictionary); ++i) {
     DataType type{static_cast<TypeId>(i)};
     const std::string_view base = TraitsOf(type.id).arrow_format;

@@ -1,4 +1,6 @@
 #include "column/text/value_text.h"
+#include "column/annotations.h"
+#include "column/interval.h"
 
 #include <fmt/core.h>
 
@@ -92,6 +94,7 @@ void AppendText(const Column& column, size_t row, std::string& out) {
   if (column.dictionary) return AppendText(*column.dictionary, column.codes()[row], out);
   if (column.type.id == TypeId::kSparseUnion)
     return AppendText(column.children[column.values.data()[row]], row, out);
+  if (IsPlainInterval(column.type)) return AppendIntervalText(column, row, out);
   if (IsNested(FamilyOf(column.type))) return AppendJson(column, row, out);
   if (column.type.id != TypeId::kString) return AppendText(column.type, ScalarAt(column, row), out);
   out += column.BytesAt(row);
@@ -104,13 +107,20 @@ void AppendJson(const Column& column, size_t row, std::string& out) {
   }
   const Family family = FamilyOf(column.type);
   if (family == Family::kList) return AppendJsonItems(column, row, out);
-  if (family == Family::kStruct) return AppendJsonFields(column, row, out);
+  if (family == Family::kStruct && !IsPlainInterval(column.type))
+    return AppendJsonFields(column, row, out);
   if (family == Family::kUnion)
     return AppendJson(column.children[column.values.data()[row]], row, out);
   const bool is_bare = family == Family::kBool || family == Family::kExact ||
                        (family == Family::kFloat && std::isfinite(FloatAt(column, row)));
   if (is_bare) return AppendText(column, row, out);
   AppendJsonString(TextOf(column, row), out);
+}
+
+void AppendUuid(std::string_view bytes, std::string& out) {
+  const size_t start = out.size();
+  for (const uint8_t byte : AsBytes(bytes)) fmt::format_to(std::back_inserter(out), "{:02x}", byte);
+  for (const size_t hyphen : {8, 13, 18, 23}) out.insert(start + hyphen, 1, '-');
 }
 
 void AppendJsonString(std::string_view text, std::string& out) {

@@ -20,4 +20,7 @@ void AppendJson(const Column& column, size_t row, std::string& out);
 
 void AppendJsonString(std::string_view text, std::string& out);
 
+// Requires 16 bytes.
+void AppendUuid(std::string_view bytes, std::string& out);
+
 }  // namespace lakesift

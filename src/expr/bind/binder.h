@@ -31,6 +31,18 @@ class Binder {
   // In tuples.cc.
   PredicatePtr TupleIn(const Syntax& node, bool negated);
 
+  // In variant_parts.cc.
+  struct VariantPlace {
+    FieldPath variant;
+    VariantPath within;
+  };
+  std::optional<VariantPlace> PlaceInVariant(const Syntax& node);
+  // Nothing unless `node` is a part of a Variant. It may be cast, or compared with `other`.
+  std::optional<Operand> VariantPart(const Syntax& node, const DataType* cast = nullptr,
+                                     const Operand* other = nullptr);
+  // As BindOperand, for a value that is compared with `other`.
+  Operand BindBeside(const Syntax& node, const Syntax& other);
+
   // In values.cc.
   size_t SlotOf(const Syntax& column);
   Operand Truth(const Syntax& node);

@@ -134,7 +134,9 @@ PredicatePtr Binder::Condition(const Syntax& node, bool negated) {
     default: break;
   }
   if (PredicatePtr test = TestCall(node, negated)) return test;
-  return IsTrue(BindOperand(node), negated);
+  const Operand truth{.node = &node, .constant = true};
+  const std::optional<Operand> part = VariantPart(node, nullptr, &truth);
+  return IsTrue(part ? *part : BindOperand(node), negated);
 }
 
 PredicatePtr Binder::IsTrue(const Operand& value, bool negated) {
@@ -146,8 +148,8 @@ PredicatePtr Binder::Comparison(const Syntax& node, bool negated) {
   if (node.operands[0]->IsCall(kTupleForm) &&
       (node.op == CompareOp::kEqual || node.op == CompareOp::kNotEqual))
     return TupleIn(node, negated != (node.op == CompareOp::kNotEqual));
-  const Operand left = BindOperand(*node.operands[0]);
-  const Operand right = BindOperand(*node.operands[1]);
+  const Operand left = BindBeside(*node.operands[0], *node.operands[1]);
+  const Operand right = BindBeside(*node.operands[1], *node.operands[0]);
   const auto is_written_null = [](const Operand& side) {
     return side.is_written() && side.is_null();
   };
@@ -161,7 +163,7 @@ PredicatePtr Binder::Comparison(const Syntax& node, bool negated) {
 
 PredicatePtr Binder::In(const Syntax& node, bool negated) {
   if (node.operands[0]->IsCall(kTupleForm)) return TupleIn(node, negated);
-  const Operand subject = BindOperand(*node.operands[0]);
+  const Operand subject = BindBeside(*node.operands[0], *node.operands.back());
   const bool takes_constants = subject.term && !subject.is_null();
   std::vector<PredicatePtr> parts;
   std::vector<Placement> constants;

@@ -51,6 +51,7 @@ constexpr size_t kMaxConditionsAsValues = 8;
 Operand Binder::BindOperand(const Syntax& node) {
   if (node.kind == Kind::kLiteral) return {.node = &node, .constant = node.value};
   if (TermPtr given = scope_.given ? scope_.given(node) : nullptr) return {&node, std::move(given)};
+  if (std::optional<Operand> part = VariantPart(node)) return std::move(*part);
   if (node.kind == Kind::kColumn) {
     const size_t slot = At(node, [&] { return SlotOf(node); });
     return {&node, ColumnTerm(slot, PlainType(scope_.slots.field(slot).type))};
@@ -58,8 +59,11 @@ Operand Binder::BindOperand(const Syntax& node) {
   if (node.kind == Kind::kCall && std::ranges::count(kTestFunctions, node.names[0]) == 0)
     return Call(node);
   if (node.kind != Kind::kCast) return Truth(node);
-  // A number or a time in JSON may be in quotes.
   const Syntax& source = *node.operands[0];
+  if (const DataType type = PlainType(node.type); !IsNested(FamilyOf(type))) {
+    if (const std::optional<Operand> part = VariantPart(source, &type)) return {&node, part->term};
+  }
+  // A number or a time in JSON may be in quotes.
   const bool unquotes =
       (source.IsCall("->") || source.IsCall("json_extract")) && !IsString(node.type.id);
   const Operand input = BindOperand(

@@ -1,4 +1,7 @@
 #include "expr/functions/cast.h"
+#include "column/annotations.h"
+#include "column/interval.h"
+#include "column/variant.h"
 
 #include <fmt/core.h>
 
@@ -175,10 +178,15 @@ Column CastUnion(const Column& column, const DataType& to, CastMode mode, uint64
 
 }  // namespace
 
+bool IsStoredFormOf(const DataType& from, const DataType& to) {
+  if (to.id == TypeId::kString) return HasVariantShape(from);
+  return from.id == TypeId::kFixedBinary && from.size == 12 && IsPlainInterval(to);
+}
+
 bool CanCast(const DataType& from, const DataType& to) {
   const Family source = FamilyOf(from);
   const Family target = FamilyOf(to);
-  if (source == Family::kNull) return true;
+  if (source == Family::kNull || IsStoredFormOf(from, to)) return true;
   if (IsNested(source) || IsNested(target)) {
     if (from.id != to.id) return false;
     if (to.id == TypeId::kMap) return CanCastByPosition(from.children[0].type, to.children[0].type);
@@ -224,6 +232,9 @@ bool CastKeepsOrder(const DataType& from, const DataType& to, CastMode mode) {
 Column Cast(const Column& column, const DataType& to, CastMode mode, uint64_t& failures) {
   if (column.type == to) return column;
   if (column.type.id == TypeId::kNull) return NullColumn(to, column.length);
+  if (IsStoredFormOf(column.type, to))
+    return to.id == TypeId::kString ? VariantsAsJson(column)
+                                    : IntervalsFromStored(column, failures);
   if (!IsNested(FamilyOf(to))) return CastFlat(column, to, mode, failures);
   if (to.id == TypeId::kSparseUnion) return CastUnion(column, to, mode, failures);
 

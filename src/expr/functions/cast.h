@@ -14,6 +14,9 @@ enum class CastMode : uint8_t {
   kLossless,  // For a type that nobody asked for: so does an integer that a double would round.
 };
 
+// Whether the first plain type is how Parquet stores the second: a Variant, or an interval.
+bool IsStoredFormOf(const DataType& from, const DataType& to);
+
 // Whether any value of one plain type can become the other.
 bool CanCast(const DataType& from, const DataType& to);
 

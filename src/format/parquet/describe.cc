@@ -115,7 +115,7 @@ class ColumnSummary {
   std::optional<Scalar> most_;
 };
 
-std::string Advise(const ParquetFile& file, const Shortfalls& lacking) {
+Advice Advise(const ParquetFile& file, const Shortfalls& lacking) {
   Advice advice;
   advice.AddFor(lacking.statistics, "no statistics",
                 "A filter or top-N cannot skip row groups by their bounds. In pyarrow: "
@@ -130,7 +130,7 @@ std::string Advise(const ParquetFile& file, const Shortfalls& lacking) {
   advice.AddFor(
       lacking.quick_codec, "a slow codec",
       "zstd decompresses faster than gzip and brotli, and can stop at the last wanted value.");
-  return advice.ToString();
+  return advice;
 }
 
 }  // namespace
@@ -166,7 +166,20 @@ std::string DescribeFile(const ParquetFile& file) {
                        FormatBytes(sizes[group].stored), FormatBytes(sizes[group].decoded)});
   }
   return summary.Flush() + "\n" + columns.Flush() + "\n" + row_groups.Flush() + "\n" +
-         Advise(file, lacking);
+         Advise(file, lacking).ToString();
+}
+
+std::optional<std::vector<std::string>> RewriteAdviceFor(const ParquetFile& file) {
+  Shortfalls lacking;
+  for (size_t leaf = 0; leaf < file.file_schema().leaves.size(); ++leaf)
+    ColumnSummary(file, leaf).AddTo(lacking);
+  if (Advise(file, lacking).empty()) return std::nullopt;
+  // A Variant is written as one column of text.
+  std::erase_if(lacking.bloom_filter, [](const std::string& path) {
+    return path.ends_with(".metadata") || path.ends_with(".value") ||
+           path.ends_with(".typed_value");
+  });
+  return std::move(lacking.bloom_filter);
 }
 
 }  // namespace lakesift::parquet

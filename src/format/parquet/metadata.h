@@ -71,6 +71,9 @@ struct Annotation {
     kBson,
     kUuid,
     kFloat16,
+    kVariant,
+    kGeometry,
+    kGeography,
     kOther,
   };
 
@@ -81,6 +84,8 @@ struct Annotation {
   bool is_signed = true;
   int32_t precision = 0;
   int32_t scale = 0;
+  std::string_view crs{};
+  int32_t edges = 0;  // Of a geography: the number of the algorithm that draws them.
 };
 
 struct SchemaElement {

@@ -93,6 +93,10 @@ Resumable<std::unique_ptr<SegmentReader>> ParquetFile::OpenSegment(
 
 Resumable<std::string> ParquetFile::Describe() const { co_return DescribeFile(*this); }
 
+std::optional<std::vector<std::string>> ParquetFile::RewriteAdvice() const {
+  return RewriteAdviceFor(*this);
+}
+
 ByteRange ParquetFile::BloomFilterRange(const ChunkMetadata& chunk) const {
   const uint64_t offset = chunk.bloom_offset.value();
   if (chunk.bloom_length > 0) return {offset, chunk.bloom_length};

@@ -29,6 +29,7 @@ class ParquetFile final : public FileReader {
   Resumable<std::unique_ptr<SegmentReader>> OpenSegment(size_t segment,
                                                         const ReadContext& context) const override;
   Resumable<std::string> Describe() const override;
+  std::optional<std::vector<std::string>> RewriteAdvice() const override;
 
   const Footer& footer() const { return footer_; }
   const FileSchema& file_schema() const { return schema_; }

@@ -1,4 +1,5 @@
 #include "format/parquet/schema.h"
+#include "column/annotations.h"
 
 #include "base/fail.h"
 #include "column/text/utf8.h"
@@ -28,8 +29,8 @@ Levels ItemLevels(Levels list) {
 // Walks the footer's elements, which list the schema's tree depth first.
 class SchemaBuilder {
  public:
-  SchemaBuilder(std::span<const SchemaElement> elements, const OpenOptions& options)
-      : elements_(elements), options_(options) {}
+  SchemaBuilder(const Footer& footer, const OpenOptions& options)
+      : footer_(footer), elements_(footer.schema()), options_(options) {}
 
   FileSchema Run() {
     leaves_.reserve(elements_.size());
@@ -94,7 +95,25 @@ class SchemaBuilder {
                                     : Struct(element, levels);
     built.field.name = element.name;
     built.field.id = element.field_id;
+    Annotate(element.annotation, built.field);
     return built;
+  }
+
+  // For the types that are not Arrow's own.
+  void Annotate(const Annotation& annotation, Field& field) const {
+    constexpr std::string_view kEdges[] = {"spherical", "vincenty", "thomas", "andoyer", "karney"};
+    const Kind kind = annotation.kind;
+    if (kind == Kind::kVariant) MarkStoredVariant(field);
+    if (kind == Kind::kInterval && field.type.size == 12) MarkStoredInterval(field);
+    if ((kind != Kind::kGeometry && kind != Kind::kGeography) || field.type.id != TypeId::kBinary ||
+        static_cast<uint32_t>(annotation.edges) >= std::size(kEdges) || !IsUtf8(annotation.crs))
+      return;
+    Metadata definitions;
+    for (const auto& [key, value] : footer_.key_values()) {
+      if (annotation.crs.ends_with(key) && IsUtf8(value)) definitions.emplace_back(key, value);
+    }
+    field.metadata = GeometryMetadata(
+        annotation.crs, kind == Kind::kGeography ? kEdges[annotation.edges] : "", definitions);
   }
 
   Built Primitive(const SchemaElement& element, Levels levels) {
@@ -171,6 +190,7 @@ class SchemaBuilder {
     return entries;
   }
 
+  const Footer& footer_;
   std::span<const SchemaElement> elements_;
   const OpenOptions& options_;
   size_t next_ = 0;
@@ -197,7 +217,7 @@ const Node& FileSchema::NodeAt(const FieldPath& path) const {
 }
 
 FileSchema BuildSchema(const Footer& footer, const OpenOptions& options) {
-  FileSchema schema = SchemaBuilder(footer.schema(), options).Run();
+  FileSchema schema = SchemaBuilder(footer, options).Run();
   footer.CheckLeafCount(schema.leaves.size());
   for (const auto& [key, value] : footer.key_values()) {
     if (key == "ARROW:schema") {

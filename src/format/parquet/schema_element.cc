@@ -47,6 +47,8 @@ Annotation ReadLogicalType(ThriftReader& in) {
       if (type.kind == Kind::kDecimal && id == 2) type.precision = in.ReadInt32();
       if (type.kind == Kind::kInteger && id == 1) type.bits = in.ReadInt32();
       if (type.kind == Kind::kInteger && id == 2) type.is_signed = in.ReadBool();
+      if (type.kind >= Kind::kGeometry && id == 1) type.crs = in.ReadBinary();
+      if (type.kind == Kind::kGeography && id == 2) type.edges = in.ReadInt32();
       if (is_temporal && id == 1) type.is_utc = in.ReadBool();
       if (is_temporal && id == 2) {
         const int64_t unit = in.ReadUnionTag();

@@ -4,10 +4,10 @@
 #include <optional>
 
 #include "base/buffer.h"
-#include "base/byte_reader.h"
 #include "base/fail.h"
 #include "column/text/utf8.h"
 #include "column/type_traits.h"
+#include "format/flat_table.h"
 
 namespace lakesift::parquet {
 namespace {
@@ -30,84 +30,10 @@ std::string DecodeBase64(std::string_view text) {
   return bytes;
 }
 
-// A FlatBuffers table, with every read checked. Slots are fields' positions in Arrow's .fbs files.
-class FlatTable {
- public:
-  // `pointer` is the position of an offset to the table.
-  FlatTable(std::string_view bytes, uint64_t pointer) : bytes_(bytes), start_(Follow(pointer)) {}
-
-  template <typename T>
-  T Number(int slot, T otherwise = 0) const {
-    const auto at = Find(slot);
-    return at ? At<T>(*at) : otherwise;
-  }
-
-  std::optional<FlatTable> Table(int slot) const {
-    const auto at = Find(slot);
-    return at ? std::optional(FlatTable(bytes_, *at)) : std::nullopt;
-  }
-
-  std::string_view String(int slot) const {
-    const auto at = Find(slot);
-    return at ? Slice(Follow(*at) + 4, Count(slot)) : "";
-  }
-
-  // Of a vector or a string.
-  size_t Count(int slot) const {
-    const auto at = Find(slot);
-    return at ? At<uint32_t>(Follow(*at)) : 0;
-  }
-
-  // Requires index < Count(slot).
-  FlatTable Item(int slot, size_t index) const {
-    return {bytes_, Follow(Find(slot).value()) + 4 + 4 * index};
-  }
-
- private:
-  std::string_view Slice(uint64_t at, uint64_t size) const {
-    ByteReader in(AsBytes(bytes_), "the stored Arrow schema");
-    in.Take(at);
-    return AsText(in.Take(size));
-  }
-
-  template <typename T>
-  T At(uint64_t at) const {
-    return Load<T>(Slice(at, sizeof(T)).data());
-  }
-
-  uint64_t Follow(uint64_t pointer) const { return pointer + At<uint32_t>(pointer); }
-
-  std::optional<uint64_t> Find(int slot) const {
-    const uint64_t vtable = start_ - At<int32_t>(start_);
-    const int entry = 4 + 2 * slot;
-    const uint16_t offset = entry < At<uint16_t>(vtable) ? At<uint16_t>(vtable + entry) : 0;
-    return offset != 0 ? std::optional(start_ + offset) : std::nullopt;
-  }
-
-  std::string_view bytes_;
-  uint64_t start_;
-};
-
-enum FieldSlot : uint8_t { kTypeTag = 2, kType = 3, kDictionary = 4, kChildren = 5, kMetadata = 6 };
-
-// Members of the Type union.
-enum TypeTag : uint8_t {
-  kDecimal = 7,
-  kTimestamp = 10,
-  kFixedSizeList = 16,
-  kMap = 17,
-  kDuration = 18,
-  kLargeBinary = 19,
-  kLargeUtf8 = 20,
-  kLargeList = 21,
-  kBinaryView = 23,
-  kUtf8View = 24,
-  kListView = 25,
-  kLargeListView = 26,
-};
+using enum ArrowTypeTag;
 
 struct LayoutChange {
-  TypeTag tag;
+  ArrowTypeTag tag;
   TypeId from;
   TypeId to;
 };
@@ -128,7 +54,7 @@ void ApplyDecimalWidth(int32_t bits, DataType& type) {
   if (bits == 256) type.id = TypeId::kDecimal256;
 }
 
-void ApplyType(uint8_t tag, const FlatTable& stored, DataType& type) {
+void ApplyType(ArrowTypeTag tag, const FlatTable& stored, DataType& type) {
   for (const LayoutChange& change : kLayoutChanges) {
     if (tag == change.tag && type.id == change.from) type.id = change.to;
   }
@@ -151,12 +77,8 @@ void ApplyType(uint8_t tag, const FlatTable& stored, DataType& type) {
 // As in pyarrow, only strings and binaries come back as dictionaries.
 void ApplyDictionary(const FlatTable& encoding, DataType& type) {
   if (type.id != TypeId::kString && type.id != TypeId::kBinary) return;
-  TypeId index = TypeId::kInt32;
-  if (const auto stored = encoding.Table(1)) {
-    const auto first =
-        static_cast<int>(stored->Number<uint8_t>(1) != 0 ? TypeId::kInt8 : TypeId::kUInt8);
-    index = static_cast<TypeId>(first + (std::countr_zero(stored->Number<uint32_t>(0) / 8) & 3));
-  }
+  const std::optional<FlatTable> stored = encoding.Table(1);
+  const TypeId index = stored ? IntegerTypeOf(*stored) : TypeId::kInt32;
   type = DictionaryType(type, index);
   type.ordered = encoding.Number<uint8_t>(2) != 0;
 }
@@ -168,7 +90,7 @@ void ApplyField(const FlatTable& stored, Field& field) {
   if (const auto encoding = stored.Table(kDictionary)) {
     ApplyDictionary(*encoding, field.type);
   } else if (const auto type = stored.Table(kType)) {
-    ApplyType(stored.Number<uint8_t>(kTypeTag), *type, field.type);
+    ApplyType(stored.Number<ArrowTypeTag>(kTypeTag), *type, field.type);
   }
   // Real metadata is small; many entries that share their bytes could claim far more than the file.
   constexpr size_t kMostEntries = 256;

@@ -95,7 +95,7 @@ class Attempts {
     if (url_.Origin() == own.Origin()) {
       for (auto& header : resource_->Authorise(url_)) headers.push_back(std::move(header));
     }
-    return {url_.ToString(), std::move(headers), call_->receive, call_->form};
+    return {url_.ToString(), std::move(headers), call_->receive, call_->form, call_->method};
   }
 
   // Nothing once it has succeeded; else how long to pause before the next attempt.
@@ -141,6 +141,8 @@ class Attempts {
       Fail(ErrorKind::kIo, "refused a redirect from HTTPS to {}", target.Origin());
     const Url own = resource_->url();
     const bool is_elsewhere = target.Origin() != own.Origin();
+    if (is_elsewhere && call_->method != nullptr)
+      Fail(ErrorKind::kIo, "refused to write along a redirect to {}", target.Origin());
     if (is_elsewhere && !call_->form.empty())
       Fail(ErrorKind::kIo, "refused to send credentials along a redirect to {}", target.Origin());
     target.user_info = is_elsewhere ? "" : own.user_info;

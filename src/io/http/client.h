@@ -38,8 +38,9 @@ struct Call {
   std::vector<int> expected_refusals{};
   // Where redirects have led. It may start with where they led another call.
   std::optional<Url> redirect{};
-  // A form to post. It never follows a redirect to another origin.
+  // What to post. It never follows a redirect to another origin.
   std::string form{};
+  const char* method = nullptr;  // As in Exchange.
 };
 
 // Makes the calls side by side. Follows redirects, and tries again after failures that may pass,

@@ -35,9 +35,10 @@ Transfer::Transfer(Exchange& exchange, const Settings& settings)
   for (const auto& [name, value] : exchange.headers) AddHeader(name + ": " + value);
   Set(CURLOPT_URL, exchange.url.c_str());
   Set(CURLOPT_HTTPHEADER, headers_.get());
-  if (!exchange.body.empty()) {
+  if (exchange.method != nullptr) Set(CURLOPT_CUSTOMREQUEST, exchange.method);
+  if (!exchange.body.empty() || exchange.method != nullptr) {
     Set(CURLOPT_POSTFIELDSIZE, static_cast<Long>(exchange.body.size()));
-    Set(CURLOPT_POSTFIELDS, exchange.body.data());
+    Set(CURLOPT_POSTFIELDS, exchange.body.empty() ? "" : exchange.body.data());
   }
   Set(CURLOPT_USERAGENT, "lakesift/" LAKESIFT_VERSION);
   Set(CURLOPT_PATH_AS_IS, Long{1});
@@ -79,6 +80,11 @@ void Transfer::Finish(CURLcode code) {
 }
 
 void Transfer::FinishIfStalled(Clock::time_point now) {
+  // A server has nothing to say while it takes a body.
+  if (curl_off_t sent = 0; last_heard_ && !exchange_.body.empty() &&
+                           curl_easy_getinfo(easy(), CURLINFO_SIZE_UPLOAD_T, &sent) == CURLE_OK &&
+                           std::exchange(sent_, sent) != sent)
+    last_heard_ = now;
   if (is_done_ || !last_heard_ || now - *last_heard_ < stall_timeout_) return;
   is_done_ = true;
   exchange_.response.failure = fmt::format("timed out: the server sent nothing for {:g} s",

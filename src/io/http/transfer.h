@@ -47,6 +47,7 @@ class Transfer {
   char error_[CURL_ERROR_SIZE] = {};
   std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> easy_{curl_easy_init(), curl_easy_cleanup};
   std::optional<Clock::time_point> last_heard_;  // From when it is connected.
+  curl_off_t sent_ = 0;
   bool has_enough_ = false;
   bool is_done_ = false;
   std::exception_ptr thrown_;

@@ -36,7 +36,8 @@ struct Exchange {
   std::string url;
   Metadata headers;
   const Receiver& receive;
-  std::string_view body{};  // With one it is a POST, and else a GET.
+  std::string_view body{};       // With one it is a POST, and else a GET.
+  const char* method = nullptr;  // In place of that.
   Response response{};
 };
 

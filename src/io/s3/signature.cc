@@ -28,13 +28,13 @@ std::string Hmac(std::string_view key, std::string_view text) {
 }  // namespace
 
 Metadata Sign(const http::Url& url, const Credentials& credentials, std::string_view region,
-              std::chrono::system_clock::time_point now) {
+              std::chrono::system_clock::time_point now, std::string_view method,
+              std::string_view body_sha256) {
   const std::string time = fmt::format("{:%Y%m%dT%H%M%SZ}", fmt::gmtime(now));
   const std::string day = time.substr(0, 8);
-  const std::string empty_body = Hex(Sha256(""));
+  const std::string body = Hex(body_sha256);
   // In the order of their names.
-  Metadata headers = {
-      {"host", url.host}, {"x-amz-content-sha256", empty_body}, {"x-amz-date", time}};
+  Metadata headers = {{"host", url.host}, {"x-amz-content-sha256", body}, {"x-amz-date", time}};
   if (!credentials.session_token.empty())
     headers.emplace_back("x-amz-security-token", credentials.session_token);
   std::string lines;
@@ -45,7 +45,7 @@ Metadata Sign(const http::Url& url, const Credentials& credentials, std::string_
   }
 
   const std::string request =
-      fmt::format("GET\n{}\n{}\n{}\n{}\n{}", url.path, url.query, lines, names, empty_body);
+      fmt::format("{}\n{}\n{}\n{}\n{}\n{}", method, url.path, url.query, lines, names, body);
   const std::string scope = fmt::format("{}/{}/s3/aws4_request", day, region);
   const std::string key = Hmac(
       Hmac(Hmac(Hmac("AWS4" + credentials.secret_access_key, day), region), "s3"), "aws4_request");

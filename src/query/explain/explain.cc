@@ -104,7 +104,11 @@ std::string DescribePlan(const ScanPlan& whole) {
     steps.AddRow({"prune by", Layers(plan.options.pruning)});
   for (const Conjunct& conjunct : plan.filter) steps.AddRow({"filter", conjunct.text});
   if (!plan.order.empty()) steps.AddRow({"order by", Order(plan)});
-  if (plan.options.limit) steps.AddRow({"limit", FormatCount(*plan.options.limit)});
+  const uint64_t offset = plan.options.offset;
+  if (offset > 0) steps.AddRow({"offset", FormatCount(offset)});
+  if (plan.options.limit) steps.AddRow({"limit", FormatCount(*plan.options.limit - offset)});
+  if (plan.mixing && plan.mixing->sample)
+    steps.AddRow({"sample", FormatCount(*plan.mixing->sample)});
   const char* where = !plan.is_in_source_order() && plan.options.limit
                           ? " (fetched once the order is known)"
                       : !plan.filter.empty() ? " (only at the rows that pass)"

@@ -48,19 +48,26 @@ class WantedRows {
   }
 
   // Adds the sweep's next batch to `sorter`: each row as often as it is wanted, with a last column
-  // that says where.
-  void Place(RowBatch batch, Run& run, Sorter& sorter) {
+  // that says where. With `has_gaps`, rows may be missing, and its last column has their ids.
+  void Place(RowBatch batch, bool has_gaps, Run& run, Sorter& sorter) {
     const std::span<const RowRef> entries = RefsIn(order_);
     std::vector<RowRef> rows;
+    std::vector<uint32_t> places;
+    const auto next_id = [&] { return ids_[entries[placed_].row]; };
     for (uint32_t row = 0; row < batch.rows; ++row) {
-      const RowId id = ids_[entries[placed_ + rows.size()].row];
-      while (placed_ + rows.size() < entries.size() &&
-             ids_[entries[placed_ + rows.size()].row] == id)
+      if (has_gaps) {
+        const uint64_t own = batch.columns.back().values.as<uint64_t>()[row];
+        while ((uint64_t{next_id().file} << kRowIdShift | next_id().row) != own) ++placed_;
+      }
+      for (const RowId id = next_id(); placed_ < entries.size() && next_id() == id; ++placed_) {
         rows.push_back({0, row});
+        places.push_back(entries[placed_].row);
+      }
     }
+    if (has_gaps) batch.columns.pop_back();
+    auto place = places.begin();
     const auto add = [&](RowBatch some) {
-      some.columns.push_back(
-          NumberColumn(some.rows, [&](size_t) { return entries[placed_++].row; }));
+      some.columns.push_back(NumberColumn(some.rows, [&](size_t) { return *place++; }));
       sorter.Add(std::move(some));
     };
     if (rows.size() == batch.rows) return add(std::move(batch));
@@ -131,6 +138,12 @@ class SortedScan final : public BatchSource {
       run_.Execute([&] { wanted = FindRows(sweep); });
     }
     std::vector<SortKey> keys = {{sweep.output.slots.size(), {TypeId::kUInt64}}};
+    const std::optional<size_t> ids = wanted ? plan_.row_id_slot : std::nullopt;
+    if (ids) {
+      std::vector<size_t> slots = plan_.output.slots;
+      slots.push_back(*ids);
+      sweep.output = InputsOf({std::move(slots), plan_.output.schema}, plan_.columns);
+    }
     if (!wanted) {
       SortInput input = SortInput::Of(plan_, plan_.order);
       sweep.output = std::move(input.columns);
@@ -146,7 +159,8 @@ class SortedScan final : public BatchSource {
     uint64_t rows = 0;
     while (std::optional<RowBatch> batch = sweep_->Next()) {
       rows += batch->rows;
-      wanted ? wanted->Place(std::move(*batch), run_, sorter) : sorter.Add(std::move(*batch));
+      wanted ? wanted->Place(std::move(*batch), ids.has_value(), run_, sorter)
+             : sorter.Add(std::move(*batch));
     }
     weight_of_a_row_ = kWeightOfOutput / static_cast<double>(std::max<uint64_t>(rows, 1));
     return sorter;

@@ -1,4 +1,5 @@
 #include "query/plan/narrow.h"
+#include "query/summary/summary.h"
 
 #include <algorithm>
 
@@ -20,7 +21,8 @@ SyntaxPtr ResultNames::InTable(const FieldPath& in_result) const {
   const SyntaxPtr below = ColumnSyntax(slots_.fields(), in_result);
   const size_t position = in_result[0];
   SyntaxPtr value = plan_.expressions.empty() ? nullptr : plan_.expressions[position];
-  if (const TermPtr term = plan_.output.TermOf(position); term->kind == Term::Kind::kColumn) {
+  if (const TermPtr term = plan_.output.TermOf(position);
+      term->kind == Term::Kind::kColumn && plan_.columns[term->slot].within.empty()) {
     FieldPath path = plan_.columns[term->slot].path;
     path.insert(path.end(), in_result.begin() + 1, in_result.end());
     return ColumnSyntax(plan_.table->fields(), std::move(path));
@@ -34,8 +36,14 @@ SyntaxPtr ResultNames::InTable(const SyntaxPtr& node) {
   return Rewritten(node, [&](const Syntax& part) -> SyntaxPtr {
     if (part.kind != Syntax::Kind::kColumn) return nullptr;
     if (SyntaxPtr clock = ClockCallNamed(part); clock && !slots_.Has(part.names[0])) return clock;
-    const size_t slot = At(part, [&] { return slots_.Add(part.names); });
+    const std::optional<FieldPath> variant =
+        At(part, [&] { return slots_.FindVariant(part.names); });
+    const size_t slot =
+        At(part, [&] { return variant ? slots_.Add(*variant) : slots_.Add(part.names); });
     Syntax meant = *InTable(slots_.columns()[slot].path);
+    if (variant)
+      meant.names.insert(meant.names.end(), part.names.begin() + std::ssize(*variant),
+                         part.names.end());
     meant.source = part.source;
     meant.position = part.position;
     return std::make_shared<const Syntax>(std::move(meant));
@@ -58,13 +66,21 @@ std::string NameAsEntry(const Syntax& column) {
 std::optional<ScanPlan> Narrowed(const ScanPlan& plan,
                                  const std::optional<std::vector<std::string>>& columns,
                                  const SyntaxPtr& where, std::optional<uint64_t> limit) {
-  if (plan.summary || plan.chosen_rows.index() != 0 || (where && plan.options.limit))
+  if (plan.summary && limit && !columns && !where) {
+    SummaryOptions fewer = plan.summary->options;
+    fewer.limit = std::min(*limit, fewer.limit.value_or(UINT64_MAX));
+    return Summarized(plan.summary->scan, fewer);
+  }
+  if (!plan.is_plain_query() || (where && (plan.options.limit || plan.options.offset > 0)))
     return std::nullopt;
   ResultNames names(plan, /*sees_table=*/false);
   ScanOptions options = plan.options;
   // The files were chosen for this time.
   if (plan.reads_clock) options.now = plan.now;
-  if (limit) options.limit = std::min(*limit, options.limit.value_or(UINT64_MAX));
+  if (limit) {
+    options.limit = std::min(options.offset + std::min(*limit, UINT64_MAX - options.offset),
+                             options.limit.value_or(UINT64_MAX));
+  }
   if (where) {
     const SyntaxPtr own = options.where.Resolve({});
     const Expr added(names.InTable(where));

@@ -150,6 +150,11 @@ ColumnSlots SlotsOf(const OpenTable& table) {
           [&table](std::string_view column) { return HowToFind(table, column); }};
 }
 
+ScanOptions WithOffsetInLimit(ScanOptions options) {
+  if (options.limit) *options.limit += std::min(options.offset, UINT64_MAX - *options.limit);
+  return options;
+}
+
 ScanPlan MakePlan(std::shared_ptr<const OpenTable> table, ScanOptions options) {
   const auto select = [](ScanPlan& plan, Selector& selector, ColumnSlots& /*slots*/) {
     if (plan.options.rows_only) return;
@@ -163,7 +168,7 @@ ScanPlan WithOutput(const ScanPlan& scan, std::span<const SyntaxPtr> values) {
   ScanOptions options = scan.options;
   options.now = scan.now;
   options.strings = StringLayout::kAsStored;
-  if (!options.limit) options.order_by.clear();
+  if (!options.limit && options.offset == 0) options.order_by.clear();
   const auto select = [&](ScanPlan& plan, Selector& selector, ColumnSlots& slots) {
     for (const SyntaxPtr& value : values) selector.Add({value});
     // A bad value in any of the scan's columns leaves its record out.
@@ -195,6 +200,7 @@ ScanPlan MakePlan(std::shared_ptr<const OpenTable> table, const ExtractOptions& 
                         {.threads = options.threads,
                          .batch_rows = INT32_MAX,
                          .memory_limit = options.memory_limit,
+                         .on_corrupt = options.on_corrupt,
                          .on_progress = options.on_progress},
                         false);
   const Schema& schema = plan.table->schema();
@@ -227,6 +233,14 @@ ScanPlan MakePlan(std::shared_ptr<const OpenTable> table, const ExtractOptions& 
   if (!options.types.empty()) ForgetPandasTypes(source.metadata);
   plan.output = selector.Finish(plan.columns, std::move(source), options.strings);
   plan.wants_whole_records = WantsEveryColumn(options.columns, schema);
+  if (options.on_corrupt.goes_on && plan.table->columns().has_text) {
+    plan.row_id_slot = plan.columns.size();
+    const size_t column = schema.fields.size() + static_cast<size_t>(VirtualColumn::kRowId);
+    plan.columns.push_back({{column}, plan.table->fields()[column]});
+    CheckVirtualColumns(plan);
+  } else {
+    plan.options.on_corrupt = {};
+  }
   AddLiveSlot(plan);
   return plan;
 }

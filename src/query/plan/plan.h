@@ -24,10 +24,18 @@ struct Delegation {
   bool sorts = false;
 };
 
+// Rows in random order: a sample of them, or all.
+struct Mixing {
+  uint64_t seed = 0;
+  std::optional<uint64_t> sample{};
+};
+
 // A scan with its names resolved and its types checked. Immutable; each run reads it.
 struct ScanPlan {
   std::shared_ptr<const OpenTable> table;
-  ScanOptions options;             // Its expressions have their parameters and aliases written in.
+  // Its expressions have their parameters and aliases written in, and its limit includes its
+  // offset.
+  ScanOptions options;
   std::vector<ColumnRef> columns;  // By slot.
   Projection output;
   Filter filter;
@@ -46,6 +54,8 @@ struct ScanPlan {
   std::vector<uint32_t> files_out_of_bounds{};  // Those of them that statistics rule out.
   // Where files have deleted rows: the column that is false for those. The filter tests it.
   std::optional<size_t> live_slot{};
+  // Where chosen rows may be left out as corrupt: the column that tells which have come.
+  std::optional<size_t> row_id_slot{};
   // Columns that are converted only to find corrupt records.
   std::vector<size_t> checked_slots{};
   // Whether every column was asked for, so that none may be lost.
@@ -54,11 +64,18 @@ struct ScanPlan {
   std::variant<std::monostate, std::vector<uint64_t>, std::vector<RowId>> chosen_rows{};
 
   Delegation delegated{};
+  std::optional<Mixing> mixing{};  // It comes after all else.
+
+  // Whether its rows are those that a filter, an order and a limit can describe.
+  bool is_plain_query() const { return !summary && !mixing && chosen_rows.index() == 0; }
 
   bool is_in_source_order() const {
     return (order.empty() || delegated.sorts) && chosen_rows.index() == 0;
   }
 };
+
+// A user's options as a plan has them.
+ScanOptions WithOffsetInLimit(ScanOptions options);
 
 ScanPlan MakePlan(std::shared_ptr<const OpenTable> table, ScanOptions options);
 

@@ -21,6 +21,7 @@ class StoredSegment final : public Segment {
         candidates_(std::move(rows)) {}
 
   void set_weight(double weight) { weight_ = weight; }
+  void StartAt(uint64_t row) { position_ = row; }
   uint64_t need() const override { return need_; }
 
   Yield Step(const Allowance& allowance, const Follow& /*follow*/) override {
@@ -105,12 +106,18 @@ StoredSegments SegmentsHolding(const Sweep& sweep, const MappingPtr& mapping,
   return segments;
 }
 
-StoredSegments SegmentsThatMayPass(const Sweep& sweep, const MappingPtr& mapping) {
+StoredSegments SegmentsThatMayPass(const Sweep& sweep, const Sweep::File& file,
+                                   const MappingPtr& mapping) {
   StoredSegments segments;
-  for (LiveSegment& live : LiveSegments(sweep.plan, sweep.run, *mapping, sweep.counts_files)) {
+  for (LiveSegment& live :
+       file.segment ? std::vector{*file.segment}
+                    : LiveSegments(sweep.plan, sweep.run, *mapping, sweep.counts_files)) {
+    const SegmentInfo& info = mapping->file().reader->segments()[live.index];
+    if (info.first_row + info.rows <= file.first_row) continue;
     if (sweep.settle && live.conjuncts.empty() && sweep.settle(*mapping, live.index)) continue;
     segments.push_back(
         std::make_unique<StoredSegment>(sweep, mapping, std::move(live), std::nullopt));
+    if (file.first_row > info.first_row) segments.back()->StartAt(file.first_row - info.first_row);
   }
   return segments;
 }
@@ -131,7 +138,7 @@ class FileSegment final : public Segment {
       followers.push_back(FirstBlockOf(sweep_, file_, mapping, WeightOfAFile(sweep_)));
     } else {
       StoredSegments segments = file_.rows ? SegmentsHolding(sweep_, mapping, *file_.rows)
-                                           : SegmentsThatMayPass(sweep_, mapping);
+                                           : SegmentsThatMayPass(sweep_, file_, mapping);
       for (std::unique_ptr<StoredSegment>& segment : segments) {
         segment->set_weight(WeightOfAFile(sweep_) / static_cast<double>(segments.size()));
         followers.push_back(std::move(segment));

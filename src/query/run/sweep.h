@@ -12,6 +12,9 @@ struct Sweep {
     // Exactly these rows, in place of those that pass the filter. One that the file does not have
     // is an out-of-range Error.
     std::optional<RowRanges> rows{};
+    // These two are for a file of segments.
+    uint64_t first_row = 0;                // Those before it are left out.
+    std::optional<LiveSegment> segment{};  // Only this one is read.
   };
 
   // All that the plan asks for, but for its order.

@@ -76,6 +76,10 @@ std::vector<SplitPlan> CutSplits(const ScanPlan& plan, uint64_t target_bytes) {
   if (plan.summary)
     Fail(ErrorKind::kUnsupported,
          "a summary cannot be split; split the scan, and summarise each part");
+  if (plan.options.offset > 0 || plan.mixing) {
+    Fail(ErrorKind::kUnsupported,
+         "a scan with an offset, a sample or a shuffle cannot be split; split the scan without it");
+  }
   if (plan.chosen_rows.index() != 0)
     Fail(ErrorKind::kUnsupported, "a scan of rows by position cannot be split");
   if (plan.table->source().delegate() != nullptr && NumbersRows(plan))

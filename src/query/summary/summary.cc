@@ -159,13 +159,14 @@ class SummarySlots {
 }  // namespace
 
 ScanPlan Summarized(std::shared_ptr<const ScanPlan> scan, const SummaryOptions& options) {
-  if (scan->summary || scan->chosen_rows.index() != 0) {
+  if (!scan->is_plain_query()) {
     Fail(ErrorKind::kUnsupported,
          "these rows are summarised only as a table of their own; open the scan as one first");
   }
   ScanPlan plan{scan->table, scan->options, {}, {}, {}, {}};
   plan.now = scan->now;
   plan.options.limit = options.limit;
+  plan.options.offset = 0;
   SummarySlots slots(*scan);
   Scope scope{slots.names(), plan.warnings.get(), plan.now, false,
               [&slots](const Syntax& node) { return slots.TermFor(node); }};

@@ -7,9 +7,9 @@
 #include "base/runtime/tasks.h"
 #include "base/text.h"
 #include "column/type_traits.h"
-#include "query/order/sorted_scan.h"
 #include "query/order/sorter.h"
 #include "query/plan/choose_files.h"
+#include "query/rows/rows.h"
 #include "query/run/sweep.h"
 #include "query/summary/settle.h"
 
@@ -106,7 +106,8 @@ class SummaryScan final : public BatchSource {
   std::optional<RowBatch> Next() override try {
     if (plan_.options.limit == 0) return std::nullopt;
     if (!sorter_) {
-      summary_.input.options.limit ? AddLimitedRows() : AddAllRows();
+      const ScanOptions& input = summary_.input.options;
+      input.limit || input.offset > 0 ? AddLimitedRows() : AddAllRows();
       SortGroups();
     }
     return sorter_->Next(plan_.output, plan_.options.batch_rows);
@@ -121,8 +122,7 @@ class SummaryScan final : public BatchSource {
  private:
   // Which rows those are depends on their order, so they come one batch after another.
   void AddLimitedRows() {
-    const ScanPlan& input = summary_.input;
-    rows_ = input.is_in_source_order() ? Start(Sweep::Of(input, run_)) : ScanSorted(input, run_);
+    rows_ = StartRows(summary_.input, run_);
     while (const std::optional<RowBatch> batch = rows_->Next())
       run_.Execute([&] { pool_.Add(*batch); });
   }

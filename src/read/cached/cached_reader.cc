@@ -18,6 +18,9 @@ class Reader final : public FileReader {
     return stored_->BoundsOf(segment, path);
   }
   Resumable<std::string> Describe() const override { return stored_->Describe(); }
+  std::optional<std::vector<std::string>> RewriteAdvice() const override {
+    return stored_->RewriteAdvice();
+  }
 
   Resumable<std::unique_ptr<SegmentReader>> OpenSegment(size_t segment,
                                                         const ReadContext& context) const override {

@@ -13,7 +13,6 @@ namespace {
 
 constexpr int64_t kNewestReaderVersion = 3;
 
-// A column of variants is refused when it is used.
 constexpr std::string_view kReaderFeatures[] = {
     "columnMapping",       "deletionVectors",      "timestampNtz",
     "typeWidening",        "typeWidening-preview", "v2Checkpoint",

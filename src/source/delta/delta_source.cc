@@ -53,6 +53,8 @@ class DeltaSnapshot final : public Snapshot {
     return replay_.FindLiveFiles({replay_.definition(), names_, zone_, search});
   }
 
+  std::optional<int64_t> id() const override { return replay_.segment().version; }
+
   std::vector<Commit> History() const override {
     if (log_.is_whole()) return ReadHistory(storage_, log_);
     std::vector<Commit> commits = ReadHistory(storage_, Log(storage_, info_.root, true));

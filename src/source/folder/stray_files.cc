@@ -18,9 +18,10 @@ std::string_view NameOf(std::string_view path) { return path.substr(path.rfind('
 // Text formats go by many names, so only a binary format rules other extensions out.
 bool IsOfAnotherFormat(std::string_view name, std::string_view format) {
   const auto is_format = [&](std::string_view other) { return EqualsIgnoringCase(format, other); };
-  if (!is_format("parquet") && !is_format("orc") && !is_format("avro")) return false;
+  if (!is_format("parquet") && !is_format("orc") && !is_format("avro") && !is_format("arrow"))
+    return false;
   static const LazyRE2 kKnown = {
-      R"((?i)\.(parquet|orc|avro|[ctp]sv|txt|log|jsonl?|ndjson|puffin|text)$)"};
+      R"((?i)\.(parquet|orc|avro|arrow|[ctp]sv|txt|log|jsonl?|ndjson|puffin|text)$)"};
   std::string extension;
   return RE2::PartialMatch(WithoutCompressionSuffix(name), *kKnown, &extension) &&
          !is_format(extension);

@@ -28,6 +28,10 @@ class IcebergSnapshot final : public Snapshot {
     return FindLiveFiles(table_, place_, search);
   }
   std::vector<Commit> History() const override { return table_.history(); }
+  std::optional<int64_t> id() const override {
+    const auto& snapshot = table_.snapshot();
+    return snapshot ? std::optional(snapshot->id) : std::nullopt;
+  }
   Metadata Describe() const override {
     Metadata lines = table_.description();
     lines.emplace_back("metadata", origin_);

@@ -100,6 +100,8 @@ class PaimonSource final : public TableSource {
     };
   }
 
+  std::optional<int64_t> snapshot() const override { return contents_.branches[0]->snapshot; }
+
   std::optional<std::vector<Commit>> History() const override {
     const paimon::Store store(*storage_, contents_.root, contents_.branches[0]->name,
                               TimeUnit::kNano);

@@ -38,7 +38,7 @@ class Conversion final : public ColumnAdapter {
                                                    from_.children[0].type.children.size() == 2 &&
                                                    from_.children[0].type.id == TypeId::kStruct
                       : IsNested(FamilyOf(to_)) ? from_.id == to_.id
-                                                : MayHold(from_, to_);
+                                                : MayHold(from_, to_) || IsStoredFormOf(from_, to_);
     if (!fits)
       FailBadData("'{}' is stored as {}, but the table has {}", stored.name, from_.ToString(),
                   to_.ToString());

@@ -1,4 +1,5 @@
 #include "table/snapshot/layout.h"
+#include "column/annotations.h"
 
 #include <charconv>
 
@@ -77,6 +78,20 @@ bool FindPath(std::span<const TableField> fields, int32_t id, FieldPath& path) {
   return false;
 }
 
+// Such as "geometry", "geometry(srid:3857)" or "geography(OGC:CRS84, vincenty)".
+std::optional<Metadata> ParseGeometryType(std::string_view name) {
+  const size_t open = std::min(name.find('('), name.size());
+  const bool is_geography = name.substr(0, open) == "geography";
+  if (!is_geography && name.substr(0, open) != "geometry") return std::nullopt;
+  std::string_view crs = name.ends_with(')') ? name.substr(open + 1, name.size() - open - 2) : "";
+  std::string edges = is_geography ? "spherical" : "";
+  if (const size_t comma = crs.rfind(','); is_geography && comma != std::string_view::npos) {
+    edges = AsciiLowered(Trim(crs.substr(comma + 1)));
+    crs = crs.substr(0, comma);
+  }
+  return GeometryMetadata(Trim(crs), edges);
+}
+
 std::optional<int> SmallNumber(std::string_view text) {
   text = Trim(text);
   int number = 0;
@@ -89,6 +104,12 @@ std::optional<int> SmallNumber(std::string_view text) {
 
 void TableField::MakeFlat(std::optional<DataType> type, std::string_view format,
                           std::string_view name) {
+  if (name == "variant") return MakeVariant(field);
+  if (std::optional<Metadata> geometry = ParseGeometryType(name)) {
+    field.type = {TypeId::kBinary};
+    field.metadata = std::move(*geometry);
+    return;
+  }
   if (!type)
     MarkUnreadable(field, Error(ErrorKind::kUnsupported,
                                 fmt::format("the {} type {} is not supported", format, name)));

@@ -25,6 +25,8 @@ class Snapshot {
   // Call these in a task.
   virtual FoundFiles Find(const FileSearch& search) const = 0;
   virtual std::vector<Commit> History() const = 0;
+  // Nothing for a table that has had no commit.
+  virtual std::optional<int64_t> id() const = 0;
   // Named lines for people to read.
   virtual Metadata Describe() const = 0;
 };

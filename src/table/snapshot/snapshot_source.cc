@@ -128,6 +128,8 @@ class SnapshotSource final : public TableSource {
     return [this, judging, target](size_t part) { return BoundsIn(part, *judging)(*target); };
   }
 
+  std::optional<int64_t> snapshot() const override { return snapshot_->id(); }
+
   std::optional<std::vector<Commit>> History() const override {
     std::vector<Commit> commits;
     InTask(0, [&] { commits = snapshot_->History(); });

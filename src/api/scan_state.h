@@ -1,0 +1,27 @@
+#pragma once
+
+#include <mutex>
+
+#include "api/results.h"
+#include "lakesift/scan.h"
+#include "sink/text_sinks.h"
+
+namespace lakesift {
+
+struct Scan::State {
+  explicit State(ScanPlan&& planned) : plan(std::make_shared<const ScanPlan>(std::move(planned))) {}
+
+  // The plan of a run that starts now.
+  std::shared_ptr<const ScanPlan> Current();
+  // Runs the plan, or a variant of it.
+  std::shared_ptr<Execution> Start(const std::shared_ptr<const ScanPlan>& variant,
+                                   bool is_traced = false);
+  std::shared_ptr<const RunReport> LastReport();
+
+  const std::shared_ptr<const ScanPlan> plan;
+  std::atomic<bool> has_run = false;
+  std::mutex mutex;
+  std::shared_ptr<const RunReport> last_report = std::make_shared<const RunReport>(0);
+};
+
+}  // namespace lakesift
