@@ -24,6 +24,7 @@ import lakes
 import paimon_peer
 import report
 import series
+from adapters import adapters
 from answers import same_rows
 from cache_studies import CACHE_STUDIES
 from datasets import generate
@@ -169,7 +170,7 @@ def main() -> int:
     parser.add_argument("--only", default="", help="a regular expression on names and classes")
     parser.add_argument("--engines", default=",".join(engines.MODES))
     parser.add_argument("--chart", type=Path, default=Path("build/benchmark.svg"))
-    studies = STUDIES | CACHE_STUDIES
+    studies = STUDIES | CACHE_STUDIES | {"adapters": adapters}
     parser.add_argument("--study", choices=studies, nargs="+", help="these, in place of the race")
     args = parser.parse_args()
     root = args.data.resolve() / f"scale-{args.scale:g}-seed-{args.seed}"

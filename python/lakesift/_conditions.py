@@ -2,12 +2,14 @@
 
 Each function gives a condition that is true, false and null exactly where the engine's is, so that
 the results may be negated and joined; or it raises `Untranslatable`. Polars, DuckDB and Spark all
-rank NaN above every number and equal to itself, so that is how floats compare here.
+rank NaN above every number and equal to itself, so that is how floats compare here, unless a name
+says otherwise.
 """
 
 from __future__ import annotations
 
 import math
+import re
 import struct
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -16,90 +18,66 @@ from typing import TypeVar
 import pyarrow as pa
 from pyarrow import types
 
+from lakesift._tree import Tree, Untranslatable, all_of, any_of, apply, column, member_of
+
 MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
-# Well within the depth to which lakesift lets a filter nest.
-_MOST_DEPTH = 100
+_REGEX_SIGNS = r"\.+*?()|[]{}^$"
+_COMMON_REGEX = re.compile(
+    r"""(?: (?: [^\\+*?()|\[\]{}^$]                           # A character, or the dot.
+              | \\[\\.+*?()|\[\]{}^$]                         # An escaped sign.
+              | \[\^? (?: [A-Za-z0-9] (?:-[A-Za-z0-9])? | [_/.] )+ \]
+            ) (?: [*+?] | \{[0-9](?:,[0-9]?)?\} )?
+          | \) [*+?]?
+          | [(|^$] )*""",
+    re.VERBOSE,
+)
 
 Predicate = TypeVar("Predicate")
 
 
-class Untranslatable(Exception):
-    """lakesift has no filter with exactly this meaning, so the engine must apply it."""
-
-
 @dataclass(frozen=True)
-class Condition:
-    """A filter's text, with a `?` for each parameter. Values are never part of the text."""
+class Operand:
+    """A column, a field of a struct, or what is computed from them."""
 
-    text: str
-    params: tuple[object, ...] = ()
-    depth: int = 1
-
-    def __post_init__(self) -> None:
-        if self.depth > _MOST_DEPTH:
-            raise Untranslatable
-
-    def __invert__(self) -> Condition:
-        return Condition(f"NOT ({self.text})", self.params, self.depth + 1)
-
-
-@dataclass(frozen=True)
-class Column:
-    """A column or a field of a struct."""
-
-    text: str
+    tree: Tree
     type: pa.DataType
 
     @staticmethod
-    def find(schema: pa.Schema, path: Sequence[str]) -> Column:
+    def find(schema: pa.Schema, path: Sequence[str]) -> Operand:
         """Names must match exactly, where lakesift's own would also ignore case."""
         kind = pa.struct(schema.field(index) for index in schema.get_all_field_indices(path[0]))
         for name in path:
             if not name or not types.is_struct(kind) or len(kind.get_all_field_indices(name)) != 1:
                 raise Untranslatable
             kind = kind.field(name).type
-        text = ".".join('"' + name.replace('"', '""') + '"' for name in path)
-        return Column(text, kind.value_type if types.is_dictionary(kind) else kind)
-
-    def test(self, template: str, *params: object) -> Condition:
-        return Condition(template.format(self.text), params)
-
-
-def _join(keyword: str, parts: Sequence[Condition]) -> Condition:
-    if len(parts) == 1:
-        return parts[0]
-    return Condition(
-        f" {keyword} ".join(f"({part.text})" for part in parts),
-        tuple(param for part in parts for param in part.params),
-        1 + max(part.depth for part in parts),
-    )
-
-
-def all_of(parts: Sequence[Condition]) -> Condition:
-    return _join("AND", parts)
-
-
-def any_of(parts: Sequence[Condition]) -> Condition:
-    return _join("OR", parts)
+        return Operand(column(path), kind.value_type if types.is_dictionary(kind) else kind)
 
 
 def sort_out(
-    conjuncts: Iterable[Predicate], translate: Callable[[Predicate], Condition]
-) -> tuple[Condition | None, list[Predicate]]:
+    conjuncts: Iterable[Predicate], translate: Callable[[Predicate], Tree]
+) -> tuple[Tree | None, list[Predicate]]:
     """The conjuncts that lakesift can take, as one condition, and those left to the engine."""
     taken, left = [], []
     for conjunct in conjuncts:
         try:
-            condition = translate(conjunct)
-            taken.append(Condition(condition.text, condition.params))
+            taken.append(translate(conjunct))
         except (Untranslatable, RecursionError):
             left.append(conjunct)
-    return all_of(taken) if taken else None, left
+    return joined(taken), left
+
+
+def joined(conjuncts: Sequence[Tree]) -> Tree | None:
+    """Unlike `all_of`, this refuses nothing, since the engine may have let go of them."""
+    return Tree("and", tuple(conjuncts)) if conjuncts else None
 
 
 def is_text(kind: pa.DataType) -> bool:
     return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+
+def is_integer_or_text(kind: pa.DataType) -> bool:
+    return bool(types.is_integer(kind)) or is_text(kind)
 
 
 def _is_bytes(kind: pa.DataType) -> bool:
@@ -142,12 +120,12 @@ def _exact_float(kind: pa.DataType, value: pa.Scalar) -> float:
     return rounded
 
 
-def _constant(column: Column, value: pa.Scalar) -> object:
+def _constant(subject: Operand, value: pa.Scalar) -> object:
     if not value.is_valid:
         raise Untranslatable
-    if types.is_floating(column.type):
-        return _exact_float(column.type, value)
-    if not _are_alike(column.type, value.type):
+    if types.is_floating(subject.type):
+        return _exact_float(subject.type, value)
+    if not _are_alike(subject.type, value.type):
         raise Untranslatable
     return value
 
@@ -156,63 +134,80 @@ def _is_nan(constant: object) -> bool:
     return isinstance(constant, float) and math.isnan(constant)
 
 
-def compare(column: Column, op: str, value: pa.Scalar) -> Condition:
-    constant = _constant(column, value)
+def compare(subject: Operand, op: str, value: pa.Scalar) -> Tree:
+    constant = _constant(subject, value)
     if _is_nan(constant):
-        nan = is_nan(column)
+        nan = is_nan(subject)
         always, never = any_of([nan, ~nan]), all_of([nan, ~nan])  # Both are null for a null.
         return {"=": nan, ">=": nan, "!=": ~nan, "<": ~nan, "<=": always, ">": never}[op]
-    condition = column.test(f"{{}} {op} ?", constant)
-    if types.is_floating(column.type) and op in (">", ">="):
-        return any_of([condition, is_nan(column)])
-    return condition
+    if types.is_floating(subject.type) and op in (">", ">="):
+        return ~apply("<=" if op == ">" else "<", subject.tree, constant)
+    return apply(op, subject.tree, constant)
 
 
-def compare_columns(left: Column, op: str, right: Column) -> Condition:
-    if left.type != right.type or not _are_alike(left.type, right.type):
+def compare_as_ieee(subject: Operand, op: str, value: pa.Scalar) -> Tree:
+    """For Arrow, in which NaN satisfies only `!=`."""
+    return apply(op, subject.tree, _constant(subject, value))
+
+
+def compare_operands(left: Operand, op: str, right: Operand) -> Tree:
+    is_loose = is_integer_or_text(left.type) and is_integer_or_text(right.type)
+    if not _are_alike(left.type, right.type) or not (is_loose or left.type == right.type):
         raise Untranslatable
-    return Condition(f"{left.text} {op} {right.text}")
+    return apply(op, left.tree, right.tree)
 
 
-def null_safe_equals(column: Column, value: pa.Scalar) -> Condition:
+def null_safe_equals(subject: Operand, value: pa.Scalar) -> Tree:
     if not value.is_valid:
-        return is_null(column)
-    return all_of([compare(column, "=", value), ~is_null(column)])
+        return is_null(subject)
+    return all_of([compare(subject, "=", value), ~is_null(subject)])
 
 
-def is_in(column: Column, values: pa.Array) -> Condition:
+def is_in(subject: Operand, values: pa.Array) -> Tree:
     """Null for a null. Engines disagree on null members, so those are for the caller."""
     if len(values) == 0 or values.null_count > 0:
         raise Untranslatable
-    if types.is_floating(column.type):
-        numbers = [_exact_float(column.type, value) for value in values]
+    if types.is_floating(subject.type):
+        numbers = [_exact_float(subject.type, value) for value in values]
         members = [number for number in numbers if not math.isnan(number)]
-        parts = [column.test("{} IN ?", members)] if members else []
-        return any_of(parts + [is_nan(column)] * (len(members) < len(numbers)))
-    if not _are_alike(column.type, values.type):
+        parts = [member_of(subject.tree, members)] if members else []
+        return any_of(parts + [is_nan(subject)] * (len(members) < len(numbers)))
+    if not _are_alike(subject.type, values.type):
         raise Untranslatable
     # Plain values are far quicker for a long list, but would lose a time's nanoseconds.
-    return column.test(
-        "{} IN ?", list(values) if types.is_temporal(values.type) else values.to_pylist()
+    return member_of(
+        subject.tree, list(values) if types.is_temporal(values.type) else values.to_pylist()
     )
 
 
-def is_null(column: Column) -> Condition:
-    return column.test("{} IS NULL")
+def is_null(subject: Operand) -> Tree:
+    return apply("is_null", subject.tree)
 
 
-def is_nan(column: Column) -> Condition:
-    if not types.is_floating(column.type):
+def is_nan(subject: Operand) -> Tree:
+    if not types.is_floating(subject.type):
         raise Untranslatable
-    return column.test("isnan({})")
+    return apply("isnan", subject.tree)
 
 
-def is_true(column: Column) -> Condition:
-    return compare(column, "=", pa.scalar(True))
+def is_true(subject: Operand) -> Tree:
+    return compare(subject, "=", pa.scalar(True))
 
 
-def text_test(function: str, column: Column, value: pa.Scalar) -> Condition:
+def text_test(function: str, subject: Operand, value: pa.Scalar) -> Tree:
     """`function` is starts_with, ends_with or contains, which compare bytes."""
-    if not is_text(column.type):
+    if not is_text(subject.type):
         raise Untranslatable
-    return column.test(function + "({}, ?)", _constant(column, value))
+    return apply(function, subject.tree, _constant(subject, value))
+
+
+def matches(subject: Operand, pattern: pa.Scalar) -> Tree:
+    """Dialects of regular expressions differ, as on what a letter is, but not on these forms."""
+    if not is_text(subject.type) or not is_text(pattern.type) or not pattern.is_valid:
+        raise Untranslatable
+    text = pattern.as_py()
+    if not any(sign in text for sign in _REGEX_SIGNS):
+        return text_test("contains", subject, pattern)
+    if not _COMMON_REGEX.fullmatch(text):
+        raise Untranslatable
+    return apply("regexp_matches", subject.tree, text)

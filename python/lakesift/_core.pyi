@@ -3,7 +3,7 @@
 import enum
 import os
 from array import array
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 class Schema:
@@ -50,6 +50,16 @@ class Value:
 
 class Params:
     def __init__(self, positional: list[Value], named: dict[str, Value], /) -> None: ...
+
+class Expr:
+    @staticmethod
+    def column(path: Sequence[str], /) -> Expr: ...
+    @staticmethod
+    def constant(value: Value, /) -> Expr: ...
+    @staticmethod
+    def apply(name: str, operands: Sequence[Expr], /) -> Expr: ...
+    def is_in(self, members: Value, /) -> Expr: ...
+    def cast(self, schema: object, /) -> Expr: ...
 
 class StringLayout(enum.Enum):
     stored = 0
@@ -141,7 +151,7 @@ class Scan:
     def splits(self, target_bytes: int, /) -> list[Split]: ...
     def schema(self) -> Schema: ...
     def narrow(
-        self, columns: list[str] | None, where: str | None, params: Params, limit: int | None, /
+        self, columns: list[str] | None, where: Expr | None, limit: int | None, /
     ) -> Scan | None: ...
     def summarize(
         self,

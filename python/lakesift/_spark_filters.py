@@ -8,8 +8,9 @@ import pyarrow as pa
 from pyspark.sql import datasource as spark
 
 from lakesift import _conditions as conditions
-from lakesift._conditions import Column, Condition, Untranslatable
+from lakesift._conditions import Operand
 from lakesift._spark_types import is_nanosecond_timestamp
+from lakesift._tree import Tree, Untranslatable, any_of, cast, constant
 
 _COMPARISONS = {
     spark.EqualTo: "=",
@@ -25,15 +26,15 @@ _TEXT_TESTS = {
 }
 
 
-def _column(schema: pa.Schema, path: Sequence[str]) -> Column:
+def _column(schema: pa.Schema, path: Sequence[str]) -> Operand:
     """The column with the values that Spark sees, which have no nanoseconds."""
-    column = Column.find(schema, path)
+    column = Operand.find(schema, path)
     if getattr(column.type, "unit", None) != "ns":
         return column
     if len(path) > 1 or not is_nanosecond_timestamp(column.type):
         raise Untranslatable
-    name = "TIMESTAMPTZ" if column.type.tz else "TIMESTAMP"
-    return Column(f"CAST({column.text} AS {name})", column.type)
+    micros = pa.timestamp("us", "UTC" if column.type.tz else None)
+    return Operand(cast(column.tree, micros), column.type)
 
 
 def _array(values: Sequence[object]) -> pa.Array:
@@ -47,7 +48,7 @@ def _scalar(value: object) -> pa.Scalar:
     return _array([value])[0]
 
 
-def translate(test: spark.Filter, schema: pa.Schema) -> Condition:
+def translate(test: spark.Filter, schema: pa.Schema) -> Tree:
     kind = type(test)
     if kind is spark.Not:
         return ~translate(test.child, schema)
@@ -67,5 +68,5 @@ def translate(test: spark.Filter, schema: pa.Schema) -> Condition:
     # Whether Spark's IN tells the two zeros apart depends on the length of the list.
     if kind is spark.In and not (pa.types.is_floating(column.type) and 0 in test.value):
         found = conditions.is_in(column, _array(test.value).drop_null())
-        return conditions.any_of([found, Condition("NULL")]) if None in test.value else found
+        return any_of([found, constant(None)]) if None in test.value else found
     raise Untranslatable

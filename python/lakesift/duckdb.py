@@ -8,65 +8,67 @@ duckdb.sql("SELECT url FROM logs WHERE status >= 500")
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.dataset as ds
-
-from lakesift._arrow_filters import translate
+from lakesift import _table
+from lakesift._conditions import joined
 from lakesift._extras import needs_extra
-from lakesift._pushdown import narrowed_batches, to_scan
+from lakesift._pushdown import Opened, narrow, open_source
 from lakesift._scan import Scan
 from lakesift._table import Origin, Table
+from lakesift._tree import Untranslatable
 from lakesift.errors import TypeMismatchError
 
 with needs_extra("duckdb"):
     import duckdb
+    from duckdb._sources import ArrowScanSource
+    from duckdb._sources.nodes import Node
+
+    from lakesift._duckdb_filters import translate
 
 __all__ = ["read_lakesift"]
 
 
-@dataclass(frozen=True)
-class _Scanner:
-    """In place of pyarrow's, which would read ahead on threads of its own after a LIMIT."""
+class _Source(ArrowScanSource):  # type: ignore[misc]
+    """The protocol through which DuckDB reads pyarrow's and Polars' objects."""
 
-    schema: pa.Schema
-    batches: Iterator[pa.RecordBatch]
+    schema_is_stable = True
 
-    def to_reader(self) -> pa.RecordBatchReader:
-        return pa.RecordBatchReader.from_batches(self.schema, self.batches)
+    def __init__(self, opened: Opened) -> None:
+        super().__init__(opened.scan)
+        self._scan, self._table = opened.scan, opened.table
+        self._schema = opened.scan.schema
 
+    def __arrow_c_schema__(self) -> object:
+        return self._scan.__arrow_c_schema__()
 
-class _Dataset(ds.Dataset):  # type: ignore[misc]
-    """DuckDB pushes its query only into pyarrow's datasets, and uses just these two members.
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._scan.__arrow_c_stream__()
 
-    The others have no native dataset behind them, so this must never reach a user.
-    """
+    def rows(self) -> int | None:
+        """For the order of joins. Without it, DuckDB builds its hash table of these rows."""
+        return None if self._table is None else self._table.statistics().rows
 
-    def __init__(self, scan: Scan) -> None:
-        self._scan = scan
-        self._schema = scan.schema
+    def accepts(self, predicate: Node) -> bool:
+        """DuckDB does not apply again what is accepted."""
+        try:
+            translate(predicate, self._schema)
+        except (Untranslatable, RecursionError):
+            return False
+        return True
 
-    @property
-    def schema(self) -> pa.Schema:
-        return self._schema
-
-    def scanner(
-        self, columns: list[str] | None = None, filter: pc.Expression | None = None
-    ) -> _Scanner:
-        condition, tested = (None, []) if filter is None else translate(filter, self._schema)
-        wanted = self._schema.names if columns is None else columns
-        batches = narrowed_batches(self._scan, list(dict.fromkeys([*wanted, *tested])), condition)
-        if tested:
-            # DuckDB does not apply again what it has pushed.
-            batches = (
-                kept for batch in batches for kept in pa.table(batch).filter(filter).to_batches()
-            )
-        schema = pa.schema(self._schema.field(name) for name in wanted)
-        return _Scanner(schema, (batch.select(wanted) for batch in batches))
+    def stream(self, columns: Sequence[int] | None, filters: Sequence[Node]) -> tuple[object, bool]:
+        """The rows, and whether they have just these columns and not all."""
+        condition = joined([translate(predicate, self._schema) for predicate in filters])
+        names = None if columns is None else [self._schema.field(i).name for i in columns]
+        if narrowed := narrow(self._scan, names, condition):
+            return narrowed.__arrow_c_stream__(), names is not None
+        whole = narrow(self._scan, None, condition) or narrow(
+            _table.scan(self._scan), None, condition
+        )
+        assert whole is not None, "a plain scan takes any filter"
+        return whole.__arrow_c_stream__(), False
 
 
 def read_lakesift(
@@ -83,8 +85,8 @@ def read_lakesift(
     """
     if isinstance(connection, str | list | tuple):
         raise TypeMismatchError("the second argument is a connection; give columns as columns=")
-    scan = to_scan(source, options)
-    names = scan.schema.names
+    opened = open_source(source, options)
+    names = opened.scan.schema.names
     # DuckDB renames columns that have no name or differ only in case, and asks by the new names.
     keeps_names = all(names) and len({name.lower() for name in names}) == len(names)
-    return (connection or duckdb).from_arrow(_Dataset(scan) if keeps_names else scan)
+    return (connection or duckdb).from_arrow(_Source(opened) if keeps_names else opened.scan)

@@ -8,7 +8,8 @@ read_lakesift("s3://bucket/logs/", ["ts", "url"], "status >= 500", order_by="ts 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
@@ -21,12 +22,16 @@ from lakesift._pushdown import narrowed_batches
 from lakesift._ranking import merge_sorted, missing_keys
 from lakesift._scan import Scan, Split
 from lakesift._table import Origin, Table
+from lakesift._tree import Tree
 from lakesift.errors import Error, InvalidArgumentError
 
 with needs_extra("ray"):
     import ray
     from ray.data import Dataset, Datasource, ReadTask
-    from ray.data.block import BlockMetadata
+    from ray.data.block import BlockAccessor, BlockMetadata
+    from ray.data.expressions import Expr
+
+    from lakesift._ray_filters import columns_of, translate
 
 __all__ = ["read_lakesift"]
 
@@ -42,10 +47,33 @@ _LEAST_VALUE_BYTES = 16
 
 
 @dataclass(frozen=True)
+class _Pushed:
+    """What Ray has pushed into a read: a predicate, and then the columns to keep."""
+
+    predicate: Expr | None = None
+    condition: Tree | None = None  # As much of the predicate as lakesift can take.
+    columns: list[str] | None = None
+
+    def needed(self, schema: pa.Schema) -> list[str] | None:
+        """A name that the schema lacks is for Ray to report."""
+        if self.columns is None:
+            return None
+        names = {*self.columns, *(() if self.predicate is None else columns_of(self.predicate))}
+        return [name for name in schema.names if name in names] or list(schema.names[:1])
+
+    def finish(self, block: pa.Table) -> pa.Table:
+        if self.predicate is not None:
+            block = BlockAccessor.for_block(block).filter(self.predicate)
+        return (
+            block if self.columns is None else BlockAccessor.for_block(block).select(self.columns)
+        )
+
+
+@dataclass(frozen=True)
 class _Part:
     """What one read task gives."""
 
-    read: Callable[[], Iterable[pa.Table]]
+    read: Callable[[_Pushed], Iterable[pa.Table]]
     rows: int | None  # Only if it is exact, since Ray counts by it.
     bytes: int | None
     files: list[str]
@@ -57,9 +85,35 @@ class _LakesiftDatasource(Datasource):  # type: ignore[misc]
         self._schema = schema
         # Without a block, a dataset would have no schema.
         self._parts = parts or [_part_of_rows(schema.empty_table())]
+        self._pushed = _Pushed()
 
     def get_name(self) -> str:
         return "Lakesift"
+
+    def supports_projection_pushdown(self) -> bool:
+        return len(set(self._schema.names)) == len(self._schema)
+
+    supports_predicate_pushdown = supports_projection_pushdown
+
+    def get_projection_map(self) -> dict[str, str] | None:
+        columns = self._pushed.columns
+        return None if columns is None else {name: name for name in columns}
+
+    def get_current_predicate(self) -> Expr | None:
+        return self._pushed.predicate
+
+    def apply_projection(self, projection_map: Mapping[str, str] | None) -> _LakesiftDatasource:
+        return self if projection_map is None else self._with(columns=list(projection_map))
+
+    def apply_predicate(self, predicate_expr: Expr) -> _LakesiftDatasource:
+        earlier = self._pushed.predicate
+        predicate = predicate_expr if earlier is None else earlier & predicate_expr
+        return self._with(predicate=predicate, condition=translate(predicate, self._schema))
+
+    def _with(self, **changes: Any) -> _LakesiftDatasource:
+        changed = copy(self)
+        changed._pushed = replace(self._pushed, **changes)
+        return changed
 
     def estimate_inmemory_data_size(self) -> int | None:
         sizes = [part.bytes for part in self._parts]
@@ -68,42 +122,57 @@ class _LakesiftDatasource(Datasource):  # type: ignore[misc]
     def get_read_tasks(
         self, parallelism: int, per_task_row_limit: int | None = None, data_context: object = None
     ) -> list[ReadTask]:
+        pushed, schema = self._pushed, self._schema
+        if pushed.columns is not None:
+            schema = pa.schema(
+                schema.field(name) for name in pushed.columns if name in schema.names
+            )
         return [
             ReadTask(
-                part.read,
+                partial(_blocks, part.read, pushed),
                 BlockMetadata(
-                    num_rows=part.rows,
+                    num_rows=part.rows if pushed.predicate is None else None,
                     size_bytes=part.bytes,
                     input_files=part.files,
                     exec_stats=None,
                 ),
-                schema=self._schema,
+                schema=schema,
                 per_task_row_limit=per_task_row_limit,
             )
             for part in self._parts
         ]
 
 
+def _blocks(read: Callable[[_Pushed], Iterable[pa.Table]], pushed: _Pushed) -> Iterator[pa.Table]:
+    for block in read(pushed):
+        yield pushed.finish(block)
+
+
 def _part_of_rows(rows: pa.Table) -> _Part:
     held = ray.put(rows)
-    return _Part(lambda: [ray.get(held)], rows.num_rows, rows.nbytes, [])
+    return _Part(lambda _: [ray.get(held)], rows.num_rows, rows.nbytes, [])
 
 
 def _stream(
-    split: Split, options: Mapping[str, Any], limit: int | None, block_rows: int
+    split: Split, options: Mapping[str, Any], limit: int | None, block_rows: int, pushed: _Pushed
 ) -> Iterator[pa.Table]:
     """When Ray retries a task, it skips as many blocks as it already has. So they must end at the
     same rows every time, which a scan's batches, sized by the memory at hand, may not."""
     scan = split.read(**options)
     held: list[pa.RecordBatch] = []
     room = block_rows
-    for batch in narrowed_batches(scan, None, None, limit):
+    columns = pushed.needed(scan.schema)
+    # The limit comes before the predicate.
+    condition = pushed.condition if limit is None else None
+    for batch in narrowed_batches(scan, columns, condition, limit):
         while batch.num_rows > room:
             yield _block([*held, batch.slice(0, room)], batch.schema)
             held, batch, room = [], batch.slice(room), block_rows
         held.append(batch)
         room -= batch.num_rows
-    yield _block(held, scan.schema)
+    yield _block(
+        held, scan.schema if columns is None else scan.schema.empty_table().select(columns).schema
+    )
 
 
 def _block(batches: list[pa.RecordBatch], schema: pa.Schema) -> pa.Table:

@@ -14,10 +14,11 @@ from typing import Any
 import pyarrow as pa
 
 from lakesift import _cache, _table
-from lakesift._conditions import Condition, sort_out
+from lakesift._conditions import sort_out
 from lakesift._extras import needs_extra
 from lakesift._pushdown import narrow
 from lakesift._scan import Scan
+from lakesift._tree import Tree
 from lakesift.errors import InvalidArgumentError
 
 with needs_extra("spark"):
@@ -117,7 +118,7 @@ class _Reader(DataSourceReader):  # type: ignore[misc]
         self._query = query
         self._schema = to_arrow_schema(schema, timezone="UTC")
         self._is_declared = is_declared
-        self._condition: Condition | None = None
+        self._condition: Tree | None = None
         self._opened: Scan | None = None
 
     def __getstate__(self) -> dict[str, Any]:

@@ -2,7 +2,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOSTRIP
-  arrow.cc calls.cc cuda.cc errors.cc gil.cc hybrid.cc module.cc options.cc sources.cc storage.cc)
+  arrow.cc calls.cc cuda.cc errors.cc expr.cc gil.cc hybrid.cc module.cc options.cc sources.cc
+  storage.cc)
 target_link_libraries(_core PRIVATE lakesift_cli)
 if(TARGET nanobind-static)
   target_compile_options(nanobind-static PRIVATE -w)

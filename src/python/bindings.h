@@ -51,6 +51,9 @@ std::function<Credentials()> CallForCredentials(nb::callable callback);
 // `adapter` is a lakesift._storage.FileSystemAdapter.
 std::shared_ptr<FileSystem> AdaptFileSystem(nb::object adapter);
 
+// expr.cc: filters as trees, in which the adapters push them down.
+void BindExpr(nb::module_& module);
+
 // hybrid.cc
 void BindHybridScan(nb::module_& module);
 

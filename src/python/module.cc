@@ -120,11 +120,12 @@ void BindScan(nb::module_& module) {
       .def(
           "narrow",
           [](const Scan& self, std::optional<std::vector<std::string>> columns,
-             std::optional<std::string> where, Params params, std::optional<uint64_t> limit) {
-            return self.Narrow(
-                {std::move(columns), where ? Where(*where) : Where(), std::move(params), limit});
+             const std::optional<Expr>& where, std::optional<uint64_t> limit) {
+            return self.Narrow({.columns = std::move(columns),
+                                .where = where ? Where(*where) : Where(),
+                                .limit = limit});
           },
-          nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg().none(), WithoutGil())
+          nb::arg().none(), nb::arg().none(), nb::arg().none(), WithoutGil())
       .def(
           "summarize",
           [](const Scan& self, std::vector<std::string> aggregates, std::vector<std::string> by,
@@ -184,6 +185,7 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   python::BindErrors();
   python::BindArrow(module);
   python::BindOptions(module);
+  python::BindExpr(module);
   python::BindSplit(module);
   python::BindTable(module);
   python::BindScan(module);

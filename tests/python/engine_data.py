@@ -38,6 +38,7 @@ COLUMNS = {
     "wall": (pa.timestamp("ms"), MOMENTS),
     "zoned": (pa.timestamp("us", "Europe/Oslo"), INSTANTS),
 }
+CLOCKS = ["00:00:00", "03:04:05.5", "23:59:59.999999"]
 NANOS = [-1001, -1000, -1, 0, 1, 999, 1000, 1001]
 
 
@@ -59,9 +60,41 @@ def awkward_table():
     )
 
 
-def write_awkward(folder):
+def extreme_table():
+    """Values at which arithmetic, text functions and calendars of two engines might part."""
+    rng = random.Random(0)
+    days = ["1969-12-31", "2020-12-31", "2021-01-03", "2024-02-29", "2024-12-30", "1000-01-01"]
+    moments = [dt.datetime.fromisoformat(f"{day} {time}") for day in days for time in CLOCKS]
+    micros = [pa.scalar(moment).value for moment in moments]
+    columns = {
+        "tiny": (pa.int8(), [-128, -127, -65, -64, -7, -1, 0, 1, 5, 63, 64, 126, 127]),
+        "byte": (pa.uint8(), [0, 1, 5, 127, 128, 255]),
+        "int": (pa.int32(), [-(2**31), -9, -1, 0, 3, 9, 46341, 2**31 - 1]),
+        "big": COLUMNS["big"],
+        "unsigned": COLUMNS["unsigned"],
+        "single": COLUMNS["single"],
+        "real": (pa.float64(), [*COLUMNS["real"][1], -2.5, 1e308, 5e-324]),
+        "text": (
+            pa.string(),
+            [*COLUMNS["text"][1], "ß", "ΑΣ", "\u212a", "a\n", "aaa", " b ", "e\u0301x"],
+        ),
+        "flag": COLUMNS["flag"],
+        "wall": (pa.timestamp("us"), [*micros, -(2**63) + 1, 2**63 - 1]),
+        "utc": (pa.timestamp("ms", "UTC"), [ticks // 1000 for ticks in micros]),
+        "nanos": (pa.timestamp("ns"), [*NANOS, 10**18]),
+        "day": (pa.date32(), [*(ticks // 86_400_000_000 for ticks in micros), 2**31 - 1]),
+        "tags": (pa.list_(pa.string()), [[], ["a"], ["b", None], ["b", "a"]]),
+    }
+    drawn = {
+        name: pa.array([rng.choice([*values, None]) for _ in range(ROWS)], kind)
+        for name, (kind, values) in columns.items()
+    }
+    return pa.table({"id": range(ROWS), **drawn})
+
+
+def write_awkward(folder, make_table=awkward_table):
     """Small row groups and pages, so that wrong bounds would lose rows."""
-    table = awkward_table()
+    table = make_table()
     for part in range(2):
         pq.write_table(
             table.slice(part * ROWS // 2, ROWS // 2),
@@ -73,8 +106,10 @@ def write_awkward(folder):
     return folder
 
 
-def watch_scans(monkeypatch):
+def watch_scans(monkeypatch, method="batches"):
     """A list that gathers every scan that is streamed from now on."""
-    scans, batches = [], lakesift.Scan.batches
-    monkeypatch.setattr(lakesift.Scan, "batches", lambda self: scans.append(self) or batches(self))
+    scans, stream = [], getattr(lakesift.Scan, method)
+    monkeypatch.setattr(
+        lakesift.Scan, method, lambda self, *more: scans.append(self) or stream(self, *more)
+    )
     return scans

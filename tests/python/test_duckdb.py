@@ -3,12 +3,10 @@ import random
 import duckdb
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pytest
 
 import lakesift
 from engine_data import COLUMNS, ROWS, SEEDS, awkward_table, watch_scans, write_awkward
-from lakesift._arrow_filters import translate
 from lakesift.duckdb import read_lakesift
 
 
@@ -33,9 +31,9 @@ def check(db, folder):
     db.register("direct", lakesift.open(folder))
 
     def check(where, *params):
-        own, pushed, direct = (
+        own, direct, pushed = (
             db.execute(f"SELECT id FROM {name} WHERE {where} ORDER BY id", params).fetchall()
-            for name in ("own", "pushed", "direct")
+            for name in ("own", "direct", "pushed")
         )
         assert pushed == own, (where, params)
         assert direct == own, (where, params)
@@ -46,7 +44,7 @@ def check(db, folder):
 
 @pytest.fixture
 def scans(monkeypatch):
-    return watch_scans(monkeypatch)
+    return watch_scans(monkeypatch, "__arrow_c_stream__")
 
 
 def quoted(name):
@@ -89,6 +87,11 @@ def test_random_filters(check, seed):
     "where",
     [
         "tiny > 1",
+        "real > 1",
+        "single >= 0.1::FLOAT",
+        "real <> 0",
+        "real NOT IN (0, 1.5)",
+        "tiny = 1 OR text = 'a'",
         "tiny = 1 OR tiny = 127",
         "big IN (0, 9007199254740993, 77)",
         "tiny NOT IN (1, 5)",
@@ -110,7 +113,6 @@ def test_pushed(check, scans, where):
 @pytest.mark.parametrize(
     "where",
     [
-        "real > 1",
         "single = 'NaN'",
         "zoned > TIMESTAMP '2024-10-26 20:00:00'",
         "zoned::DATE = '2024-10-26'",
@@ -140,14 +142,49 @@ def test_names_that_differ_only_in_case(db, write):
     assert relation.filter(f"{relation.columns[1]} = 1").fetchall() == [(2, 1)]
 
 
-def test_an_unknown_function_is_left_to_pyarrow(folder):
-    odd = pc.bit_wise_and(pc.field("id"), pc.scalar(1)) == 1
-    condition, tested = translate((pc.field("tiny") > 1) & odd, lakesift.open(folder).schema)
-    assert (condition.text, tested) == ('"tiny" > ?', ["tiny", "id"])
-    scanner = lakesift.duckdb._Dataset(lakesift.scan(folder)).scanner(
-        ["big"], (pc.field("id") < 5) & odd
-    )
-    assert scanner.to_reader().read_all() == awkward_table().take([1, 3]).select(["big"])
+def test_string_views_are_filtered_too(db, folder, scans):
+    relation = read_lakesift(folder, db, columns=["id", "text"], strings="view")
+    rows = relation.filter("text = 'a'").fetchall()
+    assert 0 < len(rows) == scans[-1].metrics.rows == awkward_table()["text"].to_pylist().count("a")
+
+
+@pytest.mark.parametrize(
+    ("kind", "constant"),
+    [
+        (pa.timestamp("s", "UTC"), "TIMESTAMPTZ '1970-01-01 00:00:01.5Z'"),
+        (pa.timestamp("ms", "Asia/Tokyo"), "TIMESTAMPTZ '1970-01-01 00:00:01.5Z'"),
+        (pa.timestamp("ns", "UTC"), "TIMESTAMPTZ '1970-01-01 00:00:00.000001Z'"),
+        (pa.timestamp("s"), "TIMESTAMP_S '1970-01-01 00:00:01'"),
+        (pa.time32("s"), "TIME '00:00:01.5'"),
+        (pa.time64("us"), "TIME '00:00:00.0015'"),
+        (pa.time64("ns"), "'00:00:00.000001'"),
+        (pa.date64(), "DATE '1970-01-01'"),
+        (pa.duration("ms"), "INTERVAL 1500 MILLISECONDS"),
+    ],
+    ids=str,
+)
+def test_times_of_every_unit(db, kind, constant):
+    rows = pa.table({"id": range(7), "t": pa.array([0, 1, 2, 1000, 1500, 2000, None], kind)})
+    db.from_arrow(rows).create("own")
+    read_lakesift(rows, db).create_view("pushed")
+    for test in ("= {}", "< {}", ">= {}", "NOT IN ({0}, {0})", "IS NULL"):
+        query = "SELECT id FROM {} WHERE t " + test.format(constant) + " ORDER BY id"
+        own, pushed = (db.sql(query.format(name)).fetchall() for name in ("own", "pushed"))
+        assert pushed == own, test
+
+
+def test_the_planner_is_told_about_how_many_rows_there_are(db, events):
+    read_lakesift(events, db).create_view("pushed")
+    ((_, plan),) = db.sql("EXPLAIN (FORMAT json) FROM pushed").fetchall()
+    assert f'"{lakesift.open(events).statistics().rows}"' in plan
+
+
+@pytest.mark.parametrize("estimate", [0, 5, 10**9])
+def test_a_wrong_estimate_changes_no_answer(db, events, monkeypatch, estimate):
+    monkeypatch.setattr(lakesift.duckdb._Source, "rows", lambda _: estimate)
+    read_lakesift(events, db).create_view("pushed")
+    for rows in ("pushed", "(FROM pushed LIMIT 20000)", "pushed a JOIN pushed b USING (id)"):
+        assert db.sql(f"SELECT count(*) FROM {rows}").fetchall() == [(16000,)]
 
 
 @pytest.mark.parametrize("make", [lakesift.open, lakesift.scan])

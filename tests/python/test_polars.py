@@ -70,6 +70,10 @@ def test_every_comparison_is_pushed_and_exact(folder, whole, scans, name):
 PUSHED = [
     col("tiny") > 1,
     col("tiny") < 1.5,
+    col("big") == float(2**53),
+    (col("id") < 50) | (col("id") % 7 == 0),
+    col("tiny").is_in(pl.Series([1, 5]).implode()),
+    col("tiny").is_in(pl.lit(pl.Series([1, 5])).implode()),
     col("big") == 2**53 + 1,
     col("unsigned") >= 2**63,
     col("single") > 0.1,
@@ -112,11 +116,9 @@ def test_pushed(folder, whole, scans, predicate):
 
 LEFT = [
     col("single").cast(pl.Float64) > 0.1,
-    col("big") == float(2**53),
     col("price") > 0.05,
     col("real") >= col("single"),
     col("big").cast(pl.Int8, strict=False).is_null(),
-    col("text").str.to_lowercase() == "i̇",
     col("text").str.contains(r"^\w$"),
     col("zoned").dt.hour() == 2,
     col("zoned").dt.replace_time_zone(None) > MOMENTS[5],
@@ -125,7 +127,9 @@ LEFT = [
     (col("tiny") & 1) == 1,
     ~col("tiny").is_in([]),
     col("id").map_batches(lambda ids: ids % 2 == 0, pl.Boolean, is_elementwise=True),
-    (col("id") < 50) | (col("id") % 7 == 0),
+    col("id") % -7 == 0,
+    (col("real") * 5).round() == 0,
+    col("single") * 3 > 0.3,
 ]
 
 
@@ -162,7 +166,7 @@ def test_a_full_read_and_an_empty_one(folder, whole):
 
 
 def test_projection_and_part_of_a_predicate_spare_reading(events, scans):
-    frame = scan_lakesift(events).filter(col("id").is_between(5000, 5099), col("noise") % 2 == 0)
+    frame = scan_lakesift(events).filter(col("id").is_between(5000, 5099), (col("noise") & 1) == 0)
     got = frame.select("token").collect()
     assert got.to_dicts() == [
         {"token": row["token"]}
@@ -181,6 +185,53 @@ def test_limit(events, scans):
     assert frame.head(3).filter(col("id") > 0).collect()["id"].to_list() == [1, 2]
     assert frame.filter(col("id") > 0).head(3).collect()["id"].to_list() == [1, 2, 3]
     assert frame.slice(4000, 2).collect()["id"].to_list() == [4000, 4001]
+
+
+SLICES = [(0, 3), (4000, 2), (11_990, 20), (15_998, 5), (20_000, 1), (12_000, None), (11_000, 0)]
+SLICES += [(-3, 3), (-4005, 10), (-16_005, 7), (-20_000, 2), (-5, None), (-5, 100)]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"columns": ["id + 1 AS id", "token"]}, {"columns": ["id", "_row"]}, {"where": "id > 9"}],
+    ids=str,
+)
+def test_slices(events, options):
+    whole, frame = lakesift.scan(events, **options).to_polars(), scan_lakesift(events, **options)
+    for bounds in SLICES:
+        expected = whole.lazy().slice(*bounds).collect()
+        assert_frame_equal(frame.slice(*bounds).collect(), expected)
+        assert frame.slice(*bounds).select(pl.len()).collect().item() == len(expected)
+    for query in (
+        lambda rows: rows.tail(5).filter(col("id") % 2 == 0).select("id"),
+        lambda rows: rows.filter(col("id") % 2 == 0).tail(5),
+        lambda rows: rows.with_row_index().tail(2),
+        lambda rows: rows.with_row_index().filter(col("id") == 5000),
+    ):
+        assert_frame_equal(query(frame).collect(), query(whole))
+
+
+def test_a_far_slice_and_a_count_stream_nothing(events, scans, monkeypatch):
+    monkeypatch.setattr(lakesift._slices, "_ROWS_PER_TAKE", 7)
+    frame = scan_lakesift(events).select("id")
+    assert frame.tail(2).collect()["id"].to_list() == [15998, 15999]
+    assert frame.slice(12_000, 20).collect()["id"].to_list() == list(range(12_000, 12_020))
+    assert frame.select(pl.len()).collect().item() == 16000
+    assert not scans
+
+
+def test_the_tail_of_text_and_of_a_stream(save):
+    assert scan_lakesift(save("a\n1\n2\n3\n")).tail(2).collect().rows() == [(2,), (3,)]
+    rows = pa.table({"a": [1, 2, 3]})
+    assert scan_lakesift(rows.to_reader(1)).tail(2).collect().rows() == [(2,), (3,)]
+    numbered = scan_lakesift(rows.to_reader(1)).with_row_index()
+    assert numbered.tail(1).collect().rows() == [(2, 3)]
+
+
+def test_the_bound_of_a_top_k_is_passed_over(events, scans):
+    frame = scan_lakesift(events).filter(col("id") < 100).sort("id", descending=True).head(2)
+    assert frame.collect()["id"].to_list() == [99, 98]
+    assert scans[-1].metrics.rows == 100
 
 
 def test_the_scans_own_query_comes_first(events):

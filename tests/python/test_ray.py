@@ -1,3 +1,4 @@
+import datetime as dt
 import os
 import signal
 import sys
@@ -11,7 +12,7 @@ from pyarrow.fs import LocalFileSystem, SubTreeFileSystem
 import handmade_paimon
 import lakesift
 from clusters import LOOPBACK, listening_addresses, ray_environment
-from engine_data import awkward_table, write_awkward
+from engine_data import NAN, ROWS, awkward_table, extreme_table, watch_scans, write_awkward
 from sample_logs import make_logs, run_example, run_snippets, slowest_failures_at_the_cart
 from test_lake_queries import LIVE, write_delta, write_iceberg
 
@@ -56,6 +57,78 @@ def check(read, source, *query, **options):
     assert rows_of(dataset) == repr(expected.to_pylist())
     assert dataset.schema().names == expected.schema.names
     return dataset
+
+
+def pushed_predicates():
+    from ray.data.expressions import col, lit
+
+    return [
+        col("real") > 1,
+        col("real") != NAN,
+        col("single") <= 1.5,
+        lit(0) < col("tiny"),
+        col("tiny") < col("int"),
+        col("flag") | col("text").is_null(),
+        col("text").is_not_null() & (col("text") >= "a"),
+        col("text").is_in(["a", "ab"]),
+        col("text").is_in(["a", None]),
+        col("tiny").not_in([1, 1000]),
+        col("tiny") + 1 > 127,
+        col("tiny") * col("tiny") > 0,
+        col("big") - 1 > 0,
+        col("real") * 2 - col("single") > 0,
+        col("int") / 1000.0 == 0.009,
+        col("text").str.starts_with("a"),
+        col("text").str.ends_with("b"),
+        col("text").str.contains("."),
+        col("wall").dt.year() == 1969,
+        col("utc").dt.hour() * 60 + col("utc").dt.minute() == 184,
+        col("nanos").dt.second() == 59,
+        col("day").dt.month() == 12,
+        col("utc") > dt.datetime(2021, 1, 3, tzinfo=dt.timezone.utc),
+    ]
+
+
+def test_predicates_are_pushed_and_give_the_rows_of_rays_own_filter(
+    read, ray, tmp_path, monkeypatch
+):
+    from ray.data.expressions import col
+
+    monkeypatch.setattr(ray.data, "read_datasource", lambda source, **_: source)
+    source = read(write_awkward(tmp_path, extreme_table))
+    whole, scans = ray.data.block.BlockAccessor.for_block(extreme_table()), watch_scans(monkeypatch)
+
+    def rows_read(predicate):
+        scans.clear()
+        pushed = source.apply_predicate(predicate).apply_projection({"id": "id"})
+        tasks = ray.cloudpickle.loads(ray.cloudpickle.dumps(pushed.get_read_tasks(1)))
+        got = pa.concat_tables(block for task in tasks for block in task())
+        assert got == whole.filter(predicate).select(["id"]), predicate
+        return sum(scan.metrics.rows for scan in scans)
+
+    for predicate in pushed_predicates():
+        assert min(rows_read(predicate), rows_read(~predicate)) < ROWS, predicate
+    for predicate in (
+        col("real").is_in([0.0, NAN]),
+        col("int") / 2 == 4,
+        col("single") > 0.1,
+        col("text").str.lower() == "a",
+        col("text").str.contains("A", ignore_case=True),
+    ):
+        assert rows_read(predicate) == ROWS, predicate
+        assert rows_read(predicate & (col("id") < 9)) == 9
+
+
+@pytest.mark.parametrize("query", [{}, {"limit": 4001}, {"order_by": "id", "limit": 4001}], ids=str)
+def test_a_dataset_pushes_its_filter_and_columns(read, events, query):
+    from ray.data.expressions import col
+
+    dataset = read(events, **query).filter(expr=(col("id") >= 3999) & (col("id") < 4003))
+    expected = lakesift.scan(
+        lakesift.scan(events, **query), ["token", "id"], "id BETWEEN 3999 AND 4002"
+    )
+    assert rows_of(dataset.select_columns(["token", "id"])) == repr(list(expected.rows()))
+    assert dataset.count() == expected.count()
 
 
 def test_a_task_for_each_split_with_its_size(read, ray, events, monkeypatch):
