@@ -18,7 +18,7 @@ from report import markdown
 from studies import medians
 from workloads import Workload
 
-BRIEF = "ts, user_id, country, url"
+BRIEF = ("ts", "user_id", "country", "url")
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Query:
 def queries(files: list[str], duckdb: Any) -> list[Query]:
     import polars as pl
 
-    col, brief = pl.col, BRIEF.split(", ")
+    col = pl.col
     total = sum(pq.read_metadata(file).num_rows for file in files)
     day = pq.read_table(files[len(files) // 2], columns=["ts", "request_id"])
     hit = day.slice(len(day) * 5 // 9, 1).to_pylist()[0]
@@ -44,13 +44,15 @@ def queries(files: list[str], duckdb: Any) -> list[Query]:
     duckdb.from_arrow(keys).create("wanted")
     wanted = pl.DataFrame(keys)["request_id"].implode()
 
-    def where(name: str, condition: str, predicate: Any, *unpushed: str) -> Query:
+    def where(
+        name: str, condition: str, predicate: Any, *unpushed: str, columns: Sequence[str] = BRIEF
+    ) -> Query:
         return Query(
             name,
-            f"SELECT {BRIEF} FROM logs WHERE {condition}",
-            lambda logs: logs.filter(predicate).select(brief),
+            f"SELECT {', '.join(columns)} FROM logs WHERE {condition}",
+            lambda logs: logs.filter(predicate).select(columns),
             unpushed,
-            lambda: {"columns": brief, "where": condition},
+            lambda: {"columns": columns, "where": condition},
         )
 
     def whole_rows(name: str, condition: str, predicate: Any) -> Query:
@@ -74,6 +76,7 @@ def queries(files: list[str], duckdb: Any) -> list[Query]:
             "bytes_sent / (latency_ms + 1) > 20000",
             col("bytes_sent") / (col("latency_ms") + 1) > 20000,
             "DuckDB",
+            columns=("ts", "bytes_sent", "latency_ms"),
         ),
         where(
             "Parts of a time",
@@ -88,7 +91,7 @@ def queries(files: list[str], duckdb: Any) -> list[Query]:
             "DuckDB",
         ),
         Query(
-            "`IN (subquery)`",
+            "`IN (subquery)`, or `is_in` a Series",
             "FROM logs WHERE request_id IN (FROM wanted)",
             lambda logs: logs.filter(col("request_id").is_in(wanted)),
             ("DuckDB",),
@@ -162,7 +165,7 @@ def adapters(root: Path, _: Sequence[Workload], repeats: int) -> str:
             row += [
                 f"{alone:.0f}",
                 f"{through:.0f}",
-                f"{alone / through:.1f}x{'' if is_pushed else ' †'}",
+                f"{alone / through:.2f}x{'' if is_pushed else ' †'}",
             ]
         rows.append(row)
     header = [

@@ -55,7 +55,7 @@ class Node:
             case {"Literal": {"Scalar": _} | {"Dyn": {"Int": _}}}:
                 return True
             case {"Literal": {"Series": _}}:  # A list of members comes as one of length 1.
-                return pl.select(self.expr).height == 1
+                return len(pl.select(self.expr)) == 1
             case {"Cast": _} | {"Alias": _}:
                 return self.inputs[0].is_constant
         return False

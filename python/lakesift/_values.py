@@ -43,12 +43,13 @@ def to_value(value: Any) -> Value:
     if hasattr(value, "as_py"):
         return _arrow_scalar(value)
     if isinstance(value, Iterable) and not isinstance(value, Mapping):
-        return Value.members(value.tolist() if _is_array_of_integers(value) else value, to_value)
+        return Value.members(_plain_members(value), to_value)
     raise TypeMismatchError(f"a {type(value).__name__} cannot be a filter's parameter")
 
 
-def _is_array_of_integers(values: Any) -> bool:
-    return type(values).__name__ == "ndarray" and values.dtype.kind in "iu"
+def _plain_members(values: Any) -> Any:
+    is_integer_array = type(values).__name__ == "ndarray" and values.dtype.kind in "iu"
+    return values.tolist() if is_integer_array else values
 
 
 def _number(value: numbers.Integral | Decimal | float) -> Value:

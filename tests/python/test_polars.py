@@ -24,6 +24,7 @@ from engine_data import (
     write_awkward,
 )
 from lakesift.polars import scan_lakesift
+from test_lake_queries import write_delta, write_iceberg
 
 col = pl.col
 OPERATORS = [operator.eq, operator.ne, operator.lt, operator.le, operator.gt, operator.ge]
@@ -228,6 +229,13 @@ def test_the_tail_of_text_and_of_a_stream(save):
     assert numbered.tail(1).collect().rows() == [(2, 3)]
 
 
+@pytest.mark.parametrize("write_table", [write_delta, write_iceberg])
+def test_the_tail_of_a_table_with_deletes(write_table, tmp_path):
+    path = write_table(tmp_path)
+    expected = lakesift.scan(path).to_polars().tail(7)
+    assert_frame_equal(scan_lakesift(path).tail(7).collect(), expected)
+
+
 def test_the_bound_of_a_top_k_is_passed_over(events, scans):
     frame = scan_lakesift(events).filter(col("id") < 100).sort("id", descending=True).head(2)
     assert frame.collect()["id"].to_list() == [99, 98]
@@ -261,6 +269,8 @@ def test_a_projection_does_not_bring_back_corrupt_records(save):
         save("a,b\n1,1\n2,x\n3,3\n"), types={"b": pa.int8()}, on_corrupt=lambda _: 0
     )
     assert frame.filter(col("a") > 1).select("a").collect()["a"].to_list() == [3]
+    assert frame.select(pl.len()).collect().item() == 2
+    assert frame.select("a").tail(2).collect()["a"].to_list() == [1, 3]
 
 
 def test_a_fault_reaches_the_caller(write):
