@@ -216,23 +216,21 @@ def layouts(root: Path, chosen: Sequence[Workload], repeats: int) -> str:
         logs.scan().write(paths[1], layout="lookup", bloom="request_id")
         rows = np.random.default_rng(0).integers(logs.count(), size=100)
 
-        def look_up(path: Path) -> lakesift.Metrics:
-            scan = lakesift.scan(path, where="request_id = ?", params=[key])
+        def decompressed(path: Path, where: str, value: object) -> int:
+            scan = lakesift.scan(path, where=where, params=[value])
             scan.to_arrow()
-            return scan.metrics
+            return scan.metrics.bytes_decompressed
 
-        def take(path: Path) -> dict[str, int]:
-            options = lakesift._core.ExtractOptions()
-            numbers = lakesift._options.row_numbers("rows", rows)
-            return lakesift.open(path)._native.take(numbers, options).metrics.to_dict()
+        def take(path: Path) -> pa.Table:
+            return lakesift.open(path).take(rows)
 
-        jobs = (look_up, take, stream)
+        look_up = partial(decompressed, where="request_id = ?", value=key)
+        jobs: list[Callable[[Path], object]] = [look_up, take, stream]
         times = medians([partial(job, path) for path in paths for job in jobs], repeats)
         for path, own in zip(paths, (times[:3], times[3:]), strict=True):
-            decompressed = look_up(path).bytes_decompressed, take(path)["bytes_decompressed"]
-            columns.append(
-                [*(size / 1e6 for size in decompressed), *own, path.stat().st_size / 1e6]
-            )
+            # A take has no metrics, and decodes the same pages as this.
+            sizes = look_up(path), decompressed(path, "_row IN ?", rows)
+            columns.append([*(size / 1e6 for size in sizes), *own, path.stat().st_size / 1e6])
     names = ["One key, MB decompressed", "100 rows by number, MB decompressed", "One key, ms"]
     names += ["100 rows by number, ms", "A full scan, ms", "The file, MB"]
     return markdown(

@@ -152,13 +152,14 @@ def _write_orc(
     import pyarrow.orc
 
     plain = _plain_schema(schema, for_orc=True)
+    viewless = _plain_schema(schema, for_orc=False, keeps_dictionaries=True)
     codec = style.codec("orc").replace("none", "uncompressed")
     with pa.OSFile(path, "wb") as file:
         out = _NeverFailing(file)
         with pyarrow.orc.ORCWriter(pa.PythonFile(out, "w"), compression=codec) as writer:
             writer.write(plain.empty_table())
             for batch in batches:
-                writer.write(pa.table(batch).cast(plain))
+                writer.write(pa.table(batch).cast(viewless).cast(plain))
                 out.raise_failure()
         out.raise_failure()
 
@@ -194,11 +195,12 @@ def _write_arrow(
 
     # An Arrow file has one dictionary for a column, where a scan has one for each row group.
     plain = _plain_schema(schema, for_orc=False)
+    viewless = _plain_schema(schema, for_orc=False, keeps_dictionaries=True)
     codec = style.codec("arrow")
     options = pa.ipc.IpcWriteOptions(compression=None if codec == "none" else codec)
     with pa.OSFile(path, "wb") as out, pa.ipc.new_file(out, plain, options=options) as writer:
         for batch in batches:
-            writer.write_batch(batch if plain == schema else batch.cast(plain))
+            writer.write_batch(batch if plain == schema else batch.cast(viewless).cast(plain))
 
 
 def _groups(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]:
@@ -215,18 +217,24 @@ def _groups(batches: Iterable[pa.RecordBatch]) -> Iterator[list[pa.RecordBatch]]
         yield group
 
 
-def _plain_schema(schema: pa.Schema, for_orc: bool) -> pa.Schema:
-    """Without dictionaries; and for ORC, without views and extension types."""
+def _plain_schema(schema: pa.Schema, for_orc: bool, keeps_dictionaries: bool = False) -> pa.Schema:
+    """Without dictionaries; and for ORC, without views and extension types.
+
+    pyarrow cannot decode a dictionary of views, so it must first become one of plain values.
+    """
     import pyarrow as pa
+
+    unviewed = {pa.string_view(): pa.string(), pa.binary_view(): pa.binary()}
 
     def plain(field: pa.Field) -> pa.Field:
         kind = field.type
         if for_orc and isinstance(kind, pa.BaseExtensionType):
             return plain(field.with_type(kind.storage_type))
         if pa.types.is_dictionary(kind):
-            kind = kind.value_type
+            values = unviewed.get(kind.value_type, kind.value_type)
+            kind = pa.dictionary(kind.index_type, values) if keeps_dictionaries else values
         elif for_orc and kind in (pa.string_view(), pa.binary_view()):
-            kind = pa.string() if kind == pa.string_view() else pa.binary()
+            kind = unviewed[kind]
         elif pa.types.is_struct(kind):
             kind = pa.struct(map(plain, kind))
         elif pa.types.is_map(kind):

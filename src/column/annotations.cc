@@ -44,7 +44,7 @@ JsonTree ShreddedTypes(const DataType& group) {
 
 // What the metadata of a reference system has in GeoArrow, by the prefixes that Parquet gives it.
 JsonTree::Members CrsMembers(std::string_view crs, const Metadata& of_file) {
-  if (crs.empty()) return {{"crs", std::string("OGC:CRS84")}, {"crs_type", "authority_code"}};
+  if (crs.empty()) return {{"crs", std::string("OGC:CRS84")}};
   if (crs.starts_with("srid:")) return {{"crs", std::string(crs.substr(5))}, {"crs_type", "srid"}};
   JsonTree::Members members = {{"crs", std::string(crs)}};
   for (const auto& [key, value] : of_file) {

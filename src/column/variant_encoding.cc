@@ -60,7 +60,7 @@ bool AppendWhole(DataType type, ByteReader& in, std::string& out) {
 }
 
 bool AppendReal(TypeId id, double value, std::string& out) {
-  AppendText({id}, value, out);
+  AppendText(DataType{id}, value, out);
   return !std::isfinite(value);
 }
 

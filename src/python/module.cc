@@ -176,14 +176,6 @@ void BindScan(nb::module_& module) {
       .def("save", Save);
 }
 
-// In order and with repeated keys, which pyarrow's own dict of them loses.
-nb::list MetadataPairs(nb::handle schema) {
-  nb::list pairs;
-  for (const auto& [key, value] : ImportSchema(schema).metadata)
-    pairs.append(nb::make_tuple(FromPath(key), nb::bytes(value.data(), value.size())));
-  return pairs;
-}
-
 // The GIL stays held: the command is all that this process does.
 int RunCommand(const nb::list& words, const nb::callable& write_binary) {
   return cli::Main(ToPaths(words), [&](const BatchStream& batches, const std::string& format,
@@ -226,7 +218,6 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   module.def("version", lakesift::Version);
   module.def("limit_to_avx2", lakesift::simd::LimitToAvx2);
   module.def("parse_schema", lakesift::ParseSchema);
-  module.def("metadata_pairs", python::MetadataPairs);
   module.def("names_text", [](nanobind::handle path) {
     return lakesift::TextFormatOf(python::ToPath(path)).has_value();
   });

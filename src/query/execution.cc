@@ -4,6 +4,8 @@
 
 #include "base/runtime/host.h"
 #include "query/rows/rows.h"
+#include "query/run/run_trace.h"
+#include "query/summary/summary.h"
 
 namespace lakesift {
 

@@ -110,7 +110,10 @@ void SetType(Field& field, DataType type) {
 }
 
 void Declare(const DataType& type, Field& field) {
-  if (!CanCast(PlainType(field.type), PlainType(type))) {
+  const bool asks_for_stored_form = IsVariant(field) ? type.id == TypeId::kStruct
+                                                     : field.type.id == TypeId::kInterval &&
+                                                           IsStoredFormOf(type, PlainInterval());
+  if (!asks_for_stored_form && !CanCast(PlainType(field.type), PlainType(type))) {
     Fail(ErrorKind::kTypeMismatch, "cannot cast column {} from {} to {}", field.name,
          field.type.ToString(), type.ToString());
   }

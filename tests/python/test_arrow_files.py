@@ -84,7 +84,9 @@ def test_dictionaries_that_change_along_a_stream(deltas, tmp_path):
     batches = [
         pa.record_batch({"d": pa.DictionaryArray.from_arrays([len(e) - 1], e)}) for e in entries
     ]
-    path = write_ipc(tmp_path / "data", pa.table(batches), True, emit_dictionary_deltas=deltas)
+    path = write_ipc(
+        tmp_path / "data", pa.Table.from_batches(batches), True, emit_dictionary_deltas=deltas
+    )
     table = lakesift.open(path)
     assert table.scan().to_arrow()["d"].to_pylist() == list("abczy")
     assert [table.take([row])["d"][0].as_py() for row in (4, 1, 2, 0)] == list("ybca")

@@ -95,7 +95,7 @@ def test_a_folder_is_replaced_whole_or_not_at_all(save, tmp_path):
 @pytest.mark.parametrize(
     ("name", "options", "words"),
     [
-        ("x", {"partition_by": "nn"}, "did you mean 'n'"),
+        ("x", {"partition_by": "nn"}, "no column 'nn'"),
         ("x", {"partition_by": ["s", "n"]}, "leaves no column"),
         ("x.csv", {"layout": "lookup"}, "for Parquet"),
         ("x.orc", {"bloom": "s"}, "for Parquet"),

@@ -390,8 +390,8 @@ def test_writing_files_and_folders(options, minio):
         assert pa.ipc.open_file(file).read_all() == LARGE
     with pytest.raises(lakesift.InvalidArgumentError, match="not empty"):
         write(small, "folder", partition_by="k")
+    url = "s3://lake/out/large.arrow"
     with pytest.raises(lakesift.InvalidArgumentError, match="an input"):
-        url = "s3://lake/out/large.arrow"
         lakesift.scan(url, storage_options=options).write(url)
 
 

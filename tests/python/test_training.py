@@ -1,6 +1,7 @@
 """Offsets, samples, shuffles and pickles."""
 
 import collections
+import itertools
 import multiprocessing
 import pickle
 import random
@@ -96,7 +97,7 @@ def test_a_shuffle_mixes_more_than_fits_the_memory(write):
     for start in range(0, count, count // 10):
         some = order[start : start + 256]
         assert len({i // 20_000 for i in some}) > 5
-        assert sum(abs(a - b) == 1 for a, b in zip(some, some[1:], strict=False)) < 8
+        assert sum(abs(a - b) == 1 for a, b in itertools.pairwise(some)) < 8
 
 
 def test_workers_that_are_spawned_can_use_tables_and_scans(events, monkeypatch):

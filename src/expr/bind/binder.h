@@ -42,6 +42,8 @@ class Binder {
                                      const Operand* other = nullptr);
   // As BindOperand, for a value that is compared with `other`.
   Operand BindBeside(const Syntax& node, const Syntax& other);
+  // The same, but a part of a Variant is text, which any of its values can be.
+  Operand BindAsText(const Syntax& node);
 
   // In values.cc.
   size_t SlotOf(const Syntax& column);

@@ -116,7 +116,9 @@ PredicatePtr Binder::Condition(const Syntax& node, bool negated) {
   CheckCancelled();
   if (TermPtr given = scope_.given ? scope_.given(node) : nullptr)
     return IsTrue({&node, std::move(given)}, negated);
-  const auto operand = [&](size_t i) { return BindOperand(*node.operands[i]); };
+  const auto beside = [&](size_t i) {
+    return BindBeside(*node.operands[i], *node.operands[1 - i]);
+  };
   switch (node.kind) {
     case Kind::kNot: return Condition(*node.operands[0], !negated);
     case Kind::kAnd:
@@ -127,8 +129,8 @@ PredicatePtr Binder::Condition(const Syntax& node, bool negated) {
     }
     case Kind::kCompare: return Comparison(node, negated);
     case Kind::kIn: return In(node, negated);
-    case Kind::kIsNull: return IsNull(operand(0), negated);
-    case Kind::kDistinct: return Distinct(operand(0), operand(1), negated);
+    case Kind::kIsNull: return IsNull(BindAsText(*node.operands[0]), negated);
+    case Kind::kDistinct: return Distinct(beside(0), beside(1), negated);
     case Kind::kLike:
     case Kind::kILike: return Like(node, negated);
     default: break;
@@ -202,7 +204,7 @@ PredicatePtr Binder::In(const Syntax& node, bool negated) {
 PredicatePtr Binder::Like(const Syntax& node, bool negated) {
   const bool fold_case = node.kind == Kind::kILike;
   const std::string_view use = fold_case ? "ILIKE" : "LIKE";
-  const Operand subject = BindOperand(*node.operands[0]);
+  const Operand subject = BindAsText(*node.operands[0]);
   const Operand pattern = BindOperand(*node.operands[1]);
   if (subject.is_null() || pattern.is_null()) return Constant(false);
   RequireFamily(subject, Family::kBytes, use, "a string");

@@ -88,6 +88,12 @@ std::optional<Operand> Binder::VariantPart(const Syntax& node, const DataType* c
   return Operand{&node, ColumnTerm(slot, chosen)};
 }
 
+Operand Binder::BindAsText(const Syntax& node) {
+  const DataType text{TypeId::kString};
+  std::optional<Operand> part = VariantPart(node, &text);
+  return part ? std::move(*part) : BindOperand(node);
+}
+
 Operand Binder::BindBeside(const Syntax& node, const Syntax& other) {
   if (!PlaceInVariant(node) || PlaceInVariant(other)) return BindOperand(node);
   const Operand bound = BindOperand(other);

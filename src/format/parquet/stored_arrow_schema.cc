@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/fail.h"
+#include "column/annotations.h"
 #include "column/text/utf8.h"
 #include "column/type_traits.h"
 #include "format/flat_table.h"
@@ -94,9 +95,12 @@ void ApplyField(const FlatTable& stored, Field& field) {
   }
   // Real metadata is small; many entries that share their bytes could claim far more than the file.
   constexpr size_t kMostEntries = 256;
+  // The annotation of a geometry is the better witness.
+  const bool is_geometry = IsOpaque(field);
   for (size_t i = 0; i < std::min(stored.Count(kMetadata), kMostEntries); ++i) {
     const FlatTable entry = stored.Item(kMetadata, i);
     const std::string_view key = entry.String(0);
+    if (is_geometry && key.starts_with("ARROW:extension:")) continue;
     std::erase_if(field.metadata, [&](const auto& old) { return old.first == key; });
     if (key != "PARQUET:field_id") field.metadata.emplace_back(key, entry.String(1));
   }

@@ -142,7 +142,8 @@ class SortedScan final : public BatchSource {
     if (ids) {
       std::vector<size_t> slots = plan_.output.slots;
       slots.push_back(*ids);
-      sweep.output = InputsOf({std::move(slots), plan_.output.schema}, plan_.columns);
+      sweep.output = MakeProjection(std::move(slots), plan_.columns, {}, StringLayout::kAsStored);
+      sweep.output.form = Projection::Form::kRaw;
     }
     if (!wanted) {
       SortInput input = SortInput::Of(plan_, plan_.order);
