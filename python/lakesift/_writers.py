@@ -29,8 +29,8 @@ _GROUP_BYTES = 128 << 20
 
 # A row costs a page of each column, and that column's dictionary if the page uses it.
 _LOOKUP_SIZES = {
-    "data_page_size": 8 << 10,
-    "dictionary_pagesize_limit": 16 << 10,
+    "data_page_size": 16 << 10,
+    "dictionary_pagesize_limit": 64 << 10,
     "write_batch_size": 128,
 }
 _LOOKUP_PAGE_ROWS = 4096

@@ -121,13 +121,14 @@ void DecodeStrings(const Column& coded, Column& out) {
 class Gatherer {
  public:
   Gatherer(std::span<const Column* const> sources, std::span<const RowRef> rows)
-      : sources_(sources), rows_(rows) {}
+      : sources_(sources), rows_(rows) {
+    for (const RowRef& row : rows) all_sources_ |= row.source;
+  }
 
   Column Run(const DataType& type) const {
     if (type.id == TypeId::kSparseUnion) return GatherUnions(type);
     Column out{type, rows_.size()};
-    if (MayHaveNulls())
-      out.SetValidity(Bitmap::Where(rows_.size(), [&](size_t i) { return IsValid(i); }));
+    if (MayHaveNulls()) out.SetValidity(ValidRows());
     if (out.null_count == out.length) return NullColumn(type, out.length);
     const Family family = FamilyOf(type);
     if (family == Family::kStruct) {
@@ -161,11 +162,16 @@ class Gatherer {
   };
 
   bool MayHaveNulls() const {
-    uint32_t all_sources = 0;
-    for (const RowRef& row : rows_) all_sources |= row.source;
-    return all_sources == RowRef::kNull || std::ranges::any_of(sources_, [](const Column* source) {
+    return all_sources_ == RowRef::kNull || std::ranges::any_of(sources_, [](const Column* source) {
              return source->null_count > 0;
            });
+  }
+
+  Bitmap ValidRows() const {
+    if (!IsFromOne() || sources_[0]->validity.empty())
+      return Bitmap::Where(rows_.size(), [&](size_t i) { return IsValid(i); });
+    return Bitmap::Where(rows_.size(), [rows = rows_.data(), bits = sources_[0]->validity.data()](
+                                           size_t i) { return GetBit(bits, rows[i].row); });
   }
 
   bool IsValid(size_t i) const {
@@ -188,8 +194,17 @@ class Gatherer {
     return shared;
   }
 
+  // Whether every row is one of the only source, whose buffers can then stay in registers.
+  bool IsFromOne() const { return sources_.size() == 1 && all_sources_ == 0; }
+
   void GatherCodes(Column& out) const {
     Buffer codes(out.length * sizeof(uint32_t));
+    if (IsFromOne()) {
+      std::ranges::transform(rows_, codes.as<uint32_t>(),
+                             [own = sources_[0]->codes()](RowRef row) { return own[row.row]; });
+      out.values = std::move(codes);
+      return;
+    }
     for (size_t i = 0; i < out.length; ++i)
       codes.as<uint32_t>()[i] =
           out.IsValid(i) ? sources_[rows_[i].source]->codes()[rows_[i].row] : 0;
@@ -232,6 +247,8 @@ class Gatherer {
   }
 
   void GatherFlat(Column& out) const {
+    if (IsFromOne() && !sources_[0]->dictionary && out.type.id != TypeId::kBool)
+      return CopyFromOne(*sources_[0], out);
     const Column null = NullColumn(out.type, 1);
     std::vector<Flat> flats;
     for (const Column* source : sources_) flats.emplace_back(*source);
@@ -243,6 +260,19 @@ class Gatherer {
               none = RowRef{static_cast<uint32_t>(sources_.size()), 0}](size_t i) {
                return GetBit(valid, i) ? rows[i] : none;
              });
+  }
+
+  void CopyFromOne(const Column& source, Column& out) const {
+    const RowRef* const rows = rows_.data();
+    if (!HasOffsetsAndData(out.type)) {
+      return CopyFixed(out, [rows, values = source.values.data()](size_t i, auto width) {
+        return values + rows[i].row * width;
+      });
+    }
+    CopyStrings(out, [rows, ends = source.offsets(), text = source.data.as<char>()](size_t i) {
+      const int32_t* const own = ends + rows[i].row;
+      return std::string_view(text + own[0], own[1] - own[0]);
+    });
   }
 
   template <typename RowAt>
@@ -270,6 +300,7 @@ class Gatherer {
 
   std::span<const Column* const> sources_;
   std::span<const RowRef> rows_;
+  uint32_t all_sources_ = 0;  // The bits of all the rows' sources.
 };
 
 Column GatherFromOne(const Column& column, std::span<const RowRef> rows) {

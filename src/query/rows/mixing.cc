@@ -2,6 +2,8 @@
 #include <random>
 #include <unordered_map>
 
+#include "column/gather.h"
+#include "column/runs.h"
 #include "query/order/mapping_cache.h"
 #include "query/order/sorter.h"
 #include "query/rows/rows.h"
@@ -26,6 +28,16 @@ ScanPlan Unmixed(const ScanPlan& plan) {
   raw.mixing.reset();
   raw.options.batch_rows = 0;
   return raw;
+}
+
+// Codes are smaller than values, but the entries of many large dictionaries would not stay cached.
+RowBatch WithoutLargeDictionaries(RowBatch batch) {
+  constexpr size_t kMostEntries = 64;
+  for (Column& column : batch.columns) {
+    if (!column.dictionary || column.dictionary->length > kMostEntries)
+      column = DecodedDeeply(std::move(column));
+  }
+  return batch;
 }
 
 // Each row draws a number, and the lowest win.
@@ -71,6 +83,7 @@ class ShuffleScan final : public BatchSource {
  public:
   ShuffleScan(const ScanPlan& plan, uint64_t seed, Run& run)
       : plan_(plan), raw_(Unmixed(plan)), run_(run), files_(raw_, run), random_(seed) {
+    raw_.output.form = Projection::Form::kCoded;
     if (!CanOrderSegments()) rows_ = StartRows(raw_, run);
   }
 
@@ -85,8 +98,8 @@ class ShuffleScan final : public BatchSource {
   }
 
  private:
-  static constexpr size_t kRunRows = 16;
-  static constexpr size_t kMostBlockRows = 65'536;
+  static constexpr size_t kRunRows = 32;
+  static constexpr size_t kMostBlockRows = 32'768;
 
   bool CanOrderSegments() const {
     return raw_.is_plain_query() && raw_.order.empty() && !raw_.options.limit &&
@@ -97,6 +110,7 @@ class ShuffleScan final : public BatchSource {
   std::unique_ptr<BatchSource> StartInRandomOrder() {
     Sweep sweep = Sweep::Of(raw_, run_);
     sweep.memory = run_.budget().limit() / 3;
+    sweep.refine = WithoutLargeDictionaries;
     sweep.map_file = [this](size_t file) { return files_.Get(file); };
     std::vector<std::vector<Sweep::File>> by_file(sweep.files.size());
     run_.Execute([&] {
@@ -154,30 +168,46 @@ class ShuffleScan final : public BatchSource {
   }
 
   std::vector<RowBatch> Block(std::span<const RowRef> runs, uint64_t seed) const {
+    std::vector<RowRun> parts;
     std::vector<RowRef> rows;
-    rows.reserve(runs.size() * kRunRows);
-    for (RowRef row : runs) {
-      for (size_t i = 0; i < kRunRows && row.source < window_.size(); ++i) {
-        rows.push_back(row);
-        if (++row.row == window_[row.source].rows.end) row = {row.source + 1, 0};
+    for (RowRef first : runs) {
+      for (uint32_t left = kRunRows; left > 0 && first.source < window_.size();
+           first = {first.source + 1, 0}) {
+        const uint32_t size = std::min<uint64_t>(left, window_[first.source].rows.end - first.row);
+        parts.push_back({first.source, first.row, size});
+        left -= size;
+        for (uint32_t i = 0; i < size; ++i) rows.push_back({0, static_cast<uint32_t>(rows.size())});
       }
     }
     Random random(seed);
     Shuffle(std::span(rows), random);
+    const size_t most_rows = plan_.options.batch_rows;
+    const bool is_one_batch = most_rows == 0 || most_rows >= rows.size();
+    RowBatch block{rows.size()};
+    for (size_t i = 0; i < plan_.output.slots.size(); ++i) {
+      std::vector<const Column*> sources;
+      for (const Stretch& stretch : window_) sources.push_back(&stretch.batch->columns[i]);
+      Column column = JoinRuns(sources, parts);
+      const Column* const joined = &column;
+      block.columns.push_back(is_one_batch ? Gather(column.type, {&joined, 1}, rows) : column);
+      if (is_one_batch) block.columns[i] = plan_.output.Finish(i, block.columns[i]);
+    }
+    WarningLog& warnings = run_.report()->warnings;
+    if (Evaluator evaluator(&warnings); is_one_batch)
+      return {plan_.output.Compute(std::move(block), evaluator)};
     std::vector<RowBatch> batches;
-    const size_t step = plan_.options.batch_rows > 0 ? plan_.options.batch_rows : rows.size();
-    for (std::span<const RowRef> left = rows; !left.empty();) {
-      const size_t size = std::min(step, left.size());
+    const Pile pile = {WholeOf(std::move(block))};
+    for (size_t first = 0; first < rows.size(); first += most_rows) {
       Arrange(
-          window_, left.first(size), block_bytes_, &plan_.output,
-          [&](RowBatch batch) { batches.push_back(std::move(batch)); }, &run_.report()->warnings);
-      left = left.subspan(size);
+          pile, std::span(rows).subspan(first, std::min(most_rows, rows.size() - first)),
+          block_bytes_, &plan_.output, [&](RowBatch batch) { batches.push_back(std::move(batch)); },
+          &warnings);
     }
     return batches;
   }
 
   const ScanPlan& plan_;
-  const ScanPlan raw_;
+  ScanPlan raw_;
   Run& run_;
   MappingCache files_;
   Random random_;
