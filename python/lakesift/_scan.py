@@ -74,9 +74,16 @@ class Scan:
     def to_polars(self) -> pl.DataFrame:
         import polars as pl
 
-        rows = self._native.collect()
+        rows = self._without_intervals()._native.collect()
         warn(rows.warnings)
         return pl.DataFrame(rows)
+
+    def _without_intervals(self) -> Scan:
+        """With structs in their place, for Polars, which has no such type."""
+        from lakesift._table import scan
+
+        schema = self._native.schema_without_intervals()
+        return self if schema is None else scan(self, schema=schema)
 
     def to_pandas(self, **options: Any) -> pd.DataFrame:
         """The options are those of `pyarrow.Table.to_pandas`."""
@@ -134,8 +141,9 @@ class Scan:
             "limit": None if limit is None else _options.whole_number("limit", limit, 0),
         }
         params = _options.kept(params)
+        values = to_params(() if params is None else params)
         native = self._native.summarize(
-            *query.values(), to_params(() if params is None else params)
+            query["aggregates"], query["by"], query["order_by"], query["limit"], values
         )
         return Scan(native, Recipe(Scan.summarize, (self,), query | {"params": params}), True)
 
@@ -215,7 +223,7 @@ class Scan:
         if not self._is_short or not self.is_repeatable:
             return None
         try:
-            first = self._native.narrow(None, None, to_params(()), _ROWS_SHOWN) or self._native
+            first = self._native.narrow(None, None, _ROWS_SHOWN) or self._native
             text = first.preview(_CELLS_SHOWN)
         except Error as error:
             return _display.printable(f"cannot be read: {error}")

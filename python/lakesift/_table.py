@@ -276,7 +276,7 @@ def _open_as_before(
     if snapshot is not None and table._native.snapshot() != snapshot:
         table = recipe.at_snapshot(snapshot).follow()
     elif snapshot is None and table.files != files:
-        options = recipe.options | {"schema": schema, "types": None}
+        options: dict[str, Any] = recipe.options | {"schema": schema, "types": None}
         if any("=" in path for path in files) and options.get("hive_partitioning") is None:
             options["hive_partitioning"] = True
         table = open(files, **options)

@@ -86,5 +86,8 @@ def scan_lakesift(source: Origin | Table | Scan, **options: Any) -> pl.LazyFrame
         options: Those of `lakesift.scan`. Its `where`, `order_by` and `limit` come before anything
             that is done to the frame.
     """
-    builder = _Source(open_source(source, options))
+    opened = open_source(source, options)
+    if (readable := opened.scan._without_intervals()) is not opened.scan:
+        opened = open_source(readable, {})
+    builder = _Source(opened)
     return external.scan_external_reader(builder, sources=["lakesift"], schema=builder.schema)

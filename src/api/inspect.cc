@@ -91,7 +91,7 @@ std::string RewriteCommand(const OpenTable& table, const std::string& source,
                   AsShellWord(source.starts_with('-') && source != "-" ? "./" + source : source),
                   keys.empty() ? "faster.parquet" : "faster -f parquet",
                   flag("--partition-by", keys), flag("--bloom", blooms));
-  return "\nTo write it so\n  " + Printable(command) + "\n";
+  return "To write it so\n    " + Printable(command) + "\n";
 }
 
 }  // namespace

@@ -56,7 +56,7 @@ const FileFormat& FormatFor(const std::string& path, const SaveOptions& options)
   if (by_name == nullptr || (!by_name->text && WithoutCompressionSuffix(path) != path)) {
     Fail(ErrorKind::kInvalidArgument,
          "{}: the name must end in .parquet, .orc, .arrow, .csv, .tsv, .json, .jsonl or .md, or "
-         "the format must be given",
+         "-f must give the format (in Python, format)",
          path);
   }
   return *by_name;
@@ -120,7 +120,7 @@ class Writer {
         start_(std::move(start)),
         format_(FormatFor(path_, options)),
         suffix_(format_.text ? CompressionSuffix(path_, options.compression) : ""),
-        compress_(CompressorFor("name" + suffix_)) {
+        compress_(CompressorFor(std::string(WithoutCompressionSuffix(path_)) + suffix_)) {
     if (!format_.text && !options.write_binary) {
       Fail(ErrorKind::kInvalidArgument,
            "writing {} needs the lakesift command of the Python package; this one writes csv, tsv, "

@@ -197,7 +197,8 @@ class Parser {
         for (const std::string& name : option->get_lnames()) flag.names.push_back("--" + name);
         // Choices are shown as a|b, or as {a,b}.
         const std::string shown = option->get_type_name();
-        if (shown.find_first_of("|{") == std::string::npos) continue;
+        if (shown.find_first_of("|{") == std::string::npos || shown.find('.') != std::string::npos)
+          continue;
         for (const char c : shown) flag.choices += IsNameCharacter(c) || c == '-' ? c : ' ';
       }
     }

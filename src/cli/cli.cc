@@ -183,7 +183,7 @@ void Execute(Arguments arguments, Console& console, const BinaryWriter& write_bi
   }
   Rejects rejects(rejects_path, arguments.output.spreadsheet_safe);
   ScanOptions& options = arguments.scan;
-  options.params = ReadParams(arguments.params, arguments.open.storage);
+  options.params = ReadParams(arguments.params, arguments.open.storage, console);
   if (Summarizes(arguments)) arguments.summary.params = options.params;
   std::vector<Expr> filters;
   for (const std::string& text : arguments.filters)

@@ -38,7 +38,7 @@ OpenOptions AsLines(OpenOptions options) {
   return options;
 }
 
-Value ListIn(const std::string& path, const StorageOptions& storage) {
+Value ListIn(const std::string& path, const StorageOptions& storage, Console& console) {
   const OpenOptions options =
       NamesTable(path) ? OpenOptions{.storage = storage} : AsLines({.storage = storage});
   auto table = std::make_shared<const OpenTable>(OpenSource({path}, options), options);
@@ -50,6 +50,13 @@ Value ListIn(const std::string& path, const StorageOptions& storage) {
   }
   // What text stands for is up to the column that it is compared with.
   if (table->columns().has_text && !options.schema) {
+    const std::optional<TableFile>& first = table->columns().first;
+    if (first && first->text() != nullptr && first->text()->layout.options.header == true &&
+        schema.fields[0].type.id == TypeId::kString) {
+      console.Complain(fmt::format(
+          "warning: {}: '{}' was taken for the column's name; if it is a key, name the file .txt",
+          path, schema.fields[0].name));
+    }
     schema.fields[0].type = {TypeId::kString};
     table = table->WithSchema(std::move(schema));
   }
@@ -68,8 +75,8 @@ Value ListIn(const std::string& path, const StorageOptions& storage) {
 
 }  // namespace
 
-Params ReadParams(const std::map<std::string, std::string>& written,
-                  const StorageOptions& storage) {
+Params ReadParams(const std::map<std::string, std::string>& written, const StorageOptions& storage,
+                  Console& console) {
   Params params;
   for (const auto& entry : written) {
     const std::string& text = entry.second;
@@ -77,7 +84,7 @@ Params ReadParams(const std::map<std::string, std::string>& written,
     params.named[entry.first] = !text.starts_with('@') || rest.starts_with('@')
                                     ? Value(rest)
                                     : WithPlace([&] { return "--param " + entry.first; },
-                                                [&] { return ListIn(rest, storage); });
+                                                [&] { return ListIn(rest, storage, console); });
   }
   return params;
 }

@@ -16,7 +16,7 @@ constexpr const char* kStoredAs = "lakesift:stored";
 constexpr const char* kVariant = "lakesift:variant";
 constexpr const char* kInterval = "lakesift:interval";
 
-// Wide enough for the values that were too large to be shredded. Empty for text.
+// Wide enough for the values that were too large to be shredded.
 std::string SqlNameOf(const DataType& type) {
   if (IsInteger(type.id)) return "BIGINT";
   if (IsDecimal(type.id)) return fmt::format("DECIMAL(38, {})", std::clamp(type.scale, 0, 38));
@@ -27,7 +27,7 @@ std::string SqlNameOf(const DataType& type) {
     case Family::kFloat: return "DOUBLE";
     case Family::kInstant: return "DATE";
     case Family::kTime: return "TIME";
-    default: return "";
+    default: return IsNested(FamilyOf(type)) ? "" : "TEXT";
   }
 }
 

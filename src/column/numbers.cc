@@ -17,7 +17,8 @@ template <typename T, typename ValueAt>
 Bytes Generate(size_t count, const ValueAt value_at) {
   Buffer buffer(count * sizeof(T));
   T* const out = buffer.as<T>();
-  for (size_t i = 0; i < count; ++i) out[i] = static_cast<T>(value_at(i));
+  for (size_t i = 0; i < count; ++i)
+    out[i] = static_cast<T>(value_at(i));  // NOLINT(bugprone-signed-char-misuse): it is a number.
   return buffer;
 }
 

@@ -4,6 +4,7 @@
 
 #include "cli/cli.h"
 #include "cli/console.h"
+#include "column/type_traits.h"
 #include "python/bindings.h"
 #include "python/calls.h"
 #include "simd/dispatch.h"
@@ -101,6 +102,19 @@ void BindSplit(nb::module_& module) {
           nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none());
 }
 
+// With structs in place of intervals. Nothing if it has none.
+std::optional<Schema> SchemaWithoutIntervals(const Scan& scan) {
+  const std::function<bool(const Field&)> has_interval = [&](const Field& field) {
+    return field.type.id == TypeId::kInterval ||
+           std::ranges::any_of(field.type.children, has_interval);
+  };
+  if (std::ranges::none_of(scan.schema().fields, has_interval)) return std::nullopt;
+  Schema schema = scan.schema();
+  for (Field& field : schema.fields)
+    field.type = has_interval(field) ? PlainType(field.type) : field.type;
+  return schema;
+}
+
 std::string Preview(const Scan& scan, size_t width) {
   std::string text;
   scan.Print(
@@ -172,6 +186,7 @@ void BindScan(nb::module_& module) {
       .def("explain", &Scan::Explain, WithoutGil())
       .def("metrics", &Scan::metrics)
       .def("warnings", &Scan::warnings)
+      .def("schema_without_intervals", SchemaWithoutIntervals)
       .def("preview", Preview, WithoutGil())
       .def("save", Save);
 }

@@ -1,6 +1,6 @@
 #include "sink/partitions.h"
 
-#include <ranges>
+#include <algorithm>
 
 #include "base/runtime/host.h"
 #include "column/gather.h"
@@ -81,7 +81,10 @@ std::string Partitions::FolderOf(size_t row) const {
     const Column& column = batch_->columns[key];  // NOLINT(bugprone-unchecked-optional-access)
     std::string value = column.IsValid(row) ? "" : "__HIVE_DEFAULT_PARTITION__";
     if (value.empty()) AppendCellText(column, row, IsUuid(field), value);
-    folder += http::PercentEncoded(field.name) + "=" + http::PercentEncoded(value) + "/";
+    std::string name = http::PercentEncoded(field.name);
+    // Readers pass over hidden folders.
+    if (name.starts_with('.')) name.replace(0, 1, "%2E");
+    folder += name + "=" + http::PercentEncoded(value) + "/";
   }
   return folder;
 }
@@ -93,12 +96,17 @@ std::optional<std::string> Partitions::NextFolder() {
 std::optional<RowBatch> Partitions::Next() {
   const HostUnlocked unlocked;
   if (!Fill() || !batch_ || FolderOf(row_) != folder_) return std::nullopt;
-  const auto rest = std::views::iota(row_, batch_->rows);
-  const size_t count =
-      std::ranges::partition_point(rest, [&](size_t row) { return FolderOf(row) == folder_; }) -
-      rest.begin();
   std::vector<RowRef> rows;
-  for (size_t i = 0; i < count; ++i) rows.push_back({0, static_cast<uint32_t>(row_++)});
+  // The end of the partition is searched for in steps that double, since it may be near.
+  const auto is_inside = [&](RowRef row) { return FolderOf(row.row) == folder_; };
+  for (size_t step = 1;
+       row_ + rows.size() < batch_->rows && (rows.empty() || is_inside(rows.back())); step *= 2) {
+    for (size_t i = 0; i < step && row_ + rows.size() < batch_->rows; ++i)
+      rows.push_back({0, static_cast<uint32_t>(row_ + rows.size())});
+  }
+  rows.erase(std::partition_point(rows.begin(), rows.end(), is_inside), rows.end());
+  const size_t count = rows.size();
+  row_ += count;
   RowBatch part{count};
   const std::vector<Column>& columns = batch_->columns;
   run_.Execute([&] {

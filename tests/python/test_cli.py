@@ -259,7 +259,8 @@ def test_a_terminal_gets_the_first_rows_and_a_pipe_gets_all(events):
 def test_keys_from_a_file_take_the_type_of_the_column(events, save, name, content, column):
     words = ("-w", f"{column} IN $keys", "--param", f"keys=@{save(content, name)}")
     found = run("scan", events, "-c", "id", "-w", "id >= $least", "--param", "least=0", *words)
-    assert (found.stdout, found.stderr) == ("id\n7\n15999\n", "")
+    assert found.stdout == "id\n7\n15999\n"
+    assert ("taken for the column's name" in found.stderr) == name.endswith(".csv")
 
 
 def test_a_million_keys_and_keys_that_do_not_fit(events, write, save):

@@ -218,19 +218,8 @@ def test_a_page_beyond_the_memory_limit(write):
     assert len(read(path, ["s"], limit=1, memory_limit="200MB")["s"]) == 1
 
 
-def test_arrow_ipc(tmp_path):
-    rows, path = pa.table({"a": [1]}), tmp_path / "a.arrow"
-    with pa.ipc.new_stream(path, rows.schema) as writer:
-        writer.write_table(rows)
-    with pytest.raises(lakesift.UnsupportedError, match="pass the reader as the source"):
-        read(path)
-    assert read(pa.ipc.open_stream(path)) == {"a": [1]}
-
-
 def test_the_command_line(save, tmp_path):
-    first, _ = save("a\n1\n", "0.csv"), save("a\n2\n", "1.csv")
-    assert f"inspect one of them, such as {first}" in run("inspect", tmp_path).stderr
-    assert run("inspect", first).returncode == 0
+    first = save("a\n1\n")
     assert "or -f must give the format" in run("scan", first, "-o", tmp_path / "out.gz").stderr
     assert run("scan", first, "-o", tmp_path / "out.gz", "-f", "csv").returncode == 0
     assert gzip.decompress((tmp_path / "out.gz").read_bytes()) == b"a\n1\n"

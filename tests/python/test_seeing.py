@@ -191,3 +191,14 @@ def test_html_is_escaped(write):
         assert page.tags == {"div", "strong", "pre", "table", "thead", "tbody", "tr", "th", "td"}
         assert all(part in page.text for part in (name[:-1], "<img src=x>", "<i>"))
         assert "\x1b" not in page.text + repr(shown)
+
+
+def test_a_notebook_shows_the_rows_of_summaries_and_limited_scans(events):
+    table = lakesift.open(events)
+    assert "green" in table.scan().summarize("count(*)", by="colour")._repr_html_()
+    assert "(the first 20 rows" in table.scan().summarize("count(*)", by="id")._repr_html_()
+    assert "&lt;b&gt;" in table.scan(["'<b>' AS tag"], limit=1)._repr_html_()
+    assert "row 0 of" not in table.scan()._repr_html_()
+    once = lakesift.scan(table.head().to_reader(), limit=1)
+    assert "row 0 of" not in once._repr_html_()
+    assert once.count() == 1

@@ -124,12 +124,11 @@ def test_the_depth_of_a_recursive_avro_value(save):
 @pytest.mark.parametrize(
     "other",
     [
-        pa.array([(1, 2, 3)], pa.month_day_nano_interval()),
         pc.run_end_encode(pa.array([1])),
         pa.UnionArray.from_dense(
             pa.array([0], pa.int8()), pa.array([0], pa.int32()), [pa.array([1])]
         ),
-        pa.array([[(1, 2, 3)]], pa.list_(pa.month_day_nano_interval())),
+        pa.ListArray.from_arrays([0, 1], pc.run_end_encode(pa.array([1]))),
         pa.DictionaryArray.from_arrays([0], [[1]]),
     ],
 )

@@ -9,6 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import lakesift
+from lakesift.polars import scan_lakesift
 from test_cli import run
 
 pytestmark = pytest.mark.filterwarnings("ignore::lakesift.ScanWarning")
@@ -90,6 +91,20 @@ def test_parts_are_keys_like_any_column(shredded):
     assert list(lakesift.Split.from_json(split.to_json()).read().rows()) == [{"v.a": 7}]
 
 
+def test_a_parameter_of_the_command_is_a_number_beside_shredded_numbers(shredded):
+    assert run("count", shredded, "-w", "v.a > $n", "--param", "n=9").stdout == "99990\n"
+    assert "--layout" not in run("inspect", shredded).stdout
+
+
+def test_a_part_of_unknown_type_is_ordered_only_when_it_is_cast(tmp_path):
+    table = lakesift.open(write_variants([{"a": 9}, {"a": 10}, 1, 2, 3], tmp_path / "v.parquet"))
+    with pytest.raises(lakesift.TypeMismatchError, match=r"v\.a::DOUBLE"):
+        table.scan(order_by="v.a")
+    with pytest.raises(lakesift.TypeMismatchError, match=r"v\.a::DOUBLE"):
+        table.scan().summarize("max(v.a)")
+    assert next(table.scan(["i"], order_by="v.a::DOUBLE DESC").rows()) == {"i": 1}
+
+
 def test_files_that_are_shredded_differently_are_one_table(tmp_path):
     write_variants([{"a": 1}], tmp_path / "0.parquet")
     write_variants([{"a": "x", "b": 2}], tmp_path / "1.parquet")
@@ -130,6 +145,8 @@ def test_intervals(tmp_path):
     table = lakesift.scan(path).to_arrow()
     assert table["span"].to_pylist() == [(14, 2, 3_500_000_000), None, (0, 0, 0)]
     assert lakesift.scan(table, where="span IS NOT NULL").to_arrow() == table.drop_null()
+    for frame in (lakesift.scan(path).to_polars(), scan_lakesift(path).collect()):
+        assert frame["span"][0] == {"months": 14, "days": 2, "nanoseconds": 3_500_000_000}
     assert run("scan", path).stdout.split() == ["span", "P14M2DT3.5S", "PT0S"]
     assert lakesift.scan(path, types={"span": pa.binary(12)}).to_arrow() == pq.read_table(path)
 

@@ -64,12 +64,9 @@ TEST(Sorter, AgreesWithAStableSortOfEncodedKeysHoweverOftenItSpills) {
 
     const Projection output{{0}, std::make_shared<const Schema>(ParseSchema("n BIGINT"))};
     size_t seen = 0;
-    for (auto batches = sorter.Take(output, 0); !batches.empty();
-         batches = sorter.Take(output, 0)) {
-      for (const RowBatch& batch : batches) {
-        for (size_t row = 0; row < batch.rows; ++row)
-          ASSERT_EQ(batch.columns[0].values.as<int64_t>()[row], expected.at(seen++).second) << seed;
-      }
+    while (const std::optional<RowBatch> batch = sorter.Next(output, 0)) {
+      for (size_t row = 0; row < batch->rows; ++row)
+        ASSERT_EQ(batch->columns[0].values.as<int64_t>()[row], expected.at(seen++).second) << seed;
     }
     EXPECT_EQ(seen, std::min(limit, expected.size())) << seed;
   }

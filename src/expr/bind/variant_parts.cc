@@ -1,10 +1,13 @@
 // The parts of a Variant, such as v.a and v.tags[1]. Each is a column of its own, whose type comes
 // from its use, or else from how it was shredded.
 
+#include "expr/bind/variant_parts.h"
+
 #include <algorithm>
 
 #include "column/annotations.h"
 #include "column/text/json_tree.h"
+#include "column/text/parse_value.h"
 #include "column/type_traits.h"
 #include "expr/bind/binder.h"
 #include "lakesift/open_options.h"
@@ -24,14 +27,21 @@ std::optional<DataType> ShreddedType(const Field& variant, const VariantPath& pa
   return ParseSchema("x " + place->text()).fields[0].type;
 }
 
-// A type that holds every value with which `constant` can be compared. Nothing for text.
-std::optional<DataType> TypeBeside(const Value& constant) {
+// A type that holds every value with which `constant` can be compared. Nothing for text, unless
+// that spells a value of the `usual` family.
+std::optional<DataType> TypeBeside(const Value& constant, Family usual) {
+  if (const auto* text = std::get_if<std::string>(&constant.data)) {
+    if (usual == Family::kBool && ParseBool(*text)) return DataType{TypeId::kBool};
+    const bool is_number =
+        (usual == Family::kExact || usual == Family::kFloat) && ParseScaled(*text, 0);
+    return is_number ? TypeBeside(Decimal{*text}, usual) : std::nullopt;
+  }
   constexpr int64_t kExactInDouble = int64_t{1} << 52;
   std::optional<DataType> type;
   if (const auto* list = std::get_if<Value::List>(&constant.data)) {
     for (const Value& member : *list) {
       if (!type || type->id == TypeId::kFloat64)
-        type = member.is_null() ? type : TypeBeside(member);
+        type = member.is_null() ? type : TypeBeside(member, usual);
     }
   }
   const auto* whole = std::get_if<int64_t>(&constant.data);
@@ -51,6 +61,17 @@ std::optional<DataType> TypeBeside(const Value& constant) {
 }
 
 }  // namespace
+
+void CheckHasKnownOrder(const Syntax& node, const Term& term, const ColumnSlots& slots) {
+  if (term.kind != Term::Kind::kColumn || term.slot >= slots.columns().size()) return;
+  const ColumnRef& column = slots.columns()[term.slot];
+  if (column.within.empty() || column.rounds ||
+      ShreddedType(FieldAt(slots.fields(), column.path), column.within))
+    return;
+  FailType(node, fmt::format("the order of {0} depends on its type, which the file does not give; "
+                             "write {0}::DOUBLE, or {0}::TEXT",
+                             column.field.name));
+}
 
 std::optional<Binder::VariantPlace> Binder::PlaceInVariant(const Syntax& node) {
   if (node.kind == Kind::kColumn) {
@@ -77,7 +98,8 @@ std::optional<Operand> Binder::VariantPart(const Syntax& node, const DataType* c
       cast != nullptr ? *cast
                       : ShreddedType(FieldAt(scope_.slots.fields(), place->variant), place->within);
   if (other != nullptr && !other->term) {
-    std::optional<DataType> beside = TypeBeside(other->constant);
+    std::optional<DataType> beside =
+        TypeBeside(other->constant, FamilyOf(type.value_or(DataType())));
     // Text is read as a date or a time where the values are such.
     if (!type || !IsTemporal(FamilyOf(*type)) || (beside && !IsTemporal(FamilyOf(*beside))))
       type = std::move(beside);

@@ -64,7 +64,7 @@ void AppendElement(element value, std::string& out) {
   switch (value.type()) {
     case element_type::ARRAY:
       out += '[';
-      for (const element item : simdjson::dom::array(value)) {
+      for (const element item : value.get_array()) {
         out += std::exchange(separator, ",");
         AppendElement(item, out);
       }
@@ -72,7 +72,7 @@ void AppendElement(element value, std::string& out) {
       break;
     case element_type::OBJECT:
       out += '{';
-      for (const auto [key, item] : simdjson::dom::object(value)) {
+      for (const auto [key, item] : value.get_object()) {
         out += std::exchange(separator, ",");
         AppendJsonString(key, out);
         out += ':';
@@ -80,11 +80,15 @@ void AppendElement(element value, std::string& out) {
       }
       out += '}';
       break;
-    case element_type::INT64: out.append(digits, WriteInteger(int64_t(value), digits)); break;
-    case element_type::UINT64: out.append(digits, WriteUnsigned(uint64_t(value), digits)); break;
-    case element_type::DOUBLE: AppendReal(double(value), out); break;
-    case element_type::STRING: AppendJsonString(std::string_view(value), out); break;
-    case element_type::BOOL: out += bool(value) ? "true" : "false"; break;
+    case element_type::INT64:
+      out.append(digits, WriteInteger(value.get_int64().value(), digits));
+      break;
+    case element_type::UINT64:
+      out.append(digits, WriteUnsigned(value.get_uint64().value(), digits));
+      break;
+    case element_type::DOUBLE: AppendReal(value.get_double().value(), out); break;
+    case element_type::STRING: AppendJsonString(value.get_string().value(), out); break;
+    case element_type::BOOL: out += value.get_bool().value() ? "true" : "false"; break;
     default: out += "null";
   }
 }

@@ -130,7 +130,8 @@ std::optional<Value> QuotedNumber(const Value& value) {
 Column TypedLiteralColumn(const Value& value) {
   if (const auto digits = As<double>(value) == nullptr ? NumberText(value) : std::nullopt)
     return TypedNumberColumn(*digits);
-  if (const auto* date = As<Date>(value); date != nullptr && date->days == int32_t(date->days))
+  if (const auto* date = As<Date>(value);
+      date != nullptr && date->days == static_cast<int32_t>(date->days))
     return SingleValue({TypeId::kDate32}, Int256(date->days));
   Column exact = LiteralColumn(value);
   if (!IsTemporal(FamilyOf(exact.type)) || exact.type.unit != TimeUnit::kNano) return exact;

@@ -20,7 +20,7 @@ std::optional<Interval> UnitOfMaker(const Syntax& node) {
   if (node.kind != Syntax::Kind::kCall || !node.names[0].starts_with("to_") ||
       node.operands.size() != 1)
     return std::nullopt;
-  return ParseIntervalUnit(std::string_view(node.names[0]).substr(3));
+  return ParseIntervalUnit(std::string_view{node.names[0]}.substr(3));
 }
 
 // Whether an operand is surely an interval, and no time that one is added to.

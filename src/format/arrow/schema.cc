@@ -39,9 +39,9 @@ constexpr Layout kLayouts[] = {{Tag::kNull, TypeId::kNull},
 DataType DecimalOf(const FlatTable& table) {
   const int step = std::countr_zero(table.Number<uint32_t>(2, 128) / 32) & 3;
   constexpr int32_t kMostDigits[] = {9, 18, 38, 76};
-  const DataType type{.id = static_cast<TypeId>(static_cast<int>(TypeId::kDecimal32) + step),
-                      .precision = table.Number<int32_t>(0),
-                      .scale = table.Number<int32_t>(1)};
+  DataType type{.id = static_cast<TypeId>(static_cast<int>(TypeId::kDecimal32) + step),
+                .precision = table.Number<int32_t>(0),
+                .scale = table.Number<int32_t>(1)};
   if (type.precision < 1 || type.precision > kMostDigits[step] || type.scale < -76 ||
       type.scale > 76)
     FailBadData("the type {} is not valid", type.ToString());

@@ -1,4 +1,5 @@
 #include "format/parquet/describe.h"
+#include "column/annotations.h"
 
 #include <set>
 
@@ -173,12 +174,10 @@ std::optional<std::vector<std::string>> RewriteAdviceFor(const ParquetFile& file
   Shortfalls lacking;
   for (size_t leaf = 0; leaf < file.file_schema().leaves.size(); ++leaf)
     ColumnSummary(file, leaf).AddTo(lacking);
-  if (Advise(file, lacking).empty()) return std::nullopt;
-  // A Variant is written as one column of text.
-  std::erase_if(lacking.bloom_filter, [](const std::string& path) {
-    return path.ends_with(".metadata") || path.ends_with(".value") ||
-           path.ends_with(".typed_value");
-  });
+  // Variants and intervals cannot be written as what they are.
+  std::vector<Field> presented = file.schema().fields;
+  PresentAnnotated(presented);
+  if (Advise(file, lacking).empty() || presented != file.schema().fields) return std::nullopt;
   return std::move(lacking.bloom_filter);
 }
 

@@ -7,7 +7,7 @@
 namespace lakesift {
 
 // What a plan will do, as text. Opens no file that planning did not.
-std::string DescribePlan(const ScanPlan& plan);
+std::string DescribePlan(const ScanPlan& whole);
 
 // What a run of `seconds` read and skipped.
 std::string DescribeRun(const Metrics& metrics, double seconds);

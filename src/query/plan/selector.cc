@@ -1,4 +1,5 @@
 #include "query/plan/selector.h"
+#include "expr/bind/variant_parts.h"
 
 #include <algorithm>
 #include <set>
@@ -243,6 +244,7 @@ std::vector<SortKey> Selector::Order(std::string_view text) {
       FailType(*written.value, fmt::format("cannot order by {}, which is {}",
                                            ToString(*written.value), term->type.ToString()));
     }
+    if (!scope_.given) CheckHasKnownOrder(*written.value, *term, scope_.slots);
     // Neither a constant nor a second mention can break a tie.
     const bool is_column = term->kind == Term::Kind::kColumn;
     if (term->slots.empty() || (is_column && !seen.insert(term->slot).second)) continue;

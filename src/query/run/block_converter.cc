@@ -37,8 +37,8 @@ BlockConverter::BlockConverter(const ScanPlan& plan, Run& run, MappingPtr mappin
   conjuncts_ = OpenConjuncts(plan.filter, run, bounds_of)
                    .value_or(std::vector<OpenConjunct>{{Constant(false)}});
   // Functions then run only at the rows that plain tests leave.
-  std::ranges::stable_partition(conjuncts_,
-                                [](const OpenConjunct& one) { return !one.predicate->computes; });
+  std::stable_partition(conjuncts_.begin(), conjuncts_.end(),
+                        [](const OpenConjunct& one) { return !one.predicate->computes; });
   for (const Conjunct& conjunct : plan.filter)
     std::ranges::copy(conjunct.predicate->slots, std::back_inserter(filter_slots_));
   filter_slots_ = DistinctSlots(std::move(filter_slots_));

@@ -1,4 +1,5 @@
 #include "query/summary/summary.h"
+#include "expr/bind/variant_parts.h"
 
 #include <algorithm>
 
@@ -123,6 +124,8 @@ class SummarySlots {
       if (HasPart(*argument, IsAggregate))
         FailAt(*argument, ErrorKind::kInvalidArgument, "an aggregate cannot hold another");
       field = FieldOf(*argument);
+      if (aggregate.kind == Kind::kMin || aggregate.kind == Kind::kMax)
+        CheckHasKnownOrder(*argument, *BindValue(*argument, of_rows_), names());
       const std::optional<DataType> type = InputTypeOf(aggregate.kind, field.type);
       if (!type || (call.IsCall("count_if") && type->id != TypeId::kBool)) {
         FailType(*argument, fmt::format("there is no {} of {}, which is {}", call.names[0],
