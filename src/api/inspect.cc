@@ -37,6 +37,8 @@ std::string DescribeFolder(const OpenTable& table) {
   const size_t count = table.parts().size();
   std::vector<Statistics> sizes(std::min(count, kMostFilesOpened));
   std::vector<std::string> schemas(sizes.size());
+  // Tasks must not wait for each other to work the schema out.
+  table.columns();
   RunAsTask(0, table.listing().is_remote ? kRemoteJobs : 0, [&] {
     ParallelFor(sizes.size(), [&](size_t i) {
       Counters uncounted;
