@@ -32,7 +32,12 @@ std::string DescribeForward(const TableFile& file) {
 // Of a folder that is larger, this many files are opened, evenly spread.
 constexpr size_t kMostFilesOpened = 64;
 
-std::string DescribeFolder(const OpenTable& table) {
+struct FolderSummary {
+  std::string text;
+  bool has_one_schema = true;
+};
+
+FolderSummary DescribeFolder(const OpenTable& table) {
   constexpr uint64_t kSmallBytes = uint64_t{1} << 20;
   const size_t count = table.parts().size();
   std::vector<Statistics> sizes(std::min(count, kMostFilesOpened));
@@ -59,11 +64,12 @@ std::string DescribeFolder(const OpenTable& table) {
                                     FormatBytes(most.bytes.value_or(0)) + seen});
   for (const Field& key : table.listing().keys)
     summary.AddRow({"partition key", key.name + ": " + key.type.ToString()});
-  if (const size_t kinds = std::set(schemas.begin(), schemas.end()).size(); kinds > 1)
-    summary.AddRow({"schemas", FormatCount(kinds) + " different ones" + seen});
+  const size_t kinds = std::set(schemas.begin(), schemas.end()).size();
+  if (kinds > 1) summary.AddRow({"schemas", FormatCount(kinds) + " different ones" + seen});
   if (count >= kMostFilesOpened && most.bytes < kSmallBytes)
     summary.AddRow({"note", "each small file costs an open and a footer; fewer would be faster"});
-  return summary.Flush() + "\nThe first file, " + Printable(table.parts()[0].path) + "\n\n";
+  return {summary.Flush() + "\nThe first file, " + Printable(table.parts()[0].path) + "\n\n",
+          kinds == 1};
 }
 
 std::string AsShellWord(const std::string& text) {
@@ -103,14 +109,16 @@ std::string Inspect(const std::string& path, const OpenOptions& options) {
       std::make_shared<const OpenTable>(OpenSource({path}, options), options)->Whole();
   const OpenTable& table = *whole;
   if (std::optional<std::string> text = table.source().Describe()) return std::move(*text);
-  std::string text = table.parts().size() > 1 ? DescribeFolder(table) : "";
+  const FolderSummary folder = table.parts().size() > 1 ? DescribeFolder(table) : FolderSummary();
+  std::string text = folder.text;
   Counters uncounted;
   const TableFile file = table.Open(0, uncounted);
   if (file.forward) return text + DescribeForward(file);
   WithPlace([&] { return file.path; },
             [&] {
               text += Drive(file.reader->Describe(), *file.connect(), uncounted);
-              if (auto blooms = file.reader->RewriteAdvice())
+              // Files of several schemas may be no one table.
+              if (auto blooms = file.reader->RewriteAdvice(); blooms && folder.has_one_schema)
                 text += RewriteCommand(table, Storage(options).Shown(path), std::move(*blooms));
             });
   return text;

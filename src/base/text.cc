@@ -98,7 +98,10 @@ std::string FormatCount(uint64_t count) {
 }
 
 std::string Plural(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", FormatCount(count), noun, count == 1 ? "" : "s");
+  return fmt::format("{} {}{}", FormatCount(count), noun,
+                     count == 1             ? ""
+                     : noun.ends_with("ch") ? "es"
+                                            : "s");
 }
 
 }  // namespace lakesift

@@ -126,3 +126,11 @@ def test_the_command_that_inspect_prints_makes_look_ups_cheap(write, tmp_path):
     before, after = (lakesift.scan(p, where="n = 200000") for p in (path, tmp_path / "faster"))
     assert before.to_arrow() == after.to_arrow()
     assert after.metrics.bytes_decompressed * 4 < before.metrics.bytes_decompressed
+
+
+def test_inspect_does_not_offer_to_merge_files_of_other_schemas(write, tmp_path):
+    write({"a": [1]}, "a.parquet")
+    write({"b": [1]}, "b.parquet")
+    described = run("inspect", tmp_path).stdout
+    assert "2 different ones" in described
+    assert "lakesift scan" not in described
