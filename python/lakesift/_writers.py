@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from lakesift import _core
 from lakesift._arrow import to_batches, to_schema
+from lakesift._intervals import without_intervals
 from lakesift.errors import Error, InvalidArgumentError, StorageError, UnsupportedError
 
 if TYPE_CHECKING:
@@ -68,7 +69,10 @@ def write_binary(
     import pyarrow as pa
 
     style.check_is_for(format)
+    batches: Iterable[pa.RecordBatch]
     schema, batches = to_schema(stream.schema()), to_batches(stream)
+    if format != "arrow":
+        schema, batches = without_intervals(schema, batches)
     try:
         if not path:
             # A file of its own, so that a closed pipe fails here and not at exit.

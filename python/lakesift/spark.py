@@ -16,6 +16,7 @@ import pyarrow as pa
 from lakesift import _cache, _table
 from lakesift._conditions import sort_out
 from lakesift._extras import needs_extra
+from lakesift._intervals import without_intervals
 from lakesift._pushdown import narrow
 from lakesift._scan import Scan
 from lakesift._tree import Tree
@@ -143,7 +144,7 @@ class _Reader(DataSourceReader):  # type: ignore[misc]
                 cache=query.cache,
                 catalog_options=query.catalog_options,
             )
-            for batch in scan.batches():
+            for batch in without_intervals(scan.schema, scan.batches())[1]:
                 yield to_spark_batch(batch, self._schema)
 
 
@@ -169,7 +170,7 @@ class LakesiftDataSource(DataSource):  # type: ignore[misc]
 
     def schema(self) -> StructType:
         self._is_declared = False
-        return to_spark_schema(_Query(self.options).scan().schema)
+        return to_spark_schema(without_intervals(_Query(self.options).scan().schema)[0])
 
     def reader(self, schema: StructType) -> DataSourceReader:
         query = _Query(self.options)

@@ -334,3 +334,10 @@ def test_the_session_listens_on_loopback_only(spark):
     addresses = listening_addresses()
     assert addresses
     assert addresses <= LOOPBACK
+
+
+def test_intervals_are_structs(spark, tmp_path):
+    spans = pa.table({"span": pa.array([(1, 2, 3)], pa.month_day_nano_interval())})
+    lakesift.scan(spans).write(tmp_path / "spans.arrow")
+    [row] = spark.read.format("lakesift").load(str(tmp_path / "spans.arrow")).collect()
+    assert row.span.asDict() == {"months": 1, "days": 2, "nanoseconds": 3}

@@ -147,6 +147,11 @@ def test_intervals(tmp_path):
     assert lakesift.scan(table, where="span IS NOT NULL").to_arrow() == table.drop_null()
     for frame in (lakesift.scan(path).to_polars(), scan_lakesift(path).collect()):
         assert frame["span"][0] == {"months": 14, "days": 2, "nanoseconds": 3_500_000_000}
+    for name in ("copy.parquet", "copy.orc"):
+        lakesift.scan(path).write(tmp_path / name)
+        assert [row["span"] for row in lakesift.scan(tmp_path / name).rows()] == frame[
+            "span"
+        ].to_list()
     assert run("scan", path).stdout.split() == ["span", "P14M2DT3.5S", "PT0S"]
     assert lakesift.scan(path, types={"span": pa.binary(12)}).to_arrow() == pq.read_table(path)
 
