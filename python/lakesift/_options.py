@@ -34,6 +34,8 @@ SCAN_KEYWORDS = (
     "on_corrupt",
     "pruning",
 )
+# Every argument of a scan, in order.
+SCAN_ARGUMENTS = ("columns", "where", "order_by", "limit", *SCAN_KEYWORDS, "offset")
 _STRING_LAYOUTS = ("string", "large", "view", "dictionary")
 
 
@@ -171,7 +173,7 @@ def open_options(
         options.set_null_values(texts("null_values", null_values))
     known = _core.open_option_names()
     for name, value in named.items():
-        if name in ("columns", "where", "order_by", "limit", "offset", *SCAN_KEYWORDS):
+        if name in SCAN_ARGUMENTS:
             raise TypeMismatchError(f"{name!r} is an option of scan, not of open")
         if name not in known:
             nearest = difflib.get_close_matches(name, [*known, "cache", "catalog_options"], 1)

@@ -18,9 +18,8 @@ if TYPE_CHECKING:
     from lakesift._tree import Tree
 
 
-# The options of a scan that `take` has too, and the rest.
+# The options of a scan that `take` has too.
 _OF_TAKE = ("columns", "threads", "memory_limit", "strings")
-_OF_SCAN = ("where", "order_by", "limit", "offset", *_options.SCAN_KEYWORDS)
 # Those that leave a table's rows as they are.
 _KEEP_ROWS = (*_OF_TAKE, "batch_rows", "pruning")
 
@@ -42,7 +41,7 @@ def open_source(source: Origin | Table | Scan, options: Mapping[str, Any]) -> Op
                 f"a Scan takes no more options, but got {', '.join(options)}"
             )
         return Opened(source)
-    query = {name: options[name] for name in (*_OF_TAKE, *_OF_SCAN) if name in options}
+    query = {name: options[name] for name in _options.SCAN_ARGUMENTS if name in options}
     if query.get("columns") is not None:
         query["columns"] = _options.texts("columns", query["columns"])
     options = {**options, **query}

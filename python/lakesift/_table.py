@@ -272,10 +272,8 @@ def _open_as_before(
     recipe: Recipe, snapshot: int | None, files: list[str], schema: pa.Schema
 ) -> Table:
     """The rows that were pickled, whatever has been added or committed since."""
-    table: Table = recipe.follow()
-    if snapshot is not None and table._native.snapshot() != snapshot:
-        table = recipe.at_snapshot(snapshot).follow()
-    elif snapshot is None and table.files != files:
+    table: Table = _follow_at_snapshot(recipe, snapshot)
+    if snapshot is None and table.files != files:
         options: dict[str, Any] = recipe.options | {"schema": schema, "types": None}
         if any("=" in path for path in files) and options.get("hive_partitioning") is None:
             options["hive_partitioning"] = True
@@ -283,8 +281,9 @@ def _open_as_before(
     return table if table.schema == schema else table.with_schema(schema)
 
 
-def _scan_as_before(recipe: Recipe, snapshot: int | None) -> Scan:
-    found: Scan = recipe.follow()
+def _follow_at_snapshot(recipe: Recipe, snapshot: int | None) -> Any:
+    """The recipe's table or scan, of that snapshot if it has one."""
+    found = recipe.follow()
     if snapshot is not None and found._native.snapshot() != snapshot:
         found = recipe.at_snapshot(snapshot).follow()
     return found
@@ -292,8 +291,7 @@ def _scan_as_before(recipe: Recipe, snapshot: int | None) -> Scan:
 
 def _query(*values: Any) -> dict[str, Any]:
     """The arguments of a scan by their names."""
-    names = ("columns", "where", "order_by", "limit", *_options.SCAN_KEYWORDS, "offset")
-    return dict(zip(names, map(_options.kept, values), strict=True))
+    return dict(zip(_options.SCAN_ARGUMENTS, map(_options.kept, values), strict=True))
 
 
 def _paths(source: Any, open_options: Mapping[str, object]) -> list[Any]:
@@ -417,4 +415,4 @@ def scan(
     recipe = Recipe.of_paths(scan, paths, query | open_options)
     if not native.is_repeatable():
         return Scan(native)
-    return Scan(native, Recipe(_scan_as_before, (recipe, native.snapshot())), limit is not None)
+    return Scan(native, Recipe(_follow_at_snapshot, (recipe, native.snapshot())), limit is not None)

@@ -101,7 +101,7 @@ void PrintRun(Execution& execution, const Schema& schema, TextStyle style,
   execution.Consume([&](BatchSource& batches, Run& run) { Drain(batches, run, *sink); });
 }
 
-std::vector<std::string> InputsOf(const ScanPlan& plan) {
+std::vector<std::string> InputPathsOf(const ScanPlan& plan) {
   const Listing& listing = plan.table->listing();
   std::vector<std::string> inputs = listing.other_inputs;
   // A Source's name is no path.
@@ -201,8 +201,7 @@ std::optional<TextFormat> TextFormatOf(std::string_view path) {
 
 void Scan::Print(TextFormat format, const std::function<void(std::string_view)>& sink, size_t width,
                  bool header) const {
-  PrintRun(*state_->Start(std::make_shared<const ScanPlan>(WithPlainOutput(*state_->Current()))),
-           schema(), {format, width, header}, TextOutput(sink));
+  PrintRun(*state_->StartPlain(), schema(), {format, width, header}, TextOutput(sink));
 }
 
 void Scan::Write(const std::string& path, std::optional<TextFormat> format) const {
@@ -232,25 +231,24 @@ void Scan::Save(const std::string& path, const SaveOptions& options) const {
     Fail(ErrorKind::kUnsupported, "{}: only local paths and s3:// can be written to",
          storage.Shown(path));
   }
-  const Writer writer(*this, storage.Shown(path), options, [&] {
-    return state_->Start(std::make_shared<const ScanPlan>(WithPlainOutput(*state_->Current())));
-  });
+  const Writer writer(*this, storage.Shown(path), options, [&] { return state_->StartPlain(); });
   const auto check = [&] {
     if (plan.options.on_progress && !plan.options.on_progress({1, metrics()}))
       Fail(ErrorKind::kCancelled, "the upload was cancelled");
   };
   if (options.partition_by.empty()) {
     const FillTarget fill = std::bind_front(&Writer::FillFile, &writer);
-    return is_remote ? UploadFile(storage, path, InputsOf(plan), fill, check)
-                     : ReplaceFile(path, InputsOf(plan), fill);
+    return is_remote ? UploadFile(storage, path, InputPathsOf(plan), fill, check)
+                     : ReplaceFile(path, InputPathsOf(plan), fill);
   }
   const FillTarget fill = std::bind_front(&Writer::FillFolder, &writer);
-  is_remote ? UploadFolder(storage, path, fill, check) : ReplaceFolder(path, InputsOf(plan), fill);
+  is_remote ? UploadFolder(storage, path, fill, check)
+            : ReplaceFolder(path, InputPathsOf(plan), fill);
 }
 
 void Scan::WriteWith(const std::string& path,
                      const std::function<void(const std::string&)>& write) const {
-  ReplaceFile(path, InputsOf(*state_->plan), write);
+  ReplaceFile(path, InputPathsOf(*state_->plan), write);
 }
 
 }  // namespace lakesift

@@ -51,6 +51,10 @@ std::shared_ptr<Execution> Scan::State::Start(const std::shared_ptr<const ScanPl
   return execution;
 }
 
+std::shared_ptr<Execution> Scan::State::StartPlain() {
+  return Start(std::make_shared<const ScanPlan>(WithPlainOutput(*Current())));
+}
+
 std::shared_ptr<const RunReport> Scan::State::LastReport() {
   const std::lock_guard lock(mutex);
   return last_report;

@@ -16,6 +16,8 @@ struct Scan::State {
   // Runs the plan, or a variant of it.
   std::shared_ptr<Execution> Start(const std::shared_ptr<const ScanPlan>& variant,
                                    bool is_traced = false);
+  // Runs the plan as of now, with columns of plain types.
+  std::shared_ptr<Execution> StartPlain();
   std::shared_ptr<const RunReport> LastReport();
 
   const std::shared_ptr<const ScanPlan> plan;

@@ -4,6 +4,7 @@
 #include "column/calendar.h"
 #include "column/coding.h"
 #include "column/gather.h"
+#include "column/generate.h"
 #include "column/interval.h"
 #include "column/scalar.h"
 #include "column/text/utf8.h"
@@ -14,14 +15,6 @@ namespace lakesift {
 namespace {
 
 Column Convert(const Column& column, const DataType& type);
-
-template <typename To, typename ValueAt>
-Bytes Generate(size_t count, const ValueAt& value_at) {
-  Buffer buffer(count * sizeof(To));
-  To* out = buffer.as<To>();
-  for (size_t i = 0; i < count; ++i) out[i] = static_cast<To>(value_at(i));
-  return buffer;
-}
 
 Bytes WideOffsets(const Column& column) {
   return Generate<int64_t>(column.length + 1,

@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "column/gather.h"
+#include "column/generate.h"
 #include "column/scalar.h"
 #include "column/text/parse_value.h"
 #include "column/type_traits.h"
@@ -12,15 +13,6 @@
 
 namespace lakesift {
 namespace {
-
-template <typename T, typename ValueAt>
-Bytes Generate(size_t count, const ValueAt value_at) {
-  Buffer buffer(count * sizeof(T));
-  T* const out = buffer.as<T>();
-  for (size_t i = 0; i < count; ++i)
-    out[i] = static_cast<T>(value_at(i));  // NOLINT(bugprone-signed-char-misuse): it is a number.
-  return buffer;
-}
 
 template <typename From, typename To>
 Bytes Converted(const Bytes& values, size_t count) {

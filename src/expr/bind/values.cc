@@ -60,7 +60,8 @@ Operand Binder::BindOperand(const Syntax& node) {
     return Call(node);
   if (node.kind != Kind::kCast) return Truth(node);
   const Syntax& source = *node.operands[0];
-  if (const DataType type = PlainType(node.type); !IsNested(FamilyOf(type))) {
+  const DataType type = PlainType(node.type);
+  if (!IsNested(FamilyOf(type))) {
     if (const std::optional<Operand> part = VariantPart(source, &type)) return {&node, part->term};
   }
   // A number or a time in JSON may be in quotes.
@@ -68,7 +69,6 @@ Operand Binder::BindOperand(const Syntax& node) {
       (source.IsCall("->") || source.IsCall("json_extract")) && !IsString(node.type.id);
   const Operand input = BindOperand(
       unquotes ? *expansions_.emplace_back(MakeCall(source, "->>", source.operands)) : source);
-  const DataType type = PlainType(node.type);
   if (IsNested(FamilyOf(type)))
     FailType(node, fmt::format("cannot cast {} to {}", input.Describe(), type.ToString()));
   const auto cast = [&] { return maker_.Cast(node, input, type); };
