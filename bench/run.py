@@ -18,6 +18,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+import databases
 import engines
 import exports
 import lakes
@@ -174,6 +175,9 @@ def main() -> int:
     parser.add_argument("--study", choices=studies, nargs="+", help="these, in place of the race")
     args = parser.parse_args()
     root = args.data.resolve() / f"scale-{args.scale:g}-seed-{args.seed}"
+    if args.only == "databases":
+        print(databases.race(args.scale, args.repeats))
+        return 0
     of_lakes = [] if args.study else chosen([*lakes.WORKLOADS, lakes.DELETES], args.only)
     if of_lakes:
         print(lakes.race(args.data.resolve() / "lakes", of_lakes, args.repeats), flush=True)

@@ -7,7 +7,7 @@
 set(LAKESIFT_MISSING "")
 
 find_package(Threads REQUIRED)
-set(LAKESIFT_LIBRARIES Threads::Threads)
+set(LAKESIFT_LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
 
 find_package(PkgConfig QUIET)
 if(NOT PKG_CONFIG_FOUND)

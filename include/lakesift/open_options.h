@@ -109,6 +109,10 @@ struct OpenOptions {
   std::optional<std::string> catalog{};
   // Such as "warehouse", "token" and "credential".
   std::map<std::string, std::string> catalog_options{};
+  // Of a PostgreSQL URL or a SQLite file, one of the two: a table or a view, as "name" or
+  // "schema.name"; or a SELECT in the database's own dialect.
+  std::optional<std::string> table{};
+  std::optional<std::string> query{};
 };
 
 // A member of OpenOptions or of its TextOptions as text, for command lines and configuration.

@@ -48,10 +48,10 @@ struct Progress {
 // Called on the consumer's thread about 20 times a second during a run. Returning false cancels it.
 using ProgressCallback = std::function<bool(const Progress&)>;
 
-// A record of a CSV or JSON file that cannot be read.
+// A record of a CSV or JSON file, or a row of a database, that cannot be read.
 struct CorruptRecord {
   std::string file;
-  uint64_t line = 0;  // Where it starts, from 1.
+  uint64_t line = 0;  // Where it starts, from 1. For a database it is 0.
   std::string text;
   std::string reason;
 };
@@ -137,6 +137,9 @@ struct SplitOptions {
   // For a table whose catalog gives out the keys to its files. By default those of the table; after
   // serialising, none.
   std::optional<std::map<std::string, std::string>> catalog_options{};
+  // For a split of a database: where that is. By default as it was opened; after serialising, the
+  // same without a password.
+  std::optional<std::string> url{};
 };
 
 }  // namespace lakesift

@@ -20,9 +20,9 @@ class OpenTable;
 class Table {
  public:
   // A source is a file, a folder, a glob, or an Iceberg, Delta or Paimon table, here or in S3; a
-  // URL; a pipe; or "-" for standard input. This lists them. Of Iceberg and Delta it only pins a
-  // snapshot, whose files are listed when they are needed. It opens a data file only to learn that
-  // an S3 name is one.
+  // URL; a pipe; "-" for standard input; or a database. This lists them. Of Iceberg and Delta it
+  // only pins a snapshot, whose files are listed when they are needed. It opens a data file only to
+  // learn that an S3 name is one.
   static Table Open(const std::vector<std::string>& sources, const OpenOptions& options = {});
   static Table Open(const std::string& source, const OpenOptions& options = {}) {
     return Open(std::vector{source}, options);

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
+from lakesift import _core
 from lakesift.errors import TypeMismatchError
 
 # What says where a service is, and not who asks.
@@ -69,6 +70,14 @@ class Recipe:
         """What `__reduce__` gives for the result of the call."""
         return Recipe.follow, (self,)
 
+    def database_url(self) -> str | None:
+        """The one that was opened, with its password."""
+        first = self.arguments[0]
+        if self.folder is not None:
+            return database_url_in(first)
+        earlier = getattr(first, "_recipe", None)
+        return earlier.database_url() if isinstance(earlier, Recipe) else None
+
     def at_snapshot(self, snapshot: int) -> Recipe:
         version = {"snapshot": snapshot, "tag": None, "as_of": None}
         return Recipe(self.make, self.arguments, self.options | version, self.folder)
@@ -86,12 +95,17 @@ class Recipe:
             options["catalog_options"] = {
                 n: given[n] for n in _PUBLIC_CATALOG_OPTIONS if n in given
             }
-        if options.get("catalog"):
-            options["catalog"] = _without_secrets(options["catalog"])
+        for name in ("catalog", "url"):
+            if options.get(name):
+                options[name] = _without_secrets(options[name])
         arguments = self.arguments
         if self.folder is not None:
             arguments = (portable_paths(arguments[0], self.folder),)
         return Recipe, (self.make, arguments, options, self.folder)
+
+
+def database_url_in(paths: Iterable[Any]) -> str | None:
+    return next((p for p in paths if isinstance(p, str) and _core.shown_database_url(p)), None)
 
 
 def portable_paths(paths: Iterable[Any], folder: str | None) -> list[str]:
@@ -116,6 +130,8 @@ def _public(options: Mapping[str, object]) -> dict[str, object]:
 
 
 def _without_secrets(text: str) -> str:
+    if (shown := _core.shown_database_url(text)) is not None:
+        return shown
     if not text.lower().startswith(("http://", "https://")):
         return text
     url = urlsplit(text)

@@ -266,11 +266,13 @@ class Split:
         source: Source | None = None,
         cache: Cache | None = None,
         catalog_options: Mapping[str, object] | None = None,
+        url: str | None = None,
     ) -> Scan:
         """Each argument replaces the scan's own.
 
         Credentials, catalog options, a file system, a cache and a callable do not survive pickling
-        or JSON. A `Source` is pickled with its splits, but must be given again after JSON.
+        or JSON. A `Source` is pickled with its splits, but must be given again after JSON. `url` is
+        that of a database, for its password.
         """
         is_given = storage_options is not None or filesystem is not None
         storage = to_storage(storage_options, filesystem) if is_given else None
@@ -279,7 +281,8 @@ class Split:
         adapter = None if source is None else SourceAdapter(source)
         native_cache = None if cache is None else _options.to_cache(cache)
         catalog = None if catalog_options is None else _options.to_catalog_options(catalog_options)
-        native = self._native.read(treatment, storage, adapter, native_cache, catalog)
+        url = None if url is None else _options.text("url", url)
+        native = self._native.read(treatment, storage, adapter, native_cache, catalog, url)
         options = {
             "storage_options": storage_options,
             "filesystem": filesystem,
@@ -287,6 +290,7 @@ class Split:
             "source": source,
             "cache": cache,
             "catalog_options": catalog_options,
+            "url": url,
         }
         return Scan(native, Recipe(Split.read, (self,), options))
 

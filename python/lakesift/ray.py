@@ -347,6 +347,7 @@ def read_lakesift(
         source = _table.open(source, **options)
     elif unused := options.keys() - _READ_OPTIONS:
         raise InvalidArgumentError(f"the Table is open already, so it takes no {min(unused)}")
+    read_options["url"] = source._recipe.database_url()
     planner = _Planner(source, query, read_options, split_bytes, remote_args)
     schema = planner.scan.schema
     if not ray.is_initialized():

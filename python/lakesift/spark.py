@@ -18,6 +18,7 @@ from lakesift._conditions import sort_out
 from lakesift._extras import needs_extra
 from lakesift._intervals import without_intervals
 from lakesift._pushdown import narrow
+from lakesift._recipes import database_url_in
 from lakesift._scan import Scan
 from lakesift._tree import Tree
 from lakesift.errors import InvalidArgumentError
@@ -100,6 +101,7 @@ class _Query:
         )
         if not self._paths:
             raise InvalidArgumentError('give a path, as in load("logs/")')
+        self.url = database_url_in(self._paths)
         self._options = options
 
     def scan(self, declared: pa.Schema | None = None) -> Scan:
@@ -143,6 +145,7 @@ class _Reader(DataSourceReader):  # type: ignore[misc]
                 query.storage_options or None,
                 cache=query.cache,
                 catalog_options=query.catalog_options,
+                url=query.url,
             )
             for batch in without_intervals(scan.schema, scan.batches())[1]:
                 yield to_spark_batch(batch, self._schema)

@@ -58,6 +58,7 @@ Extractor::Extractor(Table table, ExtractOptions options)
   if (!table_.is_repeatable())
     Fail(ErrorKind::kInvalidArgument,
          "an extractor needs a source that can be read more than once");
+  CheckRowsHavePositions(*table_.table_, "rows to extract");
   const ScanPlan plan =
       MakePlan(table_.table_->Whole(), ScanOptions{.threads = options_.threads,
                                                    .on_progress = options_.on_progress,

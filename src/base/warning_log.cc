@@ -31,6 +31,7 @@ void WarningLog::AddSkipped(const CorruptRecord& record) {
 }
 
 std::string Describe(const CorruptRecord& record) {
+  if (record.line == 0) return fmt::format("{}: {}", record.file, record.reason);
   return fmt::format("{}: line {}: {}", record.file, record.line, record.reason);
 }
 

@@ -266,6 +266,7 @@ class Parser {
         ->group("Input");
     const char* group = "Input";
     for (const NamedOption& option : NamedOptions()) {
+      if (option.name == "table") group = "PostgreSQL and SQLite";
       if (option.name == "snapshot") group = kTableGroup;
       if (option.name == "encoding") group = "CSV and JSON input (default: guessed)";
       // --format is that of the output.

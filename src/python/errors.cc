@@ -38,6 +38,14 @@ void Raise(const Error& error) {
   PyErr_SetObject(type.ptr(), message.ptr());
 }
 
+std::string FolderOfPackage(const char* package) {
+  const nb::gil_scoped_acquire gil;
+  const nb::object spec = nb::module_::import_("importlib.util").attr("find_spec")(package);
+  if (spec.is_none() || spec.attr("origin").is_none()) return "";
+  const std::string origin = ToPath(spec.attr("origin"));
+  return origin.substr(0, origin.rfind('/') + 1);
+}
+
 }  // namespace
 
 void BindErrors() {
@@ -52,7 +60,7 @@ void BindErrors() {
                  [](void* state) {
                    if (state != nullptr) RetakeGil(static_cast<PyThreadState*>(state));
                  },
-                 [] { return !NoSignalRaised({}); }};
+                 [] { return !NoSignalRaised({}); }, FolderOfPackage};
   nb::register_exception_translator([](const std::exception_ptr& exception, void*) {
     try {
       std::rethrow_exception(exception);

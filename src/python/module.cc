@@ -94,12 +94,14 @@ void BindSplit(nb::module_& module) {
           [](const Split& self, std::optional<OnCorrupt> on_corrupt,
              std::optional<StorageOptions> storage, const nb::object& source,
              std::optional<Cache> cache,
-             std::optional<std::map<std::string, std::string>> catalog_options) {
+             std::optional<std::map<std::string, std::string>> catalog_options,
+             std::optional<std::string> url) {
             return self.Read({std::move(on_corrupt), NoSignalRaised, std::move(storage),
                               source.is_none() ? nullptr : AdaptSource(source), std::move(cache),
-                              std::move(catalog_options)});
+                              std::move(catalog_options), std::move(url)});
           },
-          nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none());
+          nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg().none(),
+          nb::arg().none());
 }
 
 // With structs in place of intervals. Nothing if it has none.

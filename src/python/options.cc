@@ -2,6 +2,7 @@
 #include <nanobind/stl/string_view.h>
 
 #include "python/bindings.h"
+#include "source/database/postgres/url.h"
 
 namespace lakesift::python {
 namespace {
@@ -95,6 +96,11 @@ std::string ToPath(nb::handle path) {
 void BindOptions(nb::module_& module) {
   BindValue(module);
   module.def("parse_byte_size", ParseByteSize);
+  module.def("shown_database_url", [](nb::handle source) -> std::optional<std::string> {
+    const std::string text = ToPath(source);
+    if (!database::postgres::IsUrl(text)) return std::nullopt;
+    return database::postgres::Url::Parse(text).shown;
+  });
 
   nb::enum_<StringLayout>(module, "StringLayout")
       .value("stored", StringLayout::kAsStored)

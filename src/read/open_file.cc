@@ -62,6 +62,11 @@ bool StartsAsBinary(std::unique_ptr<ByteStream>& stream) {
          std::any_of(head.begin(), head.end(), is_control);
 }
 
+bool StartsAsSqlite(std::unique_ptr<ByteStream>& stream) {
+  constexpr std::string_view kMagic("SQLite format 3\0", 16);
+  return Peek(stream, kMagic.size()).text().starts_with(kMagic);
+}
+
 // What there is to know of a file before its rows are read.
 using Findings = std::variant<std::shared_ptr<const FileReader>, SniffedText, AvroStart>;
 
@@ -84,6 +89,8 @@ Findings Examine(const std::shared_ptr<const InputFile>& file, std::string_view 
   auto stream = StreamOf(to_sample, {0, tail.file_size}, counters);
   if (format == nullptr && options.format.empty() && arrow::StartsAsArrow(Peek(stream, 8).text()))
     format = &arrow::kFormat;
+  if (format == nullptr && StartsAsSqlite(stream))
+    Fail(ErrorKind::kInvalidArgument, "it is a SQLite database, so set table or query");
   if (format == nullptr && IsAvro(stream, path, options))
     return AvroStart::Read(*stream, tail.file_size);
   if (format == nullptr && (!options.format.empty() || !StartsAsBinary(stream))) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "source/database/database_source.h"
 #include "source/delta/delta_source.h"
 #include "source/folder/folder_source.h"
 #include "source/iceberg/iceberg_source.h"
@@ -46,6 +47,7 @@ TableSourcePtr OpenSource(const std::vector<std::string>& names, const OpenOptio
                           bool may_outline) {
   if (names.empty()) Fail(ErrorKind::kInvalidArgument, "the list of sources is empty");
   CheckFormatName(options.format);
+  if (TableSourcePtr database = database::TryOpen(names, options)) return database;
   if (options.catalog) return iceberg::OpenInCatalog(names, options);
   if (!options.catalog_options.empty())
     Fail(ErrorKind::kInvalidArgument, "catalog_options need a catalog");
@@ -71,7 +73,7 @@ TableSourcePtr OpenSource(std::shared_ptr<Source> source, const OpenOptions& opt
 }
 
 std::vector<std::string> StoredKinds() {
-  std::vector<std::string> names = {std::string(stream::kName)};
+  std::vector<std::string> names = {std::string(stream::kName), std::string(database::kName)};
   for (const TableKind& kind : kKinds) names.emplace_back(kind.name);
   return names;
 }
@@ -79,6 +81,7 @@ std::vector<std::string> StoredKinds() {
 TableSourcePtr RestoreSource(const StoredPart& part, const OpenOptions& options) {
   CheckFormatName(options.format);
   if (part.kind == stream::kName) return stream::Restore(part);
+  if (part.kind == database::kName) return database::Restore(part, options);
   for (const TableKind& kind : kKinds) {
     if (kind.name == part.kind) return kind.restore(part, options);
   }

@@ -116,7 +116,7 @@ FieldPath OpenTable::ListedPathOf(const ColumnRef& column) const {
 }
 
 Statistics OpenTable::statistics() const {
-  if (const Source* delegate = source().delegate()) return delegate->statistics();
+  if (const Pushable* delegate = source().delegate()) return delegate->statistics();
   if (!listing().is_repeatable) return {};
   columns();
   auto lock = LockToReadKeptState();

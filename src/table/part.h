@@ -63,7 +63,8 @@ struct Listing {
   Metrics skipped{};  // The folders and files that expanding has left out.
   // If a row may come from several files, and so has no identity: what to call the table.
   std::optional<std::string> merged_as{};
-  bool is_remote = false;  // Whether any part is.
+  bool has_positions = true;  // Else its rows come in no fixed order, as a database's do.
+  bool is_remote = false;     // Whether any part is.
   bool is_repeatable = true;
   bool needs_consumer = false;  // Its blocks must be fetched on the consumer's thread.
 };

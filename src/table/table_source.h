@@ -32,6 +32,21 @@ struct Request {
 // Why a part need not be opened.
 enum class Skip : uint8_t { kNone, kByPartition, kByStatistics };
 
+// A table that can filter, sort and count rows itself. The first two are as Source's. Thread-safe.
+class Pushable {
+ public:
+  virtual ~Pushable() = default;
+
+  virtual SourceReply Applies(const SourceRequest& request) const = 0;
+  virtual Statistics statistics() const = 0;
+  // Whether rows that count towards its limit may then prove corrupt.
+  virtual bool has_corrupt_records() const { return false; }
+  // For people to read: named lines that say what it would do.
+  virtual Metadata Explain(const SourceRequest& /*request*/, const Expected& /*expected*/) const {
+    return {};
+  }
+};
+
 // A kind of table: it lists parts, opens one, and stores one in a split. That is all that the
 // layers above know of it, and source/sources.cc lists the kinds. The defaults describe a table
 // whose metadata tells nothing but its paths. Thread-safe.
@@ -77,8 +92,8 @@ class TableSource {
   // How its files are reached, if the table knows better than the options that opened it.
   virtual const StorageOptions* storage_options() const { return nullptr; }
 
-  // For a table that can filter, sort and count rows itself. Null for any other.
-  virtual const Source* delegate() const { return nullptr; }
+  // Null unless it is one.
+  virtual const Pushable* delegate() const { return nullptr; }
   // Says that every part is about to be opened, starting with the first alone.
   virtual void ExpectFullScan() const {}
 

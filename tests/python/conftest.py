@@ -8,11 +8,13 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import postgres_server
+from clusters import LOOPBACK, listening_addresses
 from faulty_server import FaultyHandler
 from object_server import ObjectServer
 
 # No test may use this machine's accounts or proxies, or look for a cloud's metadata service.
-for name in [name for name in os.environ if name.startswith("AWS_")]:
+for name in [name for name in os.environ if name.startswith(("AWS_", "PG"))]:
     del os.environ[name]
 os.environ |= {
     "AWS_EC2_METADATA_DISABLED": "true",
@@ -123,3 +125,14 @@ def events(tmp_path_factory):
             bloom_filter_options={"token": {"ndv": 1000, "fpp": 0.0001}},
         )
     return folder
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if postgres_server.programs() is None:
+        (pytest.fail if "LAKESIFT_REQUIRE_POSTGRES" in os.environ else pytest.skip)(
+            "PostgreSQL is not installed"
+        )
+    with postgres_server.running("autovacuum=off") as server:
+        assert listening_addresses() <= LOOPBACK
+        yield server

@@ -283,3 +283,9 @@ def test_the_cluster_listens_on_loopback_only(ray):
     addresses = listening_addresses()
     assert addresses
     assert addresses <= LOOPBACK
+
+
+def test_a_database_whose_url_has_a_password(read, postgres):
+    postgres.run("CREATE TABLE for_ray AS SELECT generate_series(1, 600) AS id")
+    check(read, postgres.url(), None, "id % 3 = 0", table="for_ray")
+    check(read, postgres.url(), None, "id < 500", "id DESC", 5, table="for_ray")

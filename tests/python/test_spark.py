@@ -341,3 +341,12 @@ def test_intervals_are_structs(spark, tmp_path):
     lakesift.scan(spans).write(tmp_path / "spans.arrow")
     [row] = spark.read.format("lakesift").load(str(tmp_path / "spans.arrow")).collect()
     assert row.span.asDict() == {"months": 1, "days": 2, "nanoseconds": 3}
+
+
+def test_a_database_whose_url_has_a_password(spark, postgres):
+    postgres.run("CREATE TABLE for_spark AS SELECT generate_series(1, 600) AS id")
+    lakesift.spark.register(spark)
+    reader = spark.read.format("lakesift").options(table="for_spark", split_bytes="1")
+    frame = reader.load(postgres.url())
+    assert frame.rdd.getNumPartitions() > 1
+    assert sorted(row.id for row in frame.collect()) == [*range(1, 601)]

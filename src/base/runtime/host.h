@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string>
+
 namespace lakesift {
 
 // What a language runtime that embeds the engine needs of a thread that waits in it.
@@ -12,6 +14,8 @@ struct Host {
   void (*lock)(void* state) = [](void*) {};
   // Whether the user wants this thread to stop waiting.
   bool (*is_interrupted)() = [] { return false; };
+  // Where one of its packages is installed, with a slash at the end. Empty if it is not.
+  std::string (*folder_of)(const char* package) = [](const char*) { return std::string(); };
 };
 
 // While it lives, workers can call into the runtime although this thread waits for them.

@@ -1,6 +1,8 @@
 #include "column/arrow/import.h"
-#include "column/interval.h"
 
+#include <algorithm>
+
+#include "column/interval.h"
 #include "column/type_traits.h"
 
 namespace lakesift {
@@ -141,10 +143,44 @@ Column Import(const ArrowArray& array, const DataType& type, Positions positions
   return column;
 }
 
+// Numbers or strings that follow each other and have no nulls are copied in one piece.
+std::optional<Column> ImportRun(const ArrowArray& array, const DataType& type, RowRange rows) {
+  const bool has_offsets = type.id == TypeId::kString || type.id == TypeId::kBinary;
+  const bool has_width = type.id >= TypeId::kInt8 && type.id <= TypeId::kDuration;
+  if ((!has_offsets && !has_width) || array.null_count != 0 || rows.empty() ||
+      rows.end > static_cast<uint64_t>(array.length))
+    return std::nullopt;
+  const auto first = static_cast<int64_t>(rows.begin) + array.offset;
+  Column column{PlainType(type), rows.size()};
+  Buffer bytes;
+  if (has_width) {
+    bytes.Append(BufferOf(array, 1) + first * WidthOf(type), rows.size() * WidthOf(type));
+    column.values = std::move(bytes);
+    return column;
+  }
+  Buffer ends((rows.size() + 1) * sizeof(int32_t));
+  std::memcpy(ends.data(), BufferOf(array, 1) + first * sizeof(int32_t), ends.size());
+  const std::span offsets(ends.as<int32_t>(), rows.size() + 1);
+  const int32_t start = offsets[0];
+  if (start < 0 || !std::ranges::is_sorted(offsets))
+    FailBadData("an Arrow array has an offset or an index that is out of range");
+  for (int32_t& offset : offsets) offset -= start;
+  if (offsets.back() > 0) bytes.Append(BufferOf(array, 2) + start, offsets.back());
+  column.values = std::move(ends);
+  column.data = std::move(bytes);
+  return column;
+}
+
 }  // namespace
 
 Column ImportColumn(const ArrowArray& batch, const DataType& type, std::span<const size_t> path,
                     const Selection& rows) {
+  if (const RowRange run = rows.window(); path.size() == 1 && rows.all() && batch.null_count == 0) {
+    const auto shift = static_cast<uint64_t>(batch.offset);
+    if (auto column = ImportRun(ChildOf(batch, path[0]), type.children[path[0]].type,
+                                {run.begin + shift, run.end + shift}))
+      return std::move(*column);
+  }
   Positions positions;
   positions.reserve(rows.count());
   rows.ForEachOffset([&](size_t offset) {

@@ -218,6 +218,9 @@ constexpr NamedOption kOptions[] = {
                                                      "The unit of INT96 and ORC timestamps"),
     Option<&OpenOptions::verify_checksums, Truth>("verify_checksums", kTruth,
                                                   "Check the CRC of each page that is decoded"),
+    Option<&OpenOptions::table, Word>("table", "NAME",
+                                      "The table to read of a PostgreSQL URL or a SQLite file"),
+    Option<&OpenOptions::query, Word>("query", "SELECT", "A query to read, in place of a table"),
     Option<&PaimonOptions::snapshot, SnapshotId>(
         "snapshot", "ID", "The snapshot, or Delta's version (default: the current one)"),
     Option<&PaimonOptions::tag, Word>("tag", "NAME", "The tag to read"),

@@ -157,6 +157,29 @@ std::optional<Placement> Place(const Value& value, const DataType& type) {
   return Placement{ticks, exact};
 }
 
+std::optional<Column> ExactConstants(std::span<const SyntaxPtr> literals, const DataType& type) {
+  if (IsNested(FamilyOf(type))) return std::nullopt;
+  ColumnBuilder constants(type);
+  const std::function<bool(const Value&)> append = [&](const Value& constant) {
+    if (const auto* list = std::get_if<Value::List>(&constant.data))
+      return std::ranges::all_of(*list, append);
+    const auto place = constant.is_null() ? std::nullopt : Place(constant, type);
+    if (!place || !place->exact || place->is_nan) return false;
+    const auto* whole = std::get_if<Int256>(&place->floor);
+    const auto* bytes = std::get_if<std::string>(&place->floor);
+    if (whole != nullptr && (*whole < RangeOf(type).least || *whole > RangeOf(type).most))
+      return false;
+    if (bytes != nullptr && type.id == TypeId::kFixedBinary && std::ssize(*bytes) != type.size)
+      return false;
+    constants.Append(place->floor);
+    return ScalarAt(SingleValue(type, place->floor), 0) == place->floor;
+  };
+  for (const SyntaxPtr& literal : literals) {
+    if (literal->kind != Syntax::Kind::kLiteral || !append(literal->value)) return std::nullopt;
+  }
+  return std::move(constants).Finish();
+}
+
 Column LiteralColumn(const Value& value) {
   if (const auto* truth = As<bool>(value)) return BoolColumn(Bitmap(1, *truth));
   if (const auto* integer = As<int64_t>(value))

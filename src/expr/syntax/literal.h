@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 
 #include "column/column.h"
@@ -20,6 +21,10 @@ struct Placement {
 
 // Requires a constant that is not null. Nothing when it cannot be compared with `type`.
 std::optional<Placement> Place(const Value& value, const DataType& type);
+
+// The constants, and the items of lists among them, in a column of the plain `type`. Nothing unless
+// each is a literal that it holds exactly, and neither null nor NaN.
+std::optional<Column> ExactConstants(std::span<const SyntaxPtr> literals, const DataType& type);
 
 // One row, of a type that holds the constant exactly. Requires it not to be a list.
 Column LiteralColumn(const Value& value);

@@ -38,11 +38,34 @@ std::string Order(const ScanPlan& plan) {
   return Join(keys, ", ");
 }
 
+// With the columns in the order in which a run converts them.
+SourceRequest ToldBy(const ScanPlan& plan) {
+  std::vector<size_t> slots;
+  for (const Conjunct& conjunct : plan.filter)
+    std::ranges::copy(conjunct.predicate->slots, std::back_inserter(slots));
+  slots = DistinctSlots(std::move(slots));
+  std::vector<size_t> payload = plan.output.slots;
+  for (const SortKey& key : plan.order) {
+    const TermPtr term = key.AsTerm();
+    if (!plan.delegated.sorts) std::ranges::copy(term->slots, std::back_inserter(payload));
+  }
+  std::ranges::copy(DistinctSlots(std::move(payload)), std::back_inserter(slots));
+  SourceRequest told = plan.delegated.request;
+  told.columns.clear();
+  for (const size_t slot : slots)
+    told.columns.push_back(plan.table->fields()[plan.columns[slot].path[0]].name);
+  return told;
+}
+
 void DescribeSource(const ScanPlan& plan, TextTable& steps) {
   std::vector<std::string> delegated = plan.delegated.conjuncts;
   if (plan.delegated.sorts) delegated.emplace_back("the order");
   if (plan.delegated.request.limit) delegated.emplace_back("the limit");
   for (const std::string& step : delegated) steps.AddRow({"source applies", step});
+  if (const Pushable* delegate = plan.table->source().delegate()) {
+    for (const auto& [name, text] : delegate->Explain(ToldBy(plan), plan.table->columns().expected))
+      steps.AddRow({name, text});
+  }
   std::vector<FieldPath> paths;
   std::map<size_t, std::optional<size_t>> listed;  // By top-level column.
   for (const ColumnRef& column : plan.columns) {

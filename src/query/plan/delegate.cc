@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "column/builder.h"
 #include "column/type_traits.h"
 #include "expr/bind/bind.h"
 #include "expr/syntax/literal.h"
@@ -36,24 +35,6 @@ SyntaxPtr WithExactNames(const Syntax& node, const ScanPlan& plan, ColumnSlots& 
   return std::make_shared<const Syntax>(std::move(copy));
 }
 
-// Appends a constant, or those of a list, as values of `type`. False if one of them is none.
-bool AppendExactly(const Value& constant, const DataType& type, std::vector<Value>& values) {
-  if (const auto* list = std::get_if<Value::List>(&constant.data))
-    return std::ranges::all_of(
-        *list, [&](const Value& item) { return AppendExactly(item, type, values); });
-  const std::optional<Placement> place = constant.is_null() ? std::nullopt : Place(constant, type);
-  if (!place || !place->exact || place->is_nan) return false;
-  const auto* whole = std::get_if<Int256>(&place->floor);
-  const auto* bytes = std::get_if<std::string>(&place->floor);
-  if (whole != nullptr && (*whole < RangeOf(type).least || *whole > RangeOf(type).most))
-    return false;
-  if (bytes != nullptr && type.id == TypeId::kFixedBinary && std::ssize(*bytes) != type.size)
-    return false;
-  const Column stored = SingleValue(type, place->floor);
-  values.push_back(ValueAt(stored, 0));
-  return ScalarAt(stored, 0) == place->floor;
-}
-
 // Fills in the operator and the values, if `part` only tests its one column against constants.
 void DescribeTest(const Syntax& part, const DataType& type, SourceConjunct& conjunct) {
   constexpr const char* kOperators[] = {"=", "<>", "<", "<=", ">", ">="};
@@ -66,14 +47,12 @@ void DescribeTest(const Syntax& part, const DataType& type, SourceConjunct& conj
     return;
   if (test.kind == Kind::kIsNull) conjunct.op = is_negated ? "IS NOT NULL" : "IS NULL";
   if (is_negated || (test.kind != Kind::kCompare && test.kind != Kind::kIn)) return;
-  std::vector<Value> values;
-  for (const SyntaxPtr& operand : std::span(operands).subspan(1)) {
-    if (operand->kind != Kind::kLiteral || !AppendExactly(operand->value, type, values)) return;
-  }
+  const std::optional<Column> constants = ExactConstants(std::span(operands).subspan(1), type);
+  if (!constants) return;
   conjunct.op = test.kind == Kind::kIn
                     ? "IN"
                     : kOperators[static_cast<size_t>(is_mirrored ? Mirrored(test.op) : test.op)];
-  conjunct.values = std::move(values);
+  for (size_t i = 0; i < constants->length; ++i) conjunct.values.push_back(ValueAt(*constants, i));
 }
 
 // Calls that read no column become their values, where they are compared.
@@ -127,7 +106,7 @@ bool NumbersRows(const ScanPlan& plan) {
   });
 }
 
-void Delegate(const Source& source, const SyntaxPtr& where, Scope& scope, ScanPlan& plan) {
+void Delegate(const Pushable& source, const SyntaxPtr& where, Scope& scope, ScanPlan& plan) {
   // Rows are numbered as they come, so all must come, and in the source's order.
   if (NumbersRows(plan)) return;
   std::vector<SyntaxPtr> parts;
@@ -141,7 +120,8 @@ void Delegate(const Source& source, const SyntaxPtr& where, Scope& scope, ScanPl
     offered.push_back(i);
   }
   request.order = KeysOf(plan);
-  if (offered.size() == parts.size() && request.order.size() == plan.order.size())
+  const bool may_lose_rows = plan.options.on_corrupt.goes_on && source.has_corrupt_records();
+  if (offered.size() == parts.size() && request.order.size() == plan.order.size() && !may_lose_rows)
     request.limit = plan.options.limit;
   if (offered.empty() && request.order.empty() && !request.limit) return;
   std::set<size_t> columns;

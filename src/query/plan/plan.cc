@@ -75,6 +75,8 @@ std::string HowToFind(const OpenTable& table, std::string_view column) {
 
 void CheckVirtualColumns(const ScanPlan& plan) {
   for (const ColumnRef& column : plan.columns) {
+    if (plan.table->VirtualColumnAt(column.path) > VirtualColumn::kFile)
+      CheckRowsHavePositions(*plan.table, column.field.name);
     if (plan.table->VirtualColumnAt(column.path))
       CheckRowsHaveIdentity(*plan.table, column.field.name);
     if (plan.table->parts().size() <= kMostFilesWithRowIds ||
@@ -119,7 +121,7 @@ ScanPlan PlanWith(std::shared_ptr<const OpenTable> table, ScanOptions given,
   Schema source{.metadata = plan.table->schema().metadata};
   if (!plan.order.empty()) ForgetPandasRange(source.metadata);
   plan.output = selector.Finish(plan.columns, std::move(source), options.strings);
-  if (const Source* delegate = plan.table->source().delegate())
+  if (const Pushable* delegate = plan.table->source().delegate())
     Delegate(*delegate, where, scope, plan);
   ChooseFiles(plan);
   AddLiveSlot(plan);
@@ -186,6 +188,13 @@ uint64_t MemoryLimitOf(const ScanOptions& options) {
   return options.memory_limit > 0 ? options.memory_limit : UsableMemory() / 2;
 }
 
+void CheckRowsHavePositions(const OpenTable& table, std::string_view what) {
+  if (table.listing().has_positions) return;
+  Fail(ErrorKind::kUnsupported,
+       "{}: the rows of a database have no positions, so it cannot give {}; filter by a key",
+       table.parts()[0].path, what);
+}
+
 void CheckRowsHaveIdentity(const OpenTable& table, std::string_view what) {
   if (!table.listing().merged_as) return;
   Fail(ErrorKind::kUnsupported,
@@ -195,6 +204,7 @@ void CheckRowsHaveIdentity(const OpenTable& table, std::string_view what) {
 }
 
 ScanPlan MakePlan(std::shared_ptr<const OpenTable> table, const ExtractOptions& options) {
+  CheckRowsHavePositions(*table, "rows to take, or to extract by id");
   table = table->Whole(options.threads);
   ScanPlan plan = Start(std::move(table),
                         {.threads = options.threads,

@@ -88,6 +88,9 @@ ColumnSlots SlotsOf(const OpenTable& table);
 // Throws for a table whose rows may be merged, and so cannot give `what`.
 void CheckRowsHaveIdentity(const OpenTable& table, std::string_view what);
 
+// The same for one whose rows come in no fixed order.
+void CheckRowsHavePositions(const OpenTable& table, std::string_view what);
+
 uint64_t MemoryLimitOf(const ScanOptions& options);
 
 // For fetching rows by id. Virtual columns are refused.

@@ -72,7 +72,7 @@ class BlockSegment final : public Segment {
                                            file_->wanted == nullptr && sweep_.run.jobs() > 1,
                                            file_->wanted, file_->converter.PushDown(),
                                            &sweep_.run.context(), LimitsWithin(memory),
-                                           &sweep_.plan.delegated.request});
+                                           &sweep_.plan.delegated.request, sweep_.run.threads()});
   }
 
   // A stream cannot go back, so nothing here can be tried again.

@@ -121,6 +121,7 @@ ScanPlan MakePlan(const SplitPlan& split, const SplitOptions& options) {
   }
   StoredPart part = split.part;
   if (options.source) part.source = options.source;
+  if (options.url && (open.table || open.query)) part.range.secret_location = *options.url;
   TableSourcePtr source = RestoreSource(part, open);
   TableSchema schema = TableSchema::Of(source->listing(), query.schema, query.declared);
   const auto table =

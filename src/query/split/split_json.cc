@@ -10,8 +10,8 @@ namespace {
 
 // A split has the first version that knows all its members, since an earlier release would pass
 // over them. Version 2 adds Avro and Paimon, version 3 a user's Source, version 4 Iceberg and
-// Delta, and version 5 the time that now() gives.
-constexpr uint64_t kNewestVersion = 5;
+// Delta, version 5 the time that now() gives, and version 6 databases.
+constexpr uint64_t kNewestVersion = 6;
 // In the order of StringLayout.
 constexpr std::string_view kStringLayouts[] = {"stored", "string", "large", "view", "dictionary"};
 

@@ -73,7 +73,8 @@ struct BlockRequest {
   // For a stream that reads other files.
   const ReadContext* context = nullptr;
   ReadLimits limits{};
-  const SourceRequest* told = nullptr;  // For a user's Source: all but the columns.
+  const SourceRequest* told = nullptr;  // For a Source or a database: all but the columns.
+  size_t threads = 1;                   // Of the run.
 };
 
 // A piece of a file that can be read by itself.
@@ -84,7 +85,7 @@ struct FileCut {
   Statistics size{};
   std::optional<SniffedText> text{};
   std::optional<uint64_t> first_row{};  // Of Avro.
-  std::optional<std::string> token{};   // Of a user's Source.
+  std::optional<std::string> token{};   // Of a Source or a database.
 };
 
 // Thread-safe.

@@ -181,7 +181,7 @@ class SourceFile final : public ForwardFile {
   mutable std::atomic<bool> was_opened_ = false;
 };
 
-class UserTable final : public TableSource {
+class UserTable final : public TableSource, private Pushable {
  public:
   UserTable(std::shared_ptr<Source> source, const std::string& name, std::optional<FileRange> range)
       : source_(std::move(source)),
@@ -193,7 +193,7 @@ class UserTable final : public TableSource {
                  .needs_consumer = true} {}
 
   const Listing& listing() const override { return listing_; }
-  const Source* delegate() const override { return source_.get(); }
+  const Pushable* delegate() const override { return this; }
 
   TableFile Open(size_t /*part*/, const OpenOptions& /*options*/, const Expected& /*expected*/,
                  Counters& /*counters*/) const override {
@@ -208,6 +208,11 @@ class UserTable final : public TableSource {
   }
 
  private:
+  SourceReply Applies(const SourceRequest& request) const override {
+    return source_->Applies(request);
+  }
+  Statistics statistics() const override { return source_->statistics(); }
+
   std::shared_ptr<Source> source_;
   std::shared_ptr<const SourceFile> file_;
   Listing listing_;
