@@ -8,6 +8,7 @@ option(LAKESIFT_INSTALL "Install the command, the library and its CMake package"
 option(LAKESIFT_WERROR "Treat compiler warnings as errors" OFF)
 option(LAKESIFT_ASSERTS "Keep assertions in an optimised build" OFF)
 option(LAKESIFT_FUZZ "Build the libFuzzer targets; needs Clang and LAKESIFT_TESTS" OFF)
+set(LAKESIFT_ZONEINFO "" CACHE PATH "Time zones for the Python package to hold, for systems without them")
 set(LAKESIFT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(cmake/CompilerSettings.cmake)

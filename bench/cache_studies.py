@@ -22,7 +22,7 @@ import pyarrow.parquet as pq
 import engines
 import lakesift
 import series
-from object_server import LATENCY_SECONDS, object_store
+from object_server import object_store
 from report import markdown
 from series import LOGS, ON_FILES, ORDERS, OURS, Engine, Engines, Outcome, Series
 from studies import in_own_process
@@ -135,7 +135,7 @@ def race(
 
 def cached_s3(root: Path, _: Sequence[Workload], repeats: int) -> str:
     """The series through an object store."""
-    with object_store(root.parent, LATENCY_SECONDS) as endpoint:
+    with object_store(root.parent) as endpoint:
         every = [
             [replace(w, endpoint=endpoint) for w in one]
             for one in series.make_series(root, repeats + 1)

@@ -1,7 +1,7 @@
-"""A folder as a small object store on 127.0.0.1, with added latency: plain HTTP, and as much of S3
+"""A folder as a small object store on 127.0.0.1, with a real one's limits: plain HTTP, and as much of S3
 as reading needs. It checks no signatures. The tests add their faults to it.
 
-usage: object_server.py FOLDER LATENCY_SECONDS   (prints its URL, and stops when stdin closes)
+usage: object_server.py FOLDER   (prints its URL, and stops when stdin closes)
 """
 
 from __future__ import annotations
@@ -20,10 +20,13 @@ from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qsl, quote_plus, unquote, urlsplit
+from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
 from xml.sax.saxutils import escape
 
-LATENCY_SECONDS = 0.03  # What the benchmarks add to each request.
+# The benchmarks' limits, which are about those of S3 for a machine in its region.
+LATENCY_SECONDS = 0.03
+CONNECTION_BYTES_A_SECOND = 90e6
+TOTAL_BYTES_A_SECOND = 1.25e9
 
 
 @dataclass
@@ -150,14 +153,19 @@ class Handler(BaseHTTPRequestHandler):
 
     def listing(self, bucket: Path, query: dict[str, str]) -> str:
         prefix, is_encoded = query.get("prefix", ""), "encoding-type" in query
-        files = {str(f.relative_to(bucket)): f for f in bucket.rglob("*") if f.is_file()}
+        files = {
+            str(f.relative_to(bucket)): f
+            for f in (bucket / prefix.rpartition("/")[0]).rglob("*")
+            if f.is_file()
+        }
         keys = {key for key in files if key.startswith(prefix)}
         if "delimiter" in query:
             keys = {key[: key.find("/", len(prefix)) + 1] or key for key in keys}
-        start = int(query.get("continuation-token", "0"))
-        end = start + min(self.server.page_keys, int(query.get("max-keys", "1000")))
+        after = unquote(query.get("continuation-token", "")) or query.get("start-after", "")
+        later = sorted(key for key in keys if key > after)
+        page = later[: min(self.server.page_keys, int(query.get("max-keys", "1000")))]
         parts = ["<EncodingType>url</EncodingType>"] * is_encoded
-        for key in sorted(keys)[start:end]:
+        for key in page:
             name = quote_plus(key, "/") if is_encoded else escape(key)
             if key.endswith("/"):
                 parts.append(f"<CommonPrefixes><Prefix>{name}</Prefix></CommonPrefixes>")
@@ -168,15 +176,35 @@ class Handler(BaseHTTPRequestHandler):
                 f"<Contents><Key>{name}</Key><Size>{status.st_size}</Size><ETag>{self.etag(status)}</ETag>"
                 f"<LastModified>{changed}</LastModified></Contents>"
             )
-        parts.append(f"<IsTruncated>{str(end < len(keys)).lower()}</IsTruncated>")
-        parts += [f"<NextContinuationToken>{end}</NextContinuationToken>"] * (end < len(keys))
+        parts.append(f"<IsTruncated>{str(page != later).lower()}</IsTruncated>")
+        if page != later:
+            parts.append(f"<NextContinuationToken>{quote(page[-1])}</NextContinuationToken>")
         return f"<ListBucketResult>{''.join(parts)}</ListBucketResult>"
 
 
+class PacedHandler(Handler):
+    """Sends each piece of a body when both its connection and the whole link would have."""
+
+    PIECE_BYTES = 1 << 20
+    link_lock = threading.Lock()
+    link_is_free_at = 0.0
+
+    def send_body(self, file: Any, sent: range) -> None:
+        due = time.monotonic()
+        for start in sent[:: self.PIECE_BYTES]:
+            size = min(self.PIECE_BYTES, sent.stop - start)
+            with self.link_lock:
+                turn = max(PacedHandler.link_is_free_at, time.monotonic())
+                PacedHandler.link_is_free_at = turn + size / TOTAL_BYTES_A_SECOND
+                due = max(due + size / CONNECTION_BYTES_A_SECOND, PacedHandler.link_is_free_at)
+            time.sleep(max(due - time.monotonic(), 0))
+            super().send_body(file, range(start, start + size))
+
+
 @contextlib.contextmanager
-def object_store(folder: Path, latency: float) -> Iterator[str]:
+def object_store(folder: Path) -> Iterator[str]:
     """The URL of a server in a process of its own, which does not need this one's GIL."""
-    command = [sys.executable, __file__, str(folder), str(latency)]
+    command = [sys.executable, __file__, str(folder)]
     with subprocess.Popen(
         command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     ) as server:
@@ -185,7 +213,7 @@ def object_store(folder: Path, latency: float) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    server = ObjectServer(Path(sys.argv[1]), float(sys.argv[2]), Handler)
+    server = ObjectServer(Path(sys.argv[1]), LATENCY_SECONDS, PacedHandler)
     server.start()
     print(server.url, flush=True)
     sys.stdin.read()

@@ -29,7 +29,7 @@ from adapters import adapters
 from answers import same_rows
 from cache_studies import CACHE_STUDIES
 from datasets import generate
-from object_server import LATENCY_SECONDS, object_store
+from object_server import object_store
 from studies import STUDIES
 from workloads import Workload, remote_twins, workloads
 
@@ -143,7 +143,7 @@ def race(root: Path, args: argparse.Namespace) -> int:
     lines = []
     failed = False
     local = workloads(root)
-    with object_store(root.parent, LATENCY_SECONDS) as endpoint:
+    with object_store(root.parent) as endpoint:
         for w in chosen([*local, *remote_twins(local, endpoint)], args.only):
             result = measure(root, w, names, args.repeats)
             print(describe(w, result, names), flush=True)

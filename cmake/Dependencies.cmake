@@ -19,7 +19,7 @@ lakesift_header(fast_float/fast_float.h libfast-float-dev)
 lakesift_header(protozero/pbf_reader.hpp libprotozero-dev)
 
 if(LAKESIFT_PYTHON)
-  find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
+  find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
   if(NOT Python_FOUND)
     list(APPEND LAKESIFT_MISSING python3-dev)
   endif()

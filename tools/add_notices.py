@@ -1,10 +1,11 @@
 """Adds the licence of every third party's code in a wheel that auditwheel has repaired.
 
-usage: add_notices.py WHEEL MODULE OUTPUT_DIR
+usage: add_notices.py WHEEL TOOLCHAIN OUTPUT_DIR
 
-MODULE is the native module as it was built, whose libraries are still the system's.
+TOOLCHAIN is the conda prefix that the wheel was built with.
 """
 
+import json
 import re
 import shutil
 import subprocess
@@ -12,16 +13,26 @@ import sys
 import tempfile
 from importlib.metadata import distribution
 from pathlib import Path
+from typing import Any
 
-DEPENDENCIES = Path(__file__).resolve().parent.parent / "cmake/Dependencies.cmake"
 COMMON_LICENSES = Path("/usr/share/common-licenses")
+# Debian's packages, by the library that each gives; the others are compiled or copied in.
+DEBIAN = {
+    "libcctz-dev": "libcctz",
+    "libhwy-dev": "libhwy",
+    "libcli11-dev": None,
+    "libfast-float-dev": None,
+    "libprotozero-dev": None,
+    "tzdata": None,
+}
 
 PREFACE = """\
 This wheel holds code of the projects below. Each one's licence is in the file named after it, and
 the full texts that those refer to are in common-licenses/.
 
 The files in lakesift.libs/ are the unmodified shared libraries of these packages, renamed and
-relinked by auditwheel; you may replace them. `apt-get source PACKAGE=VERSION` gives their sources.
+relinked by auditwheel; you may replace them. Their sources are named in conda-forge's recipes, and
+for Debian `apt-get source PACKAGE=VERSION` gives them.
 """
 
 
@@ -29,37 +40,38 @@ def output(*command: str | Path) -> str:
     return subprocess.check_output(command, text=True)
 
 
-def package_of(library: Path) -> str:
-    # dpkg knows a file by the path it was packaged under, which may be /lib or /usr/lib.
-    pattern = f"*/{library.parent.name}/{library.name}"
-    found = subprocess.run(["dpkg-query", "-S", pattern], capture_output=True, text=True)
-    if found.returncode != 0:
-        sys.exit(f"{library} belongs to no Debian package, so its licence is unknown")
-    return found.stdout.split(":")[0]
+def original_name(copy: str) -> str:
+    return re.sub(r"-[0-9a-f]{8}(?=\.)", "", copy, count=1)
 
 
-def bundled_packages(bundled: Path, module: Path) -> dict[str, list[str]]:
-    """The files that auditwheel copied, by the package that they came from."""
-    linked = (Path(path).resolve() for path in re.findall(r"=> (/\S+)", output("ldd", module)))
-    originals = {path.name: path for path in linked}
-    packages: dict[str, list[str]] = {}
-    for copy in sorted(bundled.iterdir()):
-        original = originals[re.sub(r"-[0-9a-f]{8}(?=\.)", "", copy.name, count=1)]
-        packages.setdefault(package_of(original), []).append(copy.name)
-    return packages
+def conda_notice(package: dict[str, Any]) -> bytes:
+    texts = sorted(Path(package["extracted_package_dir"], "info/licenses").rglob("*"))
+    if not texts:
+        sys.exit(f"conda-forge's {package['name']} has no licence text")
+    return b"\n".join(text.read_bytes() for text in texts if text.is_file())
 
 
-def write_notices(packages: dict[str, list[str]], folder: Path) -> None:
+def write_notices(libraries: list[str], toolchain: Path, folder: Path) -> None:
     (folder / "common-licenses").mkdir(parents=True)
     index = []
-    for package, files in sorted(packages.items()):
-        notice = Path(f"/usr/share/doc/{package}/copyright").read_bytes()
-        (folder / f"{package}.txt").write_bytes(notice)
+    for name, library in DEBIAN.items():
+        notice = Path(f"/usr/share/doc/{name}/copyright").read_bytes()
+        (folder / f"{name}.txt").write_bytes(notice)
         for text in COMMON_LICENSES.iterdir():
             if f"common-licenses/{text.name}".encode() in notice:
                 shutil.copyfile(text, folder / "common-licenses" / text.name)
-        version = output("dpkg-query", "-W", "-f=${Version}\n", package).split()[0]
-        index.append(f"{package} {version}: {', '.join(files) or 'compiled in'}")
+        version = output("dpkg-query", "-W", "-f=${Version}\n", name).split()[0]
+        files = [copy for copy in libraries if copy.startswith(f"{library}-")]
+        index.append(f"{name} {version} (Debian): {', '.join(files) or 'included'}")
+    for record in sorted(toolchain.glob("conda-meta/*.json")):
+        package = json.loads(record.read_text())
+        files = [copy for copy in libraries if f"lib/{original_name(copy)}" in package["files"]]
+        if files or package["name"] == "libstdcxx":
+            (folder / f"{package['name']}.txt").write_bytes(conda_notice(package))
+            held = ", ".join(files) or "included"
+            index.append(f"{package['name']} {package['version']} (conda-forge): {held}")
+    if unknown := [copy for copy in libraries if not any(copy in line for line in index)]:
+        sys.exit(f"The licence of {unknown[0]} is unknown")
 
     nanobind = distribution("nanobind")
     texts = [file for file in nanobind.files or [] if file.name.startswith("LICENSE")]
@@ -73,17 +85,13 @@ def write_notices(packages: dict[str, list[str]], folder: Path) -> None:
     (folder / "NOTICE").write_text("\n".join([PREFACE, *index, ""]))
 
 
-def main(wheel: Path, module: Path, destination: Path) -> None:
-    if not shutil.which("dpkg-query"):
-        sys.exit("Licence notices are taken from dpkg, so build the wheel on Debian or Ubuntu")
+def main(wheel: Path, toolchain: Path, destination: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         output(sys.executable, "-m", "wheel", "unpack", "--dest", scratch, wheel)
         (root,) = Path(scratch).iterdir()
         (info,) = root.glob("*.dist-info")
-        compiled_in = re.findall(r"^lakesift_header\(\S+ (\S+)\)", DEPENDENCIES.read_text(), re.M)
-        packages = bundled_packages(root / "lakesift.libs", module)
-        packages |= {package: [] for package in compiled_in}
-        write_notices(packages, info / "licenses/third-party")
+        libraries = sorted(path.name for path in (root / "lakesift.libs").iterdir())
+        write_notices(libraries, toolchain, info / "licenses/third-party")
         destination.mkdir(parents=True, exist_ok=True)
         output(sys.executable, "-m", "wheel", "pack", "--dest-dir", destination, root)
 

@@ -35,6 +35,8 @@ class FileSystem {
   virtual void Read(const std::string& path, uint64_t offset, std::span<uint8_t> out) = 0;
 };
 
+// Keys of AWS; a bearer token, as `session_token` alone; or an Azure account's key, as
+// `secret_access_key` alone.
 struct Credentials {
   std::string access_key_id{};
   std::string secret_access_key{};
@@ -42,8 +44,8 @@ struct Credentials {
   std::optional<std::chrono::system_clock::time_point> expiry{};
 };
 
-// How to reach http://, https:// and s3:// sources. What is not set for S3 comes from the usual AWS
-// environment variables, and then from the profile files.
+// How to reach remote sources. What is not set comes from each cloud's usual environment variables
+// and files.
 struct StorageOptions {
   // Serves every source, in place of all that follows.
   std::shared_ptr<FileSystem> file_system{};
@@ -57,13 +59,17 @@ struct StorageOptions {
   std::string endpoint{};            // Such as "http://127.0.0.1:9000".
   std::optional<bool> path_style{};  // By default with an endpoint, and for a bucket with dots.
 
-  Metadata headers{};       // For HTTP sources. They never follow a redirect to another origin.
-  std::string url_query{};  // For an HTTP source without one, as that of a split is.
+  Metadata headers{};  // They never follow a redirect to another origin.
+  // For an HTTP source without one, as that of a split is. For Azure, a shared access signature.
+  std::string url_query{};
 
   std::string ca_bundle{};
   std::chrono::milliseconds connect_timeout{10'000};
   std::chrono::milliseconds stall_timeout{30'000};  // Without a byte.
   int retries = 5;
+
+  bool requester_pays = false;  // Of S3.
+  std::string account_name{};   // Of Azure, for az:// paths.
 };
 
 // Sets a member from text, by its name or by one that other libraries give it. Throws an Error,

@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from lakesift._table import Table, open, scan
 
 __version__: str = _core.version()
+_core.set_zone_folder(f"{__path__[0]}/zoneinfo/")  # Only a wheel has it.
 
 __all__ = [
     "BadDataError",

@@ -13,6 +13,7 @@ from lakesift.errors import TypeMismatchError
 # What says where a service is, and not who asks.
 _PUBLIC_STORAGE_OPTIONS = frozenset(
     [
+        "account_name",
         "anon",
         "anonymous",
         "ca_bundle",
@@ -30,11 +31,14 @@ _PUBLIC_STORAGE_OPTIONS = frozenset(
         "profile_name",
         "region",
         "region_name",
+        "request_payer",
         "request_timeout",
+        "requester_pays",
         "retries",
         "skip_signature",
         "stall_timeout",
         "timeout",
+        "user_project",
         "virtual_hosted_style_request",
     ]
 )

@@ -38,8 +38,10 @@ def to_storage(settings: Mapping[str, object] | None, filesystem: object) -> _co
 
 def _credentials(callback: Callable[[], Any]) -> tuple[str, str, str, int | None]:
     """The callback gives a dict, or an object with these attributes, as botocore's credentials;
-    or one of those and an expiry, as the providers of Polars do."""
+    or one of those and an expiry, as the providers of Polars do; or a bearer token."""
     given, expiry = callback(), None
+    if isinstance(given, str):
+        given = {"token": given}
     if isinstance(given, tuple) and len(given) == 2 and not isinstance(given[0], str):
         given, expiry = given
 
@@ -49,13 +51,13 @@ def _credentials(callback: Callable[[], Any]) -> tuple[str, str, str, int | None
     def first(*names: str) -> Any:
         return next(filter(None, (find(prefix + n) for n in names for prefix in ("", "aws_"))), "")
 
-    expiry = expiry or first("expiry", "expiration") or None
+    expiry = expiry or first("expiry", "expiration", "expires_on") or None
     if isinstance(expiry, str):
         expiry = datetime.fromisoformat(expiry.replace("Z", "+00:00"))
     return (
         os.fsdecode(first("access_key_id", "access_key", "key")),
         os.fsdecode(first("secret_access_key", "secret_key", "secret")),
-        os.fsdecode(first("session_token", "token")),
+        os.fsdecode(first("session_token", "token", "bearer_token")),
         None
         if expiry is None
         else int(expiry.timestamp() if isinstance(expiry, datetime) else expiry),

@@ -344,14 +344,14 @@ def open(
     """Opens a source as a table. This only lists its files.
 
     Args:
-        source: A file, a folder, a glob, or an Iceberg, Delta or Paimon table, here or in S3; an
-            HTTP URL; a list of files; "-" for standard input; a `Source`; any object with
+        source: A file, a folder, a glob, or an Iceberg, Delta or Paimon table, here or in a
+            cloud; an HTTP URL; a list of files; "-" for standard input; a `Source`; any object with
             `__arrow_c_stream__`; with `catalog`, the name of an Iceberg table; or, with `table` or
             `query`, a PostgreSQL URL or a SQLite file.
         format: Such as "parquet" or "csv". By default it is told from the content, then the name.
         schema: The table's columns, in place of those that its files have. Values are cast to fit.
         union_by_name: Whether the schema is that of all files together, and not the first one's.
-        storage_options: Credentials, an endpoint and the like, for S3 and HTTP.
+        storage_options: Credentials, an endpoint and the like, for remote sources.
         cache: Keeps what scans read, for later ones. Without it, no data is kept.
         format_options: `filesystem` (of fsspec or pyarrow), `types`, `match_by`,
             `hive_partitioning`; those of each format, such as `delimiter`; and for tables

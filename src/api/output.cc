@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "codec/compress.h"
 #include "column/type_traits.h"
-#include "io/http/url.h"
 #include "io/output_folder.h"
 #include "sink/partitions.h"
 
@@ -226,8 +225,8 @@ void Scan::Save(const std::string& path, const SaveOptions& options) const {
   Storage storage(open);
   const bool is_remote = storage.IsRemote(path);
   const size_t scheme = path.find("://");
-  if (http::IsHttp(path) ||
-      (!is_remote && scheme != std::string::npos && scheme < path.find('/'))) {
+  if (is_remote ? !storage.StoreOf(path).is_writable()
+                : scheme != std::string::npos && scheme < path.find('/')) {
     Fail(ErrorKind::kUnsupported, "{}: only local paths and s3:// can be written to",
          storage.Shown(path));
   }

@@ -52,6 +52,17 @@ std::string EnvironmentVariable(const char* name) {
   return value != nullptr ? value : "";
 }
 
+std::string FirstVariable(std::initializer_list<const char*> names, std::string otherwise) {
+  for (const char* name : names) {
+    if (std::string value = EnvironmentVariable(name); !value.empty()) return value;
+  }
+  return otherwise;
+}
+
+std::string WithHome(const std::string& path) {
+  return path.starts_with("~/") ? EnvironmentVariable("HOME") + path.substr(1) : path;
+}
+
 size_t UsableCores() {
   static const size_t quota_cores = [] {
     uint64_t cores = SIZE_MAX;

@@ -14,5 +14,10 @@ size_t UsableCores();
 
 // Empty if it is not set.
 std::string EnvironmentVariable(const char* name);
+// The first of them that is not empty.
+std::string FirstVariable(std::initializer_list<const char*> names, std::string otherwise = "");
+
+// With the home folder in place of a leading ~.
+std::string WithHome(const std::string& path);
 
 }  // namespace lakesift

@@ -1,6 +1,7 @@
 #include "codec/stream_decoder.h"
 
 #define ZLIB_CONST
+#include <brotli/decode.h>
 #include <bzlib.h>
 #include <lzma.h>
 #include <zlib.h>
@@ -19,9 +20,10 @@ constexpr int kMostWindowLog = 31;
 
 class GzipDecoder final : public StreamDecoder {
  public:
-  GzipDecoder() {
+  explicit GzipDecoder(bool is_zlib = false) {
     constexpr int kGzipOnly = 16;
-    if (inflateInit2(&stream_, MAX_WBITS + kGzipOnly) != Z_OK) throw std::bad_alloc();
+    if (inflateInit2(&stream_, MAX_WBITS + (is_zlib ? 0 : kGzipOnly)) != Z_OK)
+      throw std::bad_alloc();
   }
   GzipDecoder(const GzipDecoder&) = delete;
   GzipDecoder& operator=(const GzipDecoder&) = delete;
@@ -161,7 +163,42 @@ class XzDecoder final : public StreamDecoder {
   bool has_ended_ = false;
 };
 
+class BrotliDecoder final : public StreamDecoder {
+ public:
+  BrotliDecoder() {
+    if (!state_) throw std::bad_alloc();
+  }
+
+  size_t Decode(std::span<const uint8_t>& input, std::span<uint8_t> output,
+                bool input_ends) override {
+    const uint8_t* in = input.data();
+    uint8_t* out = output.data();
+    size_t unread = input.size();
+    size_t room = output.size();
+    const auto result =
+        BrotliDecoderDecompressStream(state_.get(), &unread, &in, &room, &out, nullptr);
+    input = input.last(unread);
+    if (result == BROTLI_DECODER_RESULT_ERROR ||
+        (result == BROTLI_DECODER_RESULT_SUCCESS && unread > 0))
+      FailBadData("the brotli data is damaged");
+    if (result == BROTLI_DECODER_RESULT_NEEDS_MORE_INPUT && input_ends && room == output.size())
+      FailBadData("the brotli data is cut short");
+    return output.size() - room;
+  }
+
+ private:
+  std::unique_ptr<BrotliDecoderState, decltype(&BrotliDecoderDestroyInstance)> state_{
+      BrotliDecoderCreateInstance(nullptr, nullptr, nullptr), BrotliDecoderDestroyInstance};
+};
+
 }  // namespace
+
+std::unique_ptr<StreamDecoder> DecoderOfContent(std::string_view coding) {
+  if (coding == "gzip" || coding == "x-gzip" || coding == "deflate")
+    return std::make_unique<GzipDecoder>(coding == "deflate");
+  if (coding == "zstd") return std::make_unique<ZstdDecoder>();
+  return coding == "br" ? std::make_unique<BrotliDecoder>() : nullptr;
+}
 
 std::unique_ptr<StreamDecoder> DecompressorFor(std::span<const uint8_t> head) {
   using std::string_view_literals::operator""sv;

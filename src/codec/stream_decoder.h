@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string_view>
 
 namespace lakesift {
 
@@ -21,5 +22,8 @@ class StreamDecoder {
 // For gzip, zstd, bzip2 or xz, as the first four bytes of a file show; otherwise null. Throws
 // an Error for a compression that is known and not supported.
 std::unique_ptr<StreamDecoder> DecompressorFor(std::span<const uint8_t> head);
+
+// For one of HTTP's content codings, in lower case. Null for any other name.
+std::unique_ptr<StreamDecoder> DecoderOfContent(std::string_view coding);
 
 }  // namespace lakesift

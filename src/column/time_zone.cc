@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/runtime/fork_lock.h"
+#include "base/runtime/host.h"
 #include "column/calendar.h"
 
 namespace lakesift {
@@ -14,12 +15,22 @@ int64_t SecondsOf(Int256 nanos) {
 
 }  // namespace
 
-TimeZone::TimeZone(const std::string& name) {
+std::optional<cctz::time_zone> FindZone(const std::string& name) {
   const auto no_fork = HoldOffFork();
-  if (name.starts_with('/') || name.find("..") != std::string::npos ||
-      !cctz::load_time_zone(name, &zone_))
+  const std::string& own = Host::Get().zone_folder;
+  cctz::time_zone zone;
+  const bool is_found = cctz::load_time_zone(name, &zone) ||
+                        (!own.empty() && cctz::load_time_zone(own + name, &zone));
+  return is_found ? std::optional(zone) : std::nullopt;
+}
+
+TimeZone::TimeZone(const std::string& name) {
+  const bool is_path = name.starts_with('/') || name.find("..") != std::string::npos;
+  const std::optional<cctz::time_zone> zone = is_path ? std::nullopt : FindZone(name);
+  if (!zone)
     Fail(ErrorKind::kInvalidArgument,
          "the time zone '{}' is not known; it takes a name such as Europe/Paris", name);
+  zone_ = *zone;
 }
 
 Int256 TimeZone::Reading(const Int256& instant) const {

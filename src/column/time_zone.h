@@ -2,9 +2,14 @@
 
 #include <cctz/time_zone.h>
 
+#include <optional>
+
 #include "base/int256.h"
 
 namespace lakesift {
+
+// From the system, or else from the host. Requires a name that may be taken for a relative path.
+std::optional<cctz::time_zone> FindZone(const std::string& name);
 
 // Between instants and wall-clock readings, both in nanoseconds.
 class TimeZone {

@@ -8,6 +8,7 @@
 #include "base/terminal_text.h"
 #include "base/text.h"
 #include "column/calendar.h"
+#include "column/time_zone.h"
 #include "column/type_traits.h"
 
 namespace lakesift {
@@ -71,18 +72,20 @@ bool IsZoneName(std::string_view name) {
 }
 
 cctz::time_zone LoadZone(const std::string& name) {
-  const auto no_fork = HoldOffFork();
-  if (name.empty() || name == "UTC" || name == "GMT" || name == "Etc/UTC" || name == "Z")
-    return cctz::utc_time_zone();
-  if (const auto fixed = FixedZone(name)) return *fixed;
-  cctz::time_zone zone;
-  if (!IsZoneName(name) || !cctz::load_time_zone(name, &zone)) {
+  {
+    const auto no_fork = HoldOffFork();
+    if (name.empty() || name == "UTC" || name == "GMT" || name == "Etc/UTC" || name == "Z")
+      return cctz::utc_time_zone();
+    if (const auto fixed = FixedZone(name)) return *fixed;
+  }
+  const std::optional<cctz::time_zone> zone = IsZoneName(name) ? FindZone(name) : std::nullopt;
+  if (!zone) {
     Fail(ErrorKind::kUnsupported,
          "the timestamps were written in the time zone '{}', which this system does not know; is "
          "tzdata installed, and for an old name tzdata-legacy?",
          Printable(name));
   }
-  return zone;
+  return *zone;
 }
 
 }  // namespace

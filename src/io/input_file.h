@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <cstdint>
@@ -55,6 +56,11 @@ inline constexpr uint64_t kRoundTripBytes = uint64_t{256} << 10;
 // How many files, segments or listings wait for remote storage at once.
 inline constexpr size_t kRemoteJobs = 32;
 
+// One connection to an object store is slow, so larger reads use several.
+constexpr uint64_t MostRequestBytes(uint64_t trip_bytes) {
+  return std::max(trip_bytes, uint64_t{2} << 20);
+}
+
 struct ReadRequest {
   uint64_t offset = 0;
   std::span<uint8_t> out;
@@ -69,6 +75,8 @@ class InputFile {
 
   // Whether each Read takes a round trip, whatever it asks for.
   virtual bool is_remote() const { return false; }
+  // Of a remote file: what one connection has been seen to carry in the time of a round trip.
+  virtual uint64_t trip_bytes() const { return kRoundTripBytes; }
   // Whether Read could give bytes of another version, because the storage does not tell them apart.
   virtual bool may_change_unseen() const { return false; }
   // What stands for these very bytes in any table. Empty if nothing surely does.

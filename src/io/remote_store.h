@@ -48,6 +48,7 @@ class RemoteStore {
   // The files at any depth whose paths start with `prefix`, and perhaps others of its folder.
   virtual std::vector<Entry> Descendants(const std::string& /*prefix*/) { return {}; }
 
+  virtual bool is_writable() const { return false; }
   // Puts a local file at `path`, whole or not at all. It calls `check`, which may throw, as it
   // goes.
   virtual void Upload(const std::string& /*path*/, const std::string& /*local_path*/,
@@ -63,7 +64,14 @@ struct CacheTiers;
 // s3/s3_store.cc. Here and below, `cache` may be null.
 std::unique_ptr<RemoteStore> MakeS3Store(const StorageOptions& options,
                                          const std::shared_ptr<CacheTiers>& cache);
-// http/http_file.cc
+// These three are in cloud/.
+std::unique_ptr<RemoteStore> MakeGcsStore(const StorageOptions& options,
+                                          const std::shared_ptr<CacheTiers>& cache);
+std::unique_ptr<RemoteStore> MakeAzureStore(const StorageOptions& options,
+                                            const std::shared_ptr<CacheTiers>& cache);
+std::unique_ptr<RemoteStore> MakeHubStore(const StorageOptions& options,
+                                          const std::shared_ptr<CacheTiers>& cache);
+// http/web_store.cc
 std::unique_ptr<RemoteStore> MakeWebStore(const StorageOptions& options,
                                           const std::shared_ptr<CacheTiers>& cache);
 // user_store.cc: over `options.file_system`.

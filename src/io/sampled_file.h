@@ -17,6 +17,7 @@ class SampledFile final : public InputFile {
 
   const FileVersion& version() const override { return file_->version(); }
   bool is_remote() const override { return true; }
+  uint64_t trip_bytes() const override { return file_->trip_bytes(); }
   void Read(std::span<const ReadRequest> requests, Counters& counters) const override;
 
   // The file, with whatever is held. Nothing is held afterwards.

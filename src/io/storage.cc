@@ -23,10 +23,11 @@ struct Scheme {
   bool is_web = false;
 };
 
-constexpr Scheme kSchemes[] = {{"s3://", MakeS3Store},
-                               {"s3a://", MakeS3Store},
-                               {"http://", MakeWebStore, true},
-                               {"https://", MakeWebStore, true}};
+constexpr Scheme kSchemes[] = {
+    {"s3://", MakeS3Store},      {"s3a://", MakeS3Store},         {"gs://", MakeGcsStore},
+    {"gcs://", MakeGcsStore},    {"az://", MakeAzureStore},       {"azure://", MakeAzureStore},
+    {"abfs://", MakeAzureStore}, {"abfss://", MakeAzureStore},    {"wasbs://", MakeAzureStore},
+    {"hf://", MakeHubStore},     {"http://", MakeWebStore, true}, {"https://", MakeWebStore, true}};
 constexpr Scheme kUsersOwn = {
     "", [](const StorageOptions& options, const std::shared_ptr<CacheTiers>&) {
       return MakeUserStore(options);
@@ -62,17 +63,19 @@ std::vector<std::string> PartsOf(std::string_view path) {
 }
 
 // As on a disk, a pattern that names a folder takes in all beneath it.
-bool Matches(std::span<const std::string> pattern, std::span<const std::string> path) {
+// With `may_go_on`, a path matches if one beneath it could.
+bool Matches(std::span<const std::string> pattern, std::span<const std::string> path,
+             bool may_go_on = false) {
   if (pattern.empty()) return std::none_of(path.begin(), path.end(), IsHidden);
-  if (path.empty()) return false;
+  if (path.empty()) return may_go_on;
   const std::string& part = pattern[0];
   if (part == "**")
-    return Matches(pattern.subspan(1), path) ||
-           (!IsHidden(path[0]) && Matches(pattern, path.subspan(1)));
+    return Matches(pattern.subspan(1), path, may_go_on) ||
+           (!IsHidden(path[0]) && Matches(pattern, path.subspan(1), may_go_on));
   const bool fits =
       part == path[0] || (HasWildcard(part) && (IsHidden(part) || !IsHidden(path[0])) &&
                           fnmatch(part.c_str(), path[0].c_str(), 0) == 0);
-  return fits && Matches(pattern.subspan(1), path.subspan(1));
+  return fits && Matches(pattern.subspan(1), path.subspan(1), may_go_on);
 }
 
 // Keeps the entries that match what `source` has after its first `fixed` bytes, and sorts them.
@@ -108,6 +111,15 @@ std::vector<Entry> EntriesOf(std::vector<std::string> paths) {
 }  // namespace
 
 std::string AsFolder(const std::string& path) { return path.ends_with('/') ? path : path + "/"; }
+
+void KeepPossibleMatches(const std::string& pattern, std::vector<Entry>& entries) {
+  const size_t fixed = pattern.rfind('/', pattern.find_first_of("*?[")) + 1;
+  const std::vector<std::string> parts =
+      PartsOf(pattern.substr(fixed) + (pattern.ends_with('/') ? "*" : ""));
+  std::erase_if(entries, [&](const Entry& entry) {
+    return !Matches(parts, PartsOf(std::string_view{entry.path}.substr(fixed)), entry.is_folder());
+  });
+}
 
 Storage::Storage(const OpenOptions& options)
     : options_(options.storage),
@@ -288,7 +300,8 @@ std::vector<Entry> Storage::ListFiles(const std::string& source, bool is_one_of_
                   is_pattern ? source : prefix, prefix.rfind('/') + 1);
 }
 
-std::vector<Entry> Storage::ListLevels(const std::string& folder, size_t depth) {
+std::vector<Entry> Storage::ListLevels(const std::string& folder, size_t depth,
+                                       const std::string& pattern) {
   if (!IsRemote(folder)) return EntriesOf(ListLocalLevels(folder, depth));
   std::vector<Entry> entries = {{AsFolder(folder)}};
   for (; depth > 0; --depth) {
@@ -300,6 +313,7 @@ std::vector<Entry> Storage::ListLevels(const std::string& folder, size_t depth) 
     entries.clear();
     for (const std::vector<Entry>& level : levels)
       entries.insert(entries.end(), level.begin(), level.end());
+    if (!pattern.empty()) KeepPossibleMatches(pattern, entries);
   }
   return entries;
 }

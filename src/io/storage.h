@@ -13,6 +13,10 @@ namespace lakesift {
 // With a "/" at its end.
 std::string AsFolder(const std::string& path);
 
+// Keeps the files that match, and the folders that may hold one. Requires all to lie beneath the
+// folders that the pattern starts with.
+void KeepPossibleMatches(const std::string& pattern, std::vector<Entry>& entries);
+
 // Where a table's sources are: on this machine, at URLs, or in a user's file system. Thread-safe.
 //
 // Folders and patterns give their entries in byte order of their paths, without names that start
@@ -47,8 +51,10 @@ class Storage {
   // pattern. A folder or a pattern may give none.
   std::vector<Entry> ListFiles(const std::string& source, bool is_one_of_many);
   // What a folder holds down to `depth` levels of folders. Those of the last level are among the
-  // entries, and are not looked into.
-  std::vector<Entry> ListLevels(const std::string& folder, size_t depth);
+  // entries, and are not looked into. A remote folder is narrowed by `pattern`, unless that is
+  // empty.
+  std::vector<Entry> ListLevels(const std::string& folder, size_t depth,
+                                const std::string& pattern = "");
   // What is directly in a folder, in any order; nothing if there is none. Hidden names, and those
   // up to `after`, may be left out. A local entry has only its path, with no "/" for a folder.
   std::vector<Entry> ListQuickly(const std::string& folder, const std::string& after = "");

@@ -1,16 +1,21 @@
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOSTRIP
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOSTRIP STABLE_ABI
   arrow.cc calls.cc cuda.cc errors.cc expr.cc gil.cc hybrid.cc module.cc options.cc sources.cc
   storage.cc)
 target_link_libraries(_core PRIVATE lakesift_cli)
-if(TARGET nanobind-static)
-  target_compile_options(nanobind-static PRIVATE -w)
-endif()
+foreach(library nanobind-static nanobind-static-abi3)
+  if(TARGET ${library})
+    target_compile_options(${library} PRIVATE -w)
+  endif()
+endforeach()
 
 if(SKBUILD)
   install(TARGETS _core LIBRARY DESTINATION lakesift)
+  if(LAKESIFT_ZONEINFO)
+    install(DIRECTORY ${LAKESIFT_ZONEINFO}/ DESTINATION lakesift/zoneinfo)
+  endif()
 elseif(LAKESIFT_CUDA OR LAKESIFT_SANITIZE)
   # In a package of its own, which leaves the checkout's module as it is.
   set(package ${PROJECT_BINARY_DIR}/python/lakesift)

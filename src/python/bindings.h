@@ -48,6 +48,8 @@ OnCorrupt CallOnCorrupt(nb::callable callback);
 // `callback` gives an access key id, a secret, a token and an expiry in seconds since 1970, or
 // None.
 std::function<Credentials()> CallForCredentials(nb::callable callback);
+// As Host::find_credentials.
+std::optional<Credentials> FindCloudCredentials(const char* cloud, const std::string& profile);
 // `adapter` is a lakesift._storage.FileSystemAdapter.
 std::shared_ptr<FileSystem> AdaptFileSystem(nb::object adapter);
 

@@ -38,6 +38,15 @@ void Raise(const Error& error) {
   PyErr_SetObject(type.ptr(), message.ptr());
 }
 
+bool HoldsGil() {
+#ifdef Py_LIMITED_API
+  // Since Python 3.12, a thread has a current state only while it does.
+  return PyThreadState_GetDict() != nullptr;
+#else
+  return PyGILState_Check() != 0;
+#endif
+}
+
 std::string FolderOfPackage(const char* package) {
   const nb::gil_scoped_acquire gil;
   const nb::object spec = nb::module_::import_("importlib.util").attr("find_spec")(package);
@@ -53,14 +62,14 @@ void BindErrors() {
       nb::module_::import_("threading").attr("main_thread")().attr("ident"));
   Host::Get() = {[] {
                    // Once Python has ended, it says that every thread holds the GIL.
-                   return Py_IsInitialized() != 0 && PyGILState_Check() != 0
+                   return Py_IsInitialized() != 0 && HoldsGil()
                               ? static_cast<void*>(PyEval_SaveThread())
                               : nullptr;
                  },
                  [](void* state) {
                    if (state != nullptr) RetakeGil(static_cast<PyThreadState*>(state));
                  },
-                 [] { return !NoSignalRaised({}); }, FolderOfPackage};
+                 [] { return !NoSignalRaised({}); }, FolderOfPackage, FindCloudCredentials};
   nb::register_exception_translator([](const std::exception_ptr& exception, void*) {
     try {
       std::rethrow_exception(exception);

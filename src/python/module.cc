@@ -2,6 +2,7 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string_view.h>
 
+#include "base/runtime/host.h"
 #include "cli/cli.h"
 #include "cli/console.h"
 #include "column/type_traits.h"
@@ -232,6 +233,9 @@ NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): nano
   nanobind::module_::import_("atexit").attr("register")(
       nanobind::cpp_function(python::EndCallsFromWorkers));
   Py_AtExit(lakesift::StopWorkForExit);
+  module.def("set_zone_folder", [](nanobind::handle folder) {
+    lakesift::Host::Get().zone_folder = python::ToPath(folder);
+  });
   module.def("version", lakesift::Version);
   module.def("limit_to_avx2", lakesift::simd::LimitToAvx2);
   module.def("parse_schema", lakesift::ParseSchema);

@@ -60,6 +60,14 @@ class PythonFileSystem final : public FileSystem {
   std::shared_ptr<const nb::object> adapter_;
 };
 
+Credentials CredentialsFrom(nb::handle given) {
+  Credentials credentials{nb::cast<std::string>(given[0]), nb::cast<std::string>(given[1]),
+                          nb::cast<std::string>(given[2])};
+  if (!given[3].is_none())
+    credentials.expiry = std::chrono::system_clock::from_time_t(nb::cast<int64_t>(given[3]));
+  return credentials;
+}
+
 }  // namespace
 
 std::shared_ptr<FileSystem> AdaptFileSystem(nb::object adapter) {
@@ -68,15 +76,15 @@ std::shared_ptr<FileSystem> AdaptFileSystem(nb::object adapter) {
 
 std::function<Credentials()> CallForCredentials(nb::callable callback) {
   return [shared = Share(std::move(callback))] {
-    return Calling("the credentials callback", [&] {
-      const nb::object given = (*shared)();
-      Credentials credentials{nb::cast<std::string>(given[0]), nb::cast<std::string>(given[1]),
-                              nb::cast<std::string>(given[2])};
-      if (!given[3].is_none())
-        credentials.expiry = std::chrono::system_clock::from_time_t(nb::cast<int64_t>(given[3]));
-      return credentials;
-    });
+    return Calling("the credentials callback", [&] { return CredentialsFrom((*shared)()); });
   };
+}
+
+std::optional<Credentials> FindCloudCredentials(const char* cloud, const std::string& profile) {
+  return Calling("finding credentials", [&] {
+    const nb::object found = nb::module_::import_("lakesift._clouds").attr("find")(cloud, profile);
+    return found.is_none() ? std::nullopt : std::optional(CredentialsFrom(found));
+  });
 }
 
 }  // namespace lakesift::python

@@ -13,23 +13,25 @@ constexpr uint64_t kMostMergedBytes = uint64_t{1} << 20;
 
 // Ranges with no more than this between them are cheaper to read as one.
 constexpr uint64_t kCheapLocalGap = 4096;
-constexpr uint64_t kCheapRemoteGap = uint64_t{64} << 10;
 
 // Past this many remote requests in a batch, wider gaps are bridged too, up to the next limit.
 constexpr size_t kUsualRemoteRequests = 20;
 constexpr uint64_t kWidestRemoteGap = uint64_t{1} << 20;
 
 // `order` sorts the ranges.
-uint64_t RemoteGap(std::span<const ByteRange> ranges, std::span<const size_t> order) {
+uint64_t RemoteGap(std::span<const ByteRange> ranges, std::span<const size_t> order,
+                   uint64_t trip_bytes) {
+  // A request of its own costs no time beside others, but bytes share the link.
+  const uint64_t cheap = std::clamp<uint64_t>(trip_bytes / 32, 64 << 10, 128 << 10);
   std::vector<uint64_t> gaps;
   for (size_t i = 1; i < order.size(); ++i)
     gaps.push_back(ranges[order[i]].offset -
                    std::min(ranges[order[i]].offset, ranges[order[i - 1]].end()));
-  if (gaps.size() < kUsualRemoteRequests) return kCheapRemoteGap;
+  if (gaps.size() < kUsualRemoteRequests) return cheap;
   const auto widest_bridged = gaps.end() - kUsualRemoteRequests;
   std::nth_element(gaps.begin(), widest_bridged, gaps.end());
   // Just short of it, since many gaps may be of this one size.
-  return std::clamp(*widest_bridged, kCheapRemoteGap + 1, kWidestRemoteGap) - 1;
+  return std::clamp(*widest_bridged, cheap + 1, kWidestRemoteGap) - 1;
 }
 
 struct MergedRead {
@@ -47,9 +49,11 @@ std::vector<Bytes> ReadCoalesced(const InputFile& file, std::span<const ByteRang
             [&](size_t a, size_t b) { return ranges[a].offset < ranges[b].offset; });
 
   const auto& budget = MemoryBudget::Current();
-  const uint64_t most_merged = std::min((file.is_remote() ? 4 : 1) * kMostMergedBytes,
-                                        budget ? budget->limit() / 16 : UINT64_MAX);
-  const uint64_t cheap_gap = file.is_remote() ? RemoteGap(ranges, order) : kCheapLocalGap;
+  const uint64_t most_merged =
+      std::min(file.is_remote() ? MostRequestBytes(file.trip_bytes()) : kMostMergedBytes,
+               budget ? budget->limit() / 16 : UINT64_MAX);
+  const uint64_t cheap_gap =
+      file.is_remote() ? RemoteGap(ranges, order, file.trip_bytes()) : kCheapLocalGap;
   std::vector<MergedRead> reads;
   for (const size_t& index : order) {
     const ByteRange range = ranges[index];

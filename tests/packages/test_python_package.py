@@ -20,15 +20,25 @@ for row in scan.to_arrow().to_pylist():
 EVERYWHERE = re.compile(r"lib(c|m|dl|rt|pthread|resolv|z|gcc_s|stdc\+\+)\.so")
 
 
-@pytest.fixture(scope="module")
-def wheel(root):
-    (path,) = root.glob("dist/lakesift-*.whl")
-    return path
+ROOT = Path(__file__).resolve().parents[2]
+WHEELS = sorted(ROOT.glob("dist/lakesift-*.whl"))
+NEWEST_PYTHON = "3"
+
+# The GIL is let go of while a scan waits, so that its source can run on another thread.
+OWN_SOURCE = """
+import lakesift, pyarrow as pa
+rows = pa.table({"n": range(100_000)})
+print(lakesift.Cache("1MB").stats().hits, lakesift.scan(rows, where="n % 2 = 0").count())
+"""
+
+
+def pythons_for(wheel):
+    version = "3." + re.search(r"-cp3(\d+)-", wheel.name)[1]
+    return [version, NEWEST_PYTHON] if "-abi3-" in wheel.name else [version]
 
 
 @pytest.fixture
-def venv(run, tmp_path):
-    run(sys.executable, "-m", "venv", "venv")
+def venv(tmp_path):
     return tmp_path / "venv"
 
 
@@ -43,9 +53,27 @@ def check_installed(run, venv, logs, slowest, check_command):
     return check
 
 
-def test_the_wheel(run, venv, wheel, check_installed):
+def test_wheels_were_built():
+    assert WHEELS
+
+
+@pytest.mark.parametrize(
+    ("wheel", "python"),
+    [(wheel, python) for wheel in WHEELS for python in pythons_for(wheel)],
+    ids=lambda value: value.name.split("-")[2] if isinstance(value, Path) else value,
+)
+def test_the_wheel(run, venv, wheel, python, check_installed, tmp_path):
+    conda = ["micromamba", "create", "-qy", "-c", "conda-forge", "--override-channels"]
+    run(*conda, "-p", tmp_path / "python", f"python={python}")
+    run(tmp_path / "python/bin/python", "-m", "venv", venv)
     run(venv / "bin/pip", "install", "--no-compile", wheel)
     check_installed()
+
+    assert run(venv / "bin/python", "-c", OWN_SOURCE) == "0 50000\n"
+
+    (tmp_path / "summer.csv").write_text("ts\n2050-07-01T00:00:00Z\n")
+    in_paris = ["scan", "summer.csv", "-c", "hour(ts AT TIME ZONE 'Europe/Paris') AS h"]
+    assert run(venv / "bin/lakesift", *in_paris, TZDIR=tmp_path / "nowhere") == "h\n2\n"
 
     (module,) = venv.rglob("lakesift/_core*.so")
     loaded = [Path(path) for path in re.findall(r"=> (\S+)", run("ldd", module))]
@@ -58,8 +86,9 @@ def test_the_wheel(run, venv, wheel, check_installed):
         assert f"pip install 'lakesift[{extra}]'" in complaint
 
 
+@pytest.mark.parametrize("wheel", WHEELS, ids=lambda wheel: wheel.name.split("-")[2])
 def test_the_wheel_has_a_notice_for_all_that_it_holds(wheel):
-    assert "manylinux" in wheel.name
+    assert wheel.name.endswith("-manylinux_2_28_x86_64.whl")
     with zipfile.ZipFile(wheel) as archive:
         root = zipfile.Path(archive)
         (info,) = (path for path in root.iterdir() if path.name.endswith(".dist-info"))
@@ -74,7 +103,8 @@ def test_the_wheel_has_a_notice_for_all_that_it_holds(wheel):
         index = (notices / "NOTICE").read_text()
         for library in (root / "lakesift.libs").iterdir():
             package = re.search(rf"^(\S+) .*{re.escape(library.name)}", index, re.M)[1]
-            assert b"copyright" in (notices / f"{package}.txt").read_bytes().lower()
+            assert len((notices / f"{package}.txt").read_bytes()) > 300
+            assert not re.search("gnutls|ldap|nss", library.name)
         for name in (
             "libcli11-dev",
             "libfast-float-dev",
@@ -85,8 +115,9 @@ def test_the_wheel_has_a_notice_for_all_that_it_holds(wheel):
             assert b"copyright" in (notices / f"{name}.txt").read_bytes().lower()
 
 
-def test_pip_installs_the_repository(run, root, venv, tmp_path, check_installed):
-    """The last commit, that is."""
+def test_pip_installs_the_source_archive(run, root, venv, tmp_path, check_installed):
+    (archive,) = root.glob("dist/lakesift-*.tar.gz")
+    run(sys.executable, "-m", "venv", venv)
     # The compiler cache goes by relative paths. So pip builds where the checkout would, and with a
     # nanobind whose place, unlike that of pip's own copy, is the same on every run.
     shutil.copytree(Path(nanobind.__file__).parent, tmp_path / "nanobind")
@@ -98,7 +129,7 @@ def test_pip_installs_the_repository(run, root, venv, tmp_path, check_installed)
         "--no-compile",
         build_dir,
         own_nanobind,
-        f"git+file://{root}",
+        archive,
         TMPDIR=tmp_path,
         CCACHE_BASEDIR=tmp_path,
     )

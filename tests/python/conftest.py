@@ -14,12 +14,17 @@ from faulty_server import FaultyHandler
 from object_server import ObjectServer
 
 # No test may use this machine's accounts or proxies, or look for a cloud's metadata service.
-for name in [name for name in os.environ if name.startswith(("AWS_", "PG"))]:
+ACCOUNTS = ("AWS_", "AZURE_", "CLOUDSDK_", "GOOGLE_", "HF_", "HUGGING_", "PG", "STORAGE_EMULATOR")
+for name in [name for name in os.environ if name.startswith(ACCOUNTS)]:
     del os.environ[name]
 os.environ |= {
     "AWS_EC2_METADATA_DISABLED": "true",
     "AWS_CONFIG_FILE": os.devnull,
     "AWS_SHARED_CREDENTIALS_FILE": os.devnull,
+    "AZURE_TOKEN_CREDENTIALS": "EnvironmentCredential",
+    "CLOUDSDK_CONFIG": os.devnull,
+    "HF_TOKEN_PATH": os.devnull,
+    "NO_GCE_CHECK": "true",
     "no_proxy": "*",
 }
 

@@ -145,7 +145,8 @@ def test_retries_are_bounded(server, url, fault):
     server.fault = lambda handler, number: PASSING_FAULTS[fault](handler)
     with pytest.raises(lakesift.StorageError, match=r"data\.parquet: gave up .* after 3 attempts"):
         read(url, retries=2, stall_timeout=0.3)
-    assert len(server.requests) == 3
+    # An attempt that brought a good part of what was left does not count.
+    assert len(server.requests) == (6 if fault == "short body" else 3)
 
 
 def test_pauses_grow_and_follow_retry_after(server, url):

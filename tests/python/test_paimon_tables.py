@@ -194,8 +194,8 @@ def test_external_paths(tmp_path):
         entry = table.add([(n,)], folder="../elsewhere")
         entry["_FILE"]["_EXTERNAL_PATH"] = scheme + entry["path"]
     assert read(table.commit()) == [(0,), (1,), (2,)]
-    table.add([(3,)], _EXTERNAL_PATH="gs://bucket/data.parquet")
-    with pytest.raises(lakesift.UnsupportedError, match=r"gs://bucket/data\.parquet"):
+    table.add([(3,)], _EXTERNAL_PATH="hdfs://host/data.parquet")
+    with pytest.raises(lakesift.UnsupportedError, match=r"hdfs://host/data\.parquet"):
         read(table.commit())
 
 

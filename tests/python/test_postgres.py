@@ -254,6 +254,9 @@ def test_a_password_appears_nowhere(postgres, url):
             with pytest.raises(lakesift.Error) as raised:
                 lakesift.open(source, **options)
             assert "wrong" not in str(raised.value)
+    for source in (f"postgresql:/ada:wrong@{host}/postgres", "user=ada password=wrong"):
+        with pytest.raises(lakesift.NotFoundError, match=r"^the source: there is no such file"):
+            lakesift.open(source, table="big")
 
 
 @pytest.mark.parametrize("name", ["big", "keyless", "parted", "viewed"])
@@ -419,3 +422,66 @@ def test_the_remedy_for_a_missing_driver_works(url):
     assert "pip install 'lakesift[postgres]'" in failed.stderr
     environment = os.environ | {"LD_LIBRARY_PATH": adbc_driver_postgresql.__path__[0]}
     assert subprocess.check_output(command, env=environment, text=True) == f"{ROWS}\n"
+
+
+@pytest.mark.parametrize("subject", [{"table": "reloaded"}, {"query": "TABLE reloaded"}])
+@pytest.mark.parametrize(
+    "reload",
+    [
+        "TRUNCATE reloaded; INSERT INTO reloaded SELECT generate_series(1, 9)",
+        "DROP TABLE reloaded; CREATE TABLE reloaded AS SELECT generate_series(1, 9) AS v",
+    ],
+)
+def test_a_scan_that_waits_for_a_reload_sees_its_rows(postgres, subject, reload):
+    postgres.run("SET client_min_messages = error; DROP TABLE IF EXISTS reloaded")
+    postgres.run("CREATE TABLE reloaded AS SELECT 1 AS v")
+    table = lakesift.open(postgres.url(), **subject)
+    writer = threading.Thread(
+        target=postgres.run, args=[f"BEGIN; {reload}; SELECT pg_sleep(0.5); COMMIT"]
+    )
+    writer.start()
+    wait_until(lambda: postgres.run("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'PgSleep'"))
+    assert table.count() == 9
+    writer.join()
+
+
+def test_a_partition_that_is_attached_during_a_run_is_left_out(postgres, url):
+    postgres.run("""
+        CREATE TABLE growing (LIKE big) PARTITION BY RANGE (id);
+        CREATE TABLE growing_0 PARTITION OF growing FOR VALUES FROM (0) TO (1000000);
+        INSERT INTO growing SELECT * FROM big;
+        CREATE TABLE growing_1 AS SELECT -id AS id, n, body FROM big;
+        ALTER TABLE growing_1 ALTER id SET NOT NULL, ALTER n SET NOT NULL
+    """)
+    batches = lakesift.scan(url, table="growing", memory_limit="8MB").batches()
+    first = next(batches)
+    postgres.run("ALTER TABLE growing ATTACH PARTITION growing_1 FOR VALUES FROM (-1000000) TO (0)")
+    assert len(first) + sum(map(len, batches)) == ROWS
+
+
+def test_pages_neither_overlap_nor_miss_rows(url):
+    def ids(name, **query):
+        return lakesift.scan(url, ["id"], table=name, **query).to_arrow()["id"].to_pylist()
+
+    assert len({*ids("parted", limit=50_000), *ids("parted", offset=50_000)}) == ROWS
+    for name in ("viewed", "parted"):
+        pages = (ids(name, order_by="n", limit=5, offset=5 * page) for page in range(8))
+        assert len({i for page in pages for i in page}) == 40
+
+
+def test_a_column_that_changes_after_opening_is_an_error(postgres, table_of):
+    table = table_of("numeric(9, 2)", 1)
+    postgres.run("ALTER TABLE one ADD COLUMN more int")
+    assert values(table) == [1]
+    postgres.run("ALTER TABLE one ALTER v TYPE numeric(12, 4)")
+    with pytest.raises(lakesift.Error, match="column v has changed; open the table again"):
+        values(table)
+
+
+def test_a_child_table_may_have_nulls_that_its_parent_forbids(postgres):
+    postgres.run("""
+        CREATE TABLE parent (v int NOT NULL); CREATE TABLE child () INHERITS (parent);
+        ALTER TABLE child ALTER v DROP NOT NULL;
+        INSERT INTO parent VALUES (1); INSERT INTO child VALUES (NULL)
+    """)
+    assert values(lakesift.open(postgres.url(), table="parent"), order_by="v DESC") == [1, None]

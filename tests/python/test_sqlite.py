@@ -241,3 +241,22 @@ def test_misfits_far_into_a_table_lose_no_other_row(database, column, bad, memor
     assert [record.reason.split(":")[0] for record in records] == [
         f"table t, v {i}" for i in (20_000, 40_000)
     ]
+
+
+def test_a_query_tells_columns_without_a_type_from_blobs(database):
+    path = database("CREATE TABLE t (v, b BLOB); INSERT INTO t VALUES ('x', x'ff'), (1, NULL)")
+    with pytest.warns(lakesift.ScanWarning, match="column v has no declared type"):
+        rows = lakesift.scan(path, where="v = 'x'", query="SELECT * FROM t").to_arrow()
+    assert rows.to_pydict() == {"v": ["x"], "b": [b"\xff"]}
+
+
+@pytest.mark.parametrize("kind", ["INT", "INTEGER PRIMARY KEY"])
+def test_splits_by_row_id_notice_a_vacuum(database, kind):
+    path = database(f"CREATE TABLE t (v {kind}); {NUMBERS} INSERT INTO t SELECT i FROM n")
+    splits = lakesift.scan(path, table="t").splits("100KB")
+    database("DELETE FROM t WHERE v = 1; VACUUM")
+    if kind == "INT":
+        with pytest.raises(lakesift.Error, match="rewritten after the split was cut"):
+            values_of(splits[1])
+    else:
+        assert sum(len(values_of(split)) for split in splits) == ROWS - 1

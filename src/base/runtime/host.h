@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "lakesift/storage.h"
+
 namespace lakesift {
 
 // What a language runtime that embeds the engine needs of a thread that waits in it.
@@ -16,6 +18,12 @@ struct Host {
   bool (*is_interrupted)() = [] { return false; };
   // Where one of its packages is installed, with a slash at the end. Empty if it is not.
   std::string (*folder_of)(const char* package) = [](const char*) { return std::string(); };
+  // What the library of "aws", "gcs" or "azure" finds, which may be none. Nothing if it lacks that
+  // library. It may block.
+  std::optional<Credentials> (*find_credentials)(const char* cloud, const std::string& profile) =
+      [](const char*, const std::string&) { return std::optional<Credentials>(); };
+  // Time zones for a system without them, with a slash at the end. It may be empty.
+  std::string zone_folder{};
 };
 
 // While it lives, workers can call into the runtime although this thread waits for them.

@@ -52,6 +52,14 @@ bool SetStyle(StorageOptions& options, std::string_view text) {
   return ParseBool(text).has_value();
 }
 
+bool SetPayer(StorageOptions& options, std::string_view text) {
+  return Assign(text == "requester" ? "true" : text, options.requester_pays);
+}
+
+bool SetUserProject(StorageOptions& options, std::string_view text) {
+  return Assign(text, options.headers.emplace_back("x-goog-user-project", "").second);
+}
+
 struct Option {
   std::string_view names[4];  // Its own, then those of s3fs, pyarrow and object_store.
   bool (*set)(StorageOptions&, std::string_view);
@@ -59,8 +67,10 @@ struct Option {
 
 constexpr Option kOptions[] = {
     {{"access_key_id", "access_key", "key"}, SetCredential<&Credentials::access_key_id>},
-    {{"secret_access_key", "secret_key", "secret"}, SetCredential<&Credentials::secret_access_key>},
-    {{"session_token", "token"}, SetCredential<&Credentials::session_token>},
+    {{"secret_access_key", "secret_key", "secret", "account_key"},
+     SetCredential<&Credentials::secret_access_key>},
+    {{"session_token", "token", "bearer_token", "access_token"},
+     SetCredential<&Credentials::session_token>},
     {{"anonymous", "anon", "skip_signature"}, Set<&StorageOptions::anonymous>},
     {{"profile", "profile_name"}, Set<&StorageOptions::profile>},
     {{"region", "region_name", "default_region"}, Set<&StorageOptions::region>},
@@ -70,6 +80,10 @@ constexpr Option kOptions[] = {
     // An endpoint's own scheme says whether it is plain HTTP.
     {{"allow_http"}, [](StorageOptions&, std::string_view) { return true; }},
     {{"url_query"}, Set<&StorageOptions::url_query>},
+    {{"sas_token", "sas_key"}, Set<&StorageOptions::url_query>},
+    {{"account_name"}, Set<&StorageOptions::account_name>},
+    {{"requester_pays", "request_payer"}, SetPayer},
+    {{"user_project"}, SetUserProject},
     {{"ca_bundle"}, Set<&StorageOptions::ca_bundle>},
     {{"connect_timeout"}, Set<&StorageOptions::connect_timeout>},
     {{"stall_timeout", "request_timeout", "timeout"}, Set<&StorageOptions::stall_timeout>},
@@ -79,8 +93,11 @@ constexpr Option kOptions[] = {
 }  // namespace
 
 void SetOption(StorageOptions& options, std::string_view name, std::string_view value) {
-  const std::string_view bare =
-      EqualsIgnoringCase(name.substr(0, 4), "aws_") ? name.substr(4) : name;
+  std::string_view bare = name;
+  for (const std::string_view prefix : {"aws_", "azure_storage_"}) {
+    if (EqualsIgnoringCase(name.substr(0, prefix.size()), prefix))
+      bare = name.substr(prefix.size());
+  }
   std::vector<std::string> known;
   for (const Option& option : kOptions) {
     known.emplace_back(option.names[0]);

@@ -30,6 +30,7 @@ class DirectoryFile final : public InputFile {
 
   const FileVersion& version() const override { return file_->version(); }
   bool is_remote() const override { return true; }
+  uint64_t trip_bytes() const override { return file_->trip_bytes(); }
   std::string shared_name() const override { return file_->shared_name(); }
 
   void Read(std::span<const ReadRequest> requests, Counters& counters) const override {

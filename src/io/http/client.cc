@@ -21,6 +21,7 @@ constexpr int kMostRedirects = 8;
 constexpr int kMostAdaptations = 2;
 constexpr Milliseconds kFirstPause(100);
 constexpr Milliseconds kLongestPause(10'000);
+constexpr std::chrono::seconds kLongestAskedPause(300);
 
 bool IsRedirect(int status) {
   return status == 301 || status == 302 || status == 303 || status == 307 || status == 308;
@@ -36,6 +37,16 @@ bool MayPass(int status) {
   throw Error(status == 404 || status == 410 ? ErrorKind::kNotFound : ErrorKind::kIo, message);
 }
 
+// Retry-After holds seconds, or a time by the server's own clock.
+std::chrono::seconds AskedPause(const Response& response) {
+  const std::string_view asked = response.Header("retry-after");
+  int64_t seconds = 0;
+  if (std::from_chars(asked.data(), asked.data() + asked.size(), seconds).ptr != asked.data())
+    return std::chrono::seconds(seconds);
+  const int64_t now = ParseDate(response.Header("date")).value_or(time(nullptr));
+  return std::chrono::seconds(ParseDate(asked).value_or(now) - now);
+}
+
 // Between half of a pause that doubles and all of it, so that clients do not return together.
 Milliseconds PauseAfter(int failures, const Response& response) {
   const Milliseconds most =
@@ -43,10 +54,7 @@ Milliseconds PauseAfter(int failures, const Response& response) {
   std::random_device random;
   const Milliseconds jittered(
       std::uniform_int_distribution<int64_t>(most.count() / 2, most.count())(random));
-  const std::string_view asked = response.Header("retry-after");
-  uint32_t seconds = 0;
-  std::from_chars(asked.data(), asked.data() + asked.size(), seconds);
-  return std::max(jittered, std::min<Milliseconds>(std::chrono::seconds(seconds), kLongestPause));
+  return std::max<Milliseconds>(jittered, std::max(AskedPause(response), {}));
 }
 
 std::vector<std::string> ParametersOf(const std::string& query) {
@@ -93,9 +101,10 @@ class Attempts {
     url_ = call_->redirect.value_or(own);
     Metadata headers = call_->start();
     if (url_.Origin() == own.Origin()) {
-      for (auto& header : resource_->Authorise(url_)) headers.push_back(std::move(header));
+      for (auto& header : resource_->Authorise(url_, headers)) headers.push_back(std::move(header));
     }
-    return {url_.ToString(), std::move(headers), call_->receive, call_->form, call_->method};
+    return {url_.ToString(), std::move(headers), call_->receive,
+            call_->form,     call_->method,      call_->salvage != nullptr};
   }
 
   // Nothing once it has succeeded; else how long to pause before the next attempt.
@@ -103,20 +112,27 @@ class Attempts {
     if (!response.failure.empty() && !response.failure_may_pass)
       Fail(ErrorKind::kIo, "the request to {} failed: {}", url_.host, response.failure);
     const std::vector<int>& expected = call_->expected_refusals;
-    const bool is_refusal = response.status >= 300 && !MayPass(response.status);
+    if (!response.failure.empty() && response.is_success() && call_->salvage &&
+        call_->salvage(response))
+      return std::nullopt;
+    const bool may_pass =
+        MayPass(response.status) || (response.status >= 400 && resource_->MayPass(response));
+    const bool is_refusal = response.status >= 300 && !may_pass;
     if (is_refusal && TriesElsewhere(response)) return Milliseconds(0);
     if (is_refusal &&
         std::find(expected.begin(), expected.end(), response.status) == expected.end()) {
       FailRefused(response.status, resource_->Explain(response));
     }
     const std::optional<std::string> problem = !response.failure.empty() ? response.failure
-                                               : MayPass(response.status)
-                                                   ? fmt::format("HTTP {}", response.status)
-                                                   : call_->finish(response);
+                                               : may_pass ? fmt::format("HTTP {}", response.status)
+                                                          : call_->finish(response);
     if (!problem) return std::nullopt;
     if (++failures_ > resource_->settings().retries)
       Fail(ErrorKind::kIo, "gave up on {} after {}: {}", url_.host, Plural(failures_, "attempt"),
            *problem);
+    if (const std::chrono::seconds asked = AskedPause(response); asked > kLongestAskedPause)
+      Fail(ErrorKind::kIo, "gave up on {}, which asks for a pause of {} s: {}", url_.host,
+           asked.count(), *problem);
     return PauseAfter(failures_, response);
   }
 

@@ -18,8 +18,12 @@ class Resource {
   virtual Url url() const = 0;
   // The same in every process. It may hold secrets.
   virtual std::string name() const { return url().ToString(); }
-  // Headers for a request to `url`, which has the origin of url().
-  virtual Metadata Authorise(const Url& url) = 0;
+  // The header that tells its versions apart, where a response has it. In lower case.
+  virtual const char* version_header() const { return "etag"; }
+  // More headers for a request to `url`, which has the origin of url().
+  virtual Metadata Authorise(const Url& url, const Metadata& headers) = 0;
+  // Whether a refusal may pass by itself, although its status does not say so.
+  virtual bool MayPass(const Response& /*refusal*/) const { return false; }
   // Learns from a refusal, such as of a region, and returns whether a new request may fare better.
   virtual bool Adapt(const Response& /*refusal*/) { return false; }
   // What a refusal means, and what to check.
@@ -41,6 +45,9 @@ struct Call {
   // What to post. It never follows a redirect to another origin.
   std::string form{};
   const char* method = nullptr;  // As in Exchange.
+  // For a read of a file: whether a response that broke off has been of use. The call then ends,
+  // and does not count as a failure.
+  std::function<bool(const Response&)> salvage{};
 };
 
 // Makes the calls side by side. Follows redirects, and tries again after failures that may pass,

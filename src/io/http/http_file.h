@@ -1,6 +1,6 @@
 #pragma once
 
-#include "io/http/client.h"
+#include "io/http/first_look.h"
 #include "io/remote_store.h"
 
 namespace lakesift::http {
@@ -10,6 +10,6 @@ namespace lakesift::http {
 // With `cache`, the request only confirms a version that was seen before, and that it may be read.
 std::shared_ptr<const InputFile> OpenFile(std::shared_ptr<Resource> resource,
                                           const std::shared_ptr<CacheTiers>& cache,
-                                          Counters& counters);
+                                          Counters& counters, const Foresight& foresight = {});
 
 }  // namespace lakesift::http

@@ -29,7 +29,7 @@ bool MayPass(CURLcode code) {
 }  // namespace
 
 Transfer::Transfer(Exchange& exchange, const Settings& settings)
-    : exchange_(exchange), stall_timeout_(settings.stall_timeout) {
+    : exchange_(exchange), settings_(settings) {
   if (!easy_) throw std::bad_alloc();
   AddHeader("Accept-Encoding: identity");
   for (const auto& [name, value] : exchange.headers) AddHeader(name + ": " + value);
@@ -43,6 +43,7 @@ Transfer::Transfer(Exchange& exchange, const Settings& settings)
   Set(CURLOPT_USERAGENT, "lakesift/" LAKESIFT_VERSION);
   Set(CURLOPT_PATH_AS_IS, Long{1});
   Set(CURLOPT_NOSIGNAL, Long{1});
+  Set(CURLOPT_SUPPRESS_CONNECT_HEADERS, Long{1});
   // Many connections carry more than the streams of one.
   Set(CURLOPT_HTTP_VERSION, Long{CURL_HTTP_VERSION_1_1});
   Set(CURLOPT_BUFFERSIZE, kReceiveBufferBytes);
@@ -57,7 +58,8 @@ Transfer::Transfer(Exchange& exchange, const Settings& settings)
   Set(CURLOPT_WRITEFUNCTION, Callback<&Transfer::OnBody>);
   Set(
       CURLOPT_PREREQFUNCTION, +[](void* self, char*, char*, int, int) {
-        static_cast<Transfer*>(self)->last_heard_ = Clock::now();
+        auto& transfer = *static_cast<Transfer*>(self);
+        transfer.connected_ = transfer.last_heard_ = Clock::now();
         return CURL_PREREQFUNC_OK;
       });
   // Programs that this process starts must not inherit its connections.
@@ -71,12 +73,29 @@ Transfer::Transfer(Exchange& exchange, const Settings& settings)
 
 void Transfer::Finish(CURLcode code) {
   is_done_ = true;
+  if (code == CURLE_OK && exchange_.is_read && answered_)
+    settings_.link->NoteBody(exchange_.response.body_bytes, Clock::now() - *answered_);
   if (code == CURLE_OK || has_enough_) return;
-  Response& response = exchange_.response;
-  response.failure = error_[0] != '\0' ? error_ : curl_easy_strerror(code);
+  std::string why = error_[0] != '\0' ? error_ : curl_easy_strerror(code);
   if (code == CURLE_PEER_FAILED_VERIFICATION)
-    response.failure += "; to trust a private authority, set the storage option ca_bundle";
-  response.failure_may_pass = MayPass(code);
+    why += "; to trust a private authority, set the storage option ca_bundle";
+  BreakOff(std::move(why), MayPass(code));
+}
+
+void Transfer::BreakOff(std::string why, bool may_pass) {
+  is_done_ = true;
+  Response& response = exchange_.response;
+  if (!answers() && response.status != 0) return;
+  response.failure = std::move(why);
+  response.failure_may_pass = may_pass;
+}
+
+bool Transfer::is_straggling(Clock::time_point now) const {
+  if (is_done_ || !exchange_.is_read || !connected_ || settings_.retries == 0) return false;
+  const Clock::duration patience = settings_.link->patience();
+  if (now - *connected_ < patience || patience > settings_.stall_timeout / 2) return false;
+  // Only a part of a file can be taken up again.
+  return !answers() || (exchange_.response.status == 206 && now - *last_heard_ > 2 * patience);
 }
 
 void Transfer::FinishIfStalled(Clock::time_point now) {
@@ -85,11 +104,10 @@ void Transfer::FinishIfStalled(Clock::time_point now) {
                            curl_easy_getinfo(easy(), CURLINFO_SIZE_UPLOAD_T, &sent) == CURLE_OK &&
                            std::exchange(sent_, sent) != sent)
     last_heard_ = now;
-  if (is_done_ || !last_heard_ || now - *last_heard_ < stall_timeout_) return;
-  is_done_ = true;
-  exchange_.response.failure = fmt::format("timed out: the server sent nothing for {:g} s",
-                                           std::chrono::duration<double>(stall_timeout_).count());
-  exchange_.response.failure_may_pass = true;
+  if (is_done_ || !last_heard_ || now - *last_heard_ < settings_.stall_timeout) return;
+  BreakOff(fmt::format("timed out: the server sent nothing for {:g} s",
+                       std::chrono::duration<double>(settings_.stall_timeout).count()),
+           true);
 }
 
 template <typename T>
@@ -121,6 +139,11 @@ size_t Transfer::Callback(char* data, size_t /*one*/, size_t size, void* pointer
 
 bool Transfer::OnHeader(std::string_view line) {
   Response& response = exchange_.response;
+  if (!answers()) {
+    if (response.status != 0) return false;
+    answered_ = Clock::now();
+    if (exchange_.is_read && connected_) settings_.link->NoteLatency(*answered_ - *connected_);
+  }
   if (line.starts_with("HTTP/")) {
     Long status = 0;
     curl_easy_getinfo(easy(), CURLINFO_RESPONSE_CODE, &status);

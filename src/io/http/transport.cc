@@ -56,7 +56,9 @@ struct Errand {
 
   Exchange& exchange;
   Batch& batch;
-  std::optional<Transfer> transfer;
+  // Two while it straggles, until one of them has an answer.
+  std::list<Transfer> transfers;
+  bool was_repeated = false;
 };
 
 // Some connections, and the thread that drives them for as long as there are requests.
@@ -87,7 +89,7 @@ class Loop {
       StartWaiting();
       int running = 0;
       curl_multi_perform(multi_.get(), &running);
-      if (static_cast<size_t>(running) == active_.size() && (running > 0 || !waiting_.empty())) {
+      if (static_cast<size_t>(running) >= active_.size() && (running > 0 || !waiting_.empty())) {
         curl_multi_poll(multi_.get(), nullptr, 0, kCheckMilliseconds, nullptr);
         curl_multi_perform(multi_.get(), &running);
       }
@@ -116,7 +118,8 @@ class Loop {
   }
 
   void Start(Errand& errand) {
-    const Transfer& transfer = errand.transfer.emplace(errand.exchange, errand.batch.settings);
+    const Transfer& transfer =
+        errand.transfers.emplace_back(errand.exchange, errand.batch.settings);
     if (const CURLMcode code = curl_multi_add_handle(multi_.get(), transfer.easy()))
       Fail(ErrorKind::kIo, "cannot start a request: {}", curl_multi_strerror(code));
   }
@@ -124,27 +127,47 @@ class Loop {
   void RemoveFinished() {
     int left = 0;
     while (const CURLMsg* message = curl_multi_info_read(multi_.get(), &left)) {
-      Errand& done = *std::ranges::find_if(active_, [&](const Errand& one) {
-        return one.transfer && one.transfer->easy() == message->easy_handle;
-      });
-      done.batch.Guarded([&] { done.transfer.value().Finish(message->data.result); });
+      for (Errand& errand : active_) {
+        for (Transfer& transfer : errand.transfers) {
+          if (transfer.easy() == message->easy_handle)
+            errand.batch.Guarded([&] { transfer.Finish(message->data.result); });
+        }
+      }
     }
     const Clock::time_point now = Clock::now();
     for (auto next = active_.begin(); next != active_.end();) {
       const auto errand = next++;
-      Transfer& transfer = errand->transfer.value();
-      errand->batch.Guarded([&] {
-        if (transfer.thrown()) std::rethrow_exception(transfer.thrown());
-        transfer.FinishIfStalled(now);
-      });
-      if (transfer.is_done() || errand->batch.is_cancelled()) End(active_, errand);
+      errand->batch.Guarded([&] { Review(*errand, now); });
+      if (errand->batch.is_cancelled() || errand->transfers.front().is_done()) End(active_, errand);
     }
+  }
+
+  void Review(Errand& errand, Clock::time_point now) {
+    std::list<Transfer>& transfers = errand.transfers;
+    for (Transfer& transfer : transfers) {
+      if (transfer.thrown()) std::rethrow_exception(transfer.thrown());
+      transfer.FinishIfStalled(now);
+    }
+    const bool has_answer = std::ranges::any_of(transfers, &Transfer::answers);
+    for (auto one = transfers.begin(); transfers.size() > 1 && one != transfers.end(); ++one) {
+      if (one->answers() || (!has_answer && !one->is_done())) continue;
+      curl_multi_remove_handle(multi_.get(), one->easy());
+      transfers.erase(one);
+      break;
+    }
+    Transfer& transfer = transfers.front();
+    if (errand.was_repeated || !transfer.is_straggling(now) ||
+        !errand.batch.settings.link->TakeSpareRequest())
+      return;
+    errand.was_repeated = true;
+    // What has come is kept, and the caller asks for the rest.
+    has_answer ? transfer.GiveUp() : Start(errand);
   }
 
   void End(std::list<Errand>& list, std::list<Errand>::iterator errand) {
     Batch& batch = errand->batch;
-    if (const auto& transfer = errand->transfer)
-      curl_multi_remove_handle(multi_.get(), transfer->easy());
+    for (const Transfer& transfer : errand->transfers)
+      curl_multi_remove_handle(multi_.get(), transfer.easy());
     list.erase(errand);
     --load_;
     batch.CountFinished();
@@ -205,13 +228,18 @@ void Send(std::span<Exchange> exchanges, const Settings& settings,
   if (batch.is_cancelled()) Fail(ErrorKind::kCancelled, "the scan was stopped");
 }
 
+std::optional<int64_t> ParseDate(std::string_view text) {
+  const time_t seconds = curl_getdate(std::string(text).c_str(), nullptr);
+  return seconds < 0 ? std::nullopt : std::optional<int64_t>(seconds);
+}
+
 std::string FindCaBundle() {
-  for (const char* name : {"CURL_CA_BUNDLE", "SSL_CERT_FILE"}) {
-    if (std::string path = EnvironmentVariable(name); !path.empty()) return path;
-  }
-  // Where Debian, Red Hat, SUSE and Alpine keep it.
-  for (const char* path : {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt",
-                           "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
+  if (std::string path = FirstVariable({"CURL_CA_BUNDLE", "SSL_CERT_FILE"}); !path.empty())
+    return path;
+  // Where Debian, Fedora, older Red Hat, SUSE and Alpine keep it.
+  for (const char* path :
+       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+        "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/ca-bundle.pem", "/etc/ssl/cert.pem"}) {
     if (access(path, R_OK) == 0) return path;
   }
   return "";

@@ -3,9 +3,11 @@
 #include <chrono>
 #include <functional>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 
+#include "io/http/link.h"
 #include "lakesift/types.h"
 
 namespace lakesift::http {
@@ -38,6 +40,8 @@ struct Exchange {
   const Receiver& receive;
   std::string_view body{};       // With one it is a POST, and else a GET.
   const char* method = nullptr;  // In place of that.
+  // Whether it only reads a file. It is then timed, and may be sent twice if it straggles.
+  bool is_read = false;
   Response response{};
 };
 
@@ -46,12 +50,16 @@ struct Settings {
   std::chrono::milliseconds connect_timeout;
   std::chrono::milliseconds stall_timeout;
   int retries;
+  std::shared_ptr<Link> link = std::make_shared<Link>();
 };
 
 // Runs the exchanges side by side, and with those of other threads, over connections that the whole
 // process shares. They start after `pause`. Throws only if the wait is cancelled, or a receiver
 // throws.
 void Send(std::span<Exchange> exchanges, const Settings& settings, std::chrono::milliseconds pause);
+
+// Of a date as HTTP writes it: the seconds since 1970.
+std::optional<int64_t> ParseDate(std::string_view text);
 
 // The file of trusted certificates that the environment names, or else the system's.
 std::string FindCaBundle();

@@ -44,6 +44,11 @@ std::string Url::ToString() const {
                      path, query.empty() ? "" : "?", query);
 }
 
+void Url::AddParameter(std::string_view name, std::string_view value) {
+  if (!value.empty())
+    query += fmt::format("{}{}={}", query.empty() ? "" : "&", name, PercentEncoded(value));
+}
+
 bool IsHttp(std::string_view source) {
   return EqualsIgnoringCase(source.substr(0, 7), "http://") ||
          EqualsIgnoringCase(source.substr(0, 8), "https://");

@@ -13,6 +13,8 @@ struct Url {
 
   std::string Origin() const { return scheme + "://" + host; }
   std::string ToString() const;
+  // Escapes the value, and adds nothing if that is empty.
+  void AddParameter(std::string_view name, std::string_view value);
 
   std::string scheme;
   std::string host;  // With its port, unless that is the usual one.

@@ -8,38 +8,14 @@
 #include "base/fail.h"
 #include "base/sha256.h"
 #include "base/text.h"
-#include "io/http/client.h"
+#include "io/cloud/credentials.h"
+#include "io/cloud/object_store.h"
 #include "io/s3/configuration.h"
 #include "io/s3/signature.h"
 
 // How requests reach an S3 service, and what its refusals mean.
 
 namespace lakesift::s3 {
-
-// Keys are taken as they are written: nothing in them is an escape.
-struct Location {
-  static Location Of(const std::string& path) {
-    const size_t bucket = path.find("://") + 3;
-    const size_t end = std::min(path.find('/', bucket), path.size());
-    Location location{path.substr(0, end) + "/", path.substr(bucket, end - bucket),
-                      path.substr(std::min(end + 1, path.size()))};
-    if (location.bucket.empty() || http::PercentEncoded(location.bucket) != location.bucket)
-      Fail(ErrorKind::kInvalidArgument, "the bucket's name is not valid");
-    return location;
-  }
-
-  std::string root;  // The path without its key.
-  std::string bucket;
-  std::string key;
-};
-
-// Only a plain word from the server reaches a host name or a message.
-inline std::string WordIn(std::string_view text) {
-  return text.size() < 64 && http::PercentEncoded(text) == text &&
-                 text.find('.') == std::string_view::npos
-             ? std::string(text)
-             : "";
-}
 
 inline std::string ErrorPart(const http::Response& refusal, const char* name) {
   pugi::xml_document document;
@@ -51,25 +27,20 @@ inline std::string ErrorPart(const http::Response& refusal, const char* name) {
 class Service {
  public:
   explicit Service(const StorageOptions& options)
-      : options_(WithAwsDefaults(options)),
+      : configuration_(Configuration::Of(options)),
         settings_(http::SettingsFrom(options_)),
-        credentials_(options_) {
+        credentials_(options_),
+        headers_(options.headers) {
     if (WordIn(options_.region) != options_.region)
       Fail(ErrorKind::kInvalidArgument, "the region is not valid");
-    if (options_.endpoint.empty()) return;
-    const bool has_scheme = options_.endpoint.find("://") != std::string::npos;
-    endpoint_ = WithPlace(
-        [] { return "the endpoint"; },
-        [&] { return http::Url::Parse((has_scheme ? "" : "https://") + options_.endpoint); });
-    while (endpoint_->path.ends_with('/')) endpoint_->path.pop_back();
+    if (options.requester_pays) headers_.emplace_back("x-amz-request-payer", "requester");
+    if (!options_.endpoint.empty()) endpoint_ = ParseEndpoint(options_.endpoint);
   }
 
   const http::Settings& settings() const { return settings_; }
   const std::string& endpoint() const { return options_.endpoint; }
   CredentialCache& credentials() { return credentials_; }
-  bool is_anonymous() const {
-    return !options_.refresh_credentials && options_.credentials.access_key_id.empty();
-  }
+  const Metadata& headers() const { return headers_; }
 
   std::string RegionOf(const std::string& bucket) const {
     const std::lock_guard lock(mutex_);
@@ -85,12 +56,8 @@ class Service {
   }
 
   http::Url UrlOf(const std::string& bucket, const std::string& key) const {
-    const std::string region = RegionOf(bucket);
-    http::Url url = endpoint_ ? http::Url{endpoint_->scheme, endpoint_->host, endpoint_->path}
-                              : http::Url{"https",
-                                          fmt::format("s3.{}.amazonaws.com{}", region,
-                                                      region.starts_with("cn-") ? ".cn" : ""),
-                                          ""};
+    http::Url url =
+        endpoint_.value_or(http::Url{"https", configuration_.HostIn(RegionOf(bucket)), ""});
     // Amazon's certificate covers only one more level, and host names have no case.
     const bool fits_host = std::all_of(bucket.begin(), bucket.end(), [](char c) {
       return IsDigit(c) || c == '-' || (c >= 'a' && c <= 'z');
@@ -105,9 +72,11 @@ class Service {
   }
 
  private:
-  const StorageOptions options_;
+  const Configuration configuration_;
+  const StorageOptions& options_ = configuration_.options;
   const http::Settings settings_;
   CredentialCache credentials_;
+  Metadata headers_;
   std::optional<http::Url> endpoint_;
   mutable std::mutex mutex_;
   std::map<std::string, std::string> regions_;  // As the service has told them.
@@ -143,10 +112,19 @@ class S3Resource final : public http::Resource {
                        service_->endpoint());
   }
 
-  Metadata Authorise(const http::Url& url) override {
-    if (service_->is_anonymous()) return {};
-    return Sign(url, service_->credentials().Get(), service_->RegionOf(bucket_),
+  Metadata Authorise(const http::Url& url, const Metadata& /*headers*/) override {
+    const Credentials keys = service_->credentials().Get();
+    if (keys.access_key_id.empty()) return service_->headers();
+    return Sign(url, service_->headers(), keys, service_->RegionOf(bucket_),
                 std::chrono::system_clock::now(), method_, body_hash_);
+  }
+
+  bool MayPass(const http::Response& refusal) const override {
+    const std::string code = ErrorPart(refusal, "Code");
+    return code.starts_with("RequestTimeout") || code.find("Throttl") != std::string::npos ||
+           code == "PriorRequestNotComplete" || code == "SlowDown" ||
+           code == "RequestLimitExceeded" || code == "BandwidthLimitExceeded" ||
+           code == "TooManyRequestsException";
   }
 
   bool Adapt(const http::Response& refusal) override {
@@ -178,10 +156,10 @@ class S3Resource final : public http::Resource {
     if (refusal.status != 401 && refusal.status != 403)
       return "the request was refused" + named +
              "; check the endpoint, the region and the credentials";
-    if (service_->is_anonymous())
+    if (service_->credentials().is_anonymous())
       return "access is denied" + named +
              ", and no credentials were used; give them in storage_options, the AWS environment "
-             "variables or a profile";
+             "variables or a profile, or for a machine's role pip install 'lakesift[aws]'";
     return fmt::format(
         "access is denied{}; check the credentials, and that they have the permission s3:{}", named,
         method_ != "GET" ? "PutObject"

@@ -15,7 +15,6 @@ namespace {
 constexpr uint64_t kLeastPartBytes = uint64_t{8} << 20;
 constexpr uint64_t kMostParts = 10'000;
 constexpr size_t kPartsAtOnce = 8;
-constexpr size_t kMostReplyBytes = size_t{1} << 20;
 
 struct Reply {
   std::string etag;
@@ -39,17 +38,8 @@ class Object {
   Reply Request(const char* method, std::string query, std::string body = "",
                 const char* root = nullptr) const {
     Reply reply;
-    std::string text;
-    const auto start = [&] {
-      text.clear();
-      return Metadata{{"Content-Type", "application/octet-stream"}};
-    };
-    const auto receive = [&](const http::Response&, std::span<const uint8_t> bytes) {
-      return (text += AsText(bytes)).size() < kMostReplyBytes;
-    };
     // Even a success can carry an error.
-    const auto finish = [&](const http::Response& response) -> std::optional<std::string> {
-      reply.etag = response.Header("etag");
+    const auto check = [&](const std::string& text) -> std::optional<std::string> {
       reply.document.load_buffer(text.data(), text.size());
       if (root == nullptr || !reply.document.child(root).empty()) return std::nullopt;
       return "the server answered with an error " +
@@ -57,13 +47,8 @@ class Object {
     };
     S3Resource resource(service_, location_.bucket, location_.key, std::move(query));
     resource.SetRequest(method, body);
-    http::Call call{.start = start,
-                    .receive = receive,
-                    .finish = finish,
-                    .form = std::move(body),
-                    .method = method};
-    Counters uncounted;
-    Perform(resource, {&call, 1}, uncounted);
+    const Metadata headers = {{"Content-Type", "application/octet-stream"}};
+    reply.etag = Ask(resource, {check, headers, std::move(body), method}).response.Header("etag");
     return reply;
   }
 

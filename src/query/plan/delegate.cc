@@ -107,6 +107,7 @@ bool NumbersRows(const ScanPlan& plan) {
 }
 
 void Delegate(const Pushable& source, const SyntaxPtr& where, Scope& scope, ScanPlan& plan) {
+  plan.delegated.is_paged = plan.options.limit || plan.options.offset > 0;
   // Rows are numbered as they come, so all must come, and in the source's order.
   if (NumbersRows(plan)) return;
   std::vector<SyntaxPtr> parts;

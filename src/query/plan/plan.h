@@ -22,6 +22,7 @@ struct Delegation {
   SourceRequest request{};
   std::vector<std::string> conjuncts{};  // That it applies, so that the plan's filter lacks them.
   bool sorts = false;
+  bool is_paged = false;  // The scan has a limit or an offset.
 };
 
 // Rows in random order: a sample of them, or all.

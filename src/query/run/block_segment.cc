@@ -68,11 +68,12 @@ class BlockSegment final : public Segment {
 
   void Open(uint64_t memory) {
     const std::vector<FieldPath> paths = file_->converter.StoredPaths();
-    blocks_ = file_->file().forward->Open({sweep_.run.counters(), file_->block_bytes, paths,
-                                           file_->wanted == nullptr && sweep_.run.jobs() > 1,
-                                           file_->wanted, file_->converter.PushDown(),
-                                           &sweep_.run.context(), LimitsWithin(memory),
-                                           &sweep_.plan.delegated.request, sweep_.run.threads()});
+    blocks_ = file_->file().forward->Open(
+        {sweep_.run.counters(), file_->block_bytes, paths,
+         file_->wanted == nullptr && sweep_.run.jobs() > 1, file_->wanted,
+         file_->converter.PushDown(), &sweep_.run.context(), LimitsWithin(memory),
+         &sweep_.plan.delegated.request,
+         sweep_.plan.delegated.is_paged ? 1 : sweep_.run.threads()});
   }
 
   // A stream cannot go back, so nothing here can be tried again.

@@ -56,7 +56,8 @@ std::vector<StoredPart> CutFile(const ScanPlan& plan, Run& run, size_t number,
   }
   const BlockRequest request{.counters = run.counters(),
                              .block_bytes = BlockBytes(run, run.budget().limit()),
-                             .told = &plan.delegated.request};
+                             .told = &plan.delegated.request,
+                             .numbers_rows = NumbersRows(plan)};
   std::vector<StoredPart> parts;
   for (FileCut& cut : file.reader ? CutSegments(plan, run, *mapping, target_bytes) : in_file([&] {
          return file.forward->Cut(request, target_bytes);
@@ -108,8 +109,11 @@ ScanPlan MakePlan(const SplitPlan& split, const SplitOptions& options) {
     const StorageOptions own = std::exchange(open.storage, *storage);
     if (storage->endpoint.empty()) open.storage.endpoint = own.endpoint;
     if (storage->region.empty()) open.storage.region = own.region;
+    if (storage->account_name.empty()) open.storage.account_name = own.account_name;
+    open.storage.requester_pays |= own.requester_pays;
     if (!storage->path_style) open.storage.path_style = own.path_style;
-    if (storage->credentials.access_key_id.empty() && !storage->refresh_credentials &&
+    if (storage->credentials.secret_access_key.empty() &&
+        storage->credentials.session_token.empty() && !storage->refresh_credentials &&
         storage->profile.empty())
       open.storage.anonymous |= own.anonymous;
   }

@@ -10,7 +10,8 @@ namespace {
 
 // A split has the first version that knows all its members, since an earlier release would pass
 // over them. Version 2 adds Avro and Paimon, version 3 a user's Source, version 4 Iceberg and
-// Delta, version 5 the time that now() gives, and version 6 databases.
+// Delta, version 5 the time that now() gives, and version 6 databases and text that is not
+// numbered.
 constexpr uint64_t kNewestVersion = 6;
 // In the order of StringLayout.
 constexpr std::string_view kStringLayouts[] = {"stored", "string", "large", "view", "dictionary"};
@@ -57,7 +58,9 @@ JsonTree ToJson(const StorageOptions& storage) {
        {"region", unless_empty(storage.region)},
        {"path_style",
         storage.path_style ? JsonTree(*storage.path_style ? "true" : "false") : JsonTree()},
-       {"anonymous", storage.anonymous ? JsonTree("true") : JsonTree()}});
+       {"anonymous", storage.anonymous ? JsonTree("true") : JsonTree()},
+       {"requester_pays", storage.requester_pays ? JsonTree("true") : JsonTree()},
+       {"account_name", unless_empty(storage.account_name)}});
 }
 
 JsonTree ToJson(const ScanOptions& scan) {
@@ -111,6 +114,7 @@ JsonTree ToJson(const SniffedText& text) {
        {"compressed", text.is_compressed},
        {"schema", ToJson(layout.schema)},
        {"declared", ArrayOf(layout.declared)},
+       {"unnumbered", text.is_numbered ? JsonTree() : JsonTree(true)},
        {"row", layout.start.row},
        {"line", layout.start.line},
        {"header", layout.header},
@@ -132,14 +136,17 @@ SniffedText TextFromJson(const JsonTree& json, uint64_t first_byte) {
   layout.spare_fields = json["spare_fields"].count(kMostSpareFields);
   layout.takes_common_nulls = json["takes_common_nulls"].truth();
   layout.refuses_new_keys = json["refuses_new_keys"].truth();
-  return {std::move(layout), json["compressed"].truth()};
+  return {.layout = std::move(layout),
+          .is_compressed = json["compressed"].truth(),
+          .is_numbered = json["unnumbered"].is_null()};
 }
 
 SplitPlan SplitFromTree(const JsonTree& json) {
   SplitQuery query{SchemaFromJson(json["schema"]),    {},
                    OpenOptionsFromJson(json["open"]), !json["file_system"].is_null(),
                    ScanOptionsFromJson(json["scan"]), TextsOf(json["warnings"])};
-  for (const char* name : {"endpoint", "region", "path_style", "anonymous"}) {
+  for (const char* name :
+       {"endpoint", "region", "path_style", "anonymous", "requester_pays", "account_name"}) {
     if (const JsonTree& value = json["storage"][name]; !value.is_null())
       SetOption(query.open.storage, name, value.text());
   }
@@ -192,10 +199,11 @@ std::string ToJson(const SplitPlan& split) {
                                           {"partition", ArrayOf(part.partition, entry)}});
   return JsonTree::Object(
              {{"version",
-               std::max<uint64_t>(part.split_version, split.query->scan.now           ? 5
-                                                      : cut.token                     ? 3
-                                                      : part.details || cut.first_row ? 2
-                                                                                      : 1)},
+               std::max<uint64_t>(part.split_version, cut.text && !cut.text->is_numbered ? 6
+                                                      : split.query->scan.now            ? 5
+                                                      : cut.token                        ? 3
+                                                      : part.details || cut.first_row    ? 2
+                                                                                         : 1)},
               {"file", file},
               {"begin", cut.begin},
               {"end", cut.end},

@@ -74,7 +74,9 @@ struct BlockRequest {
   const ReadContext* context = nullptr;
   ReadLimits limits{};
   const SourceRequest* told = nullptr;  // For a Source or a database: all but the columns.
-  size_t threads = 1;                   // Of the run.
+  // How many ranges of a database may be read at once. With 1, rows keep one order in every run.
+  size_t connections = 1;
+  bool numbers_rows = true;  // Else a cut need not know which row it starts with.
 };
 
 // A piece of a file that can be read by itself.

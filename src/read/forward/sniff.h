@@ -20,6 +20,8 @@ struct SniffedText {
   // The number of records, which is exact when the sample was the whole file.
   std::optional<uint64_t> rows{};
   bool rows_are_exact = false;
+  // Else it is a split whose rows and lines count from its own start.
+  bool is_numbered = true;
 };
 
 // Works out how to read a text from its start, which it takes from `stream`. `size` is that of the

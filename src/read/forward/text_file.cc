@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/int256.h"
 #include "base/text.h"
 #include "codec/text_encoding.h"
 #include "read/forward/text_input.h"
@@ -9,13 +10,71 @@
 namespace lakesift {
 namespace {
 
+// The lines of a file before a split that is not numbered. Only a corrupt record needs them.
+class LinesBefore {
+ public:
+  LinesBefore(Connect connect, const TextLayout& layout, Counters& counters)
+      : connect_(std::move(connect)), layout_(layout), counters_(counters) {}
+
+  uint64_t Count() {
+    if (count_ != kUnknown) return count_;
+    const auto stream = StreamOf(connect_(), {0, layout_.start.byte}, counters_);
+    Buffer buffer(size_t{64} << 10);
+    uint64_t lines = 0;
+    while (const size_t size = stream->Read({buffer.data(), buffer.size()}))
+      lines +=
+          std::count(buffer.data(), buffer.data() + size, layout_.options.newline.value_or('\n'));
+    return count_ = lines;
+  }
+
+ private:
+  static constexpr uint64_t kUnknown = UINT64_MAX;
+
+  Connect connect_;
+  const TextLayout& layout_;
+  Counters& counters_;
+  std::atomic<uint64_t> count_ = kUnknown;
+};
+
+// Whether every line break ends a record, whatever comes before it.
+bool HasRecordsOfOneLine(const TextOptions& options) {
+  return options.encoding == TextEncoding::kUtf8 &&
+         (options.records ? options.records == JsonRecords::kLines
+                          : options.quote == '\0' && options.escape.value_or('\0') == '\0');
+}
+
+// The starts of lines about `step` bytes apart, found in a small window each. Nothing if most lines
+// are longer than that.
+std::optional<std::vector<uint64_t>> ProbeLineStarts(const InputFile& file, ByteRange range,
+                                                     uint64_t step, char newline,
+                                                     Counters& counters) {
+  constexpr size_t kWindow = size_t{32} << 10;
+  constexpr size_t kWindowsAtOnce = 64;
+  if (step < 4 * kWindow) return std::nullopt;
+  std::vector<uint64_t> starts;
+  Buffer windows(kWindowsAtOnce * kWindow);
+  for (uint64_t next = range.offset + step; next + kWindow < range.end();) {
+    std::vector<ReadRequest> requests;
+    for (; next + kWindow < range.end() && requests.size() < kWindowsAtOnce; next += step)
+      requests.push_back({next, {windows.data() + requests.size() * kWindow, kWindow}});
+    file.Read(requests, counters);
+    for (const auto& [offset, window] : requests) {
+      if (const size_t at = AsText(window).find(newline); at != std::string_view::npos)
+        starts.push_back(offset + at + 1);
+    }
+  }
+  return 2 * starts.size() + 1 < range.length / step ? std::nullopt : std::optional(starts);
+}
+
 class RecordBlock final : public Block {
  public:
-  RecordBlock(const TextLayout& layout, TextPiece piece)
-      : layout_(layout), piece_(std::move(piece)) {}
+  RecordBlock(const TextLayout& layout, TextPiece piece, std::shared_ptr<LinesBefore> before)
+      : layout_(layout), piece_(std::move(piece)), before_(std::move(before)) {}
 
   void Prepare() override {
-    PlacedBlock placed = piece_->Cut();
+    const auto cut = [&] { return piece_->Cut(); };
+    const auto place = [&] { return fmt::format("counting from byte {}", layout_.start.byte); };
+    PlacedBlock placed = before_ ? WithPlace(place, cut) : cut();
     block_ = std::move(placed.block);
     start_ = placed.start;
     piece_.reset();
@@ -30,13 +89,16 @@ class RecordBlock final : public Block {
 
   CorruptRecord Describe(Fault fault) const override {
     const RecordSpan& record = block_.records[fault.row];
-    return {
-        {}, start_.line + record.line, std::string(block_.TextOf(record)), std::move(fault.reason)};
+    return {{},
+            (before_ ? before_->Count() : 0) + start_.line + record.line,
+            std::string(block_.TextOf(record)),
+            std::move(fault.reason)};
   }
 
  private:
   const TextLayout& layout_;
   std::optional<TextPiece> piece_;
+  std::shared_ptr<LinesBefore> before_;  // Null if its lines are those of the file.
   TextBlock block_;
   Position start_;
 };
@@ -44,12 +106,13 @@ class RecordBlock final : public Block {
 class RecordStream final : public BlockStream {
  public:
   // `end` is the position after the last byte, or 0 if that is not known.
-  RecordStream(const TextLayout& layout, BlockCutter cutter, uint64_t end)
-      : layout_(layout), cutter_(std::move(cutter)), end_(end) {}
+  RecordStream(const TextLayout& layout, BlockCutter cutter, uint64_t end,
+               std::shared_ptr<LinesBefore> before)
+      : layout_(layout), cutter_(std::move(cutter)), end_(end), before_(std::move(before)) {}
 
   std::unique_ptr<Block> Next() override {
     std::optional<TextPiece> piece = cutter_.Next();
-    return piece ? std::make_unique<RecordBlock>(layout_, std::move(*piece)) : nullptr;
+    return piece ? std::make_unique<RecordBlock>(layout_, std::move(*piece), before_) : nullptr;
   }
 
   double progress() const override {
@@ -62,6 +125,7 @@ class RecordStream final : public BlockStream {
   const TextLayout& layout_;
   BlockCutter cutter_;
   uint64_t end_;
+  std::shared_ptr<LinesBefore> before_;
 };
 
 }  // namespace
@@ -91,22 +155,58 @@ BlockCutter TextFile::OpenCutter(const BlockRequest& request) const {
 }
 
 std::unique_ptr<BlockStream> TextFile::Open(const BlockRequest& request) const {
+  auto before = sniffed_.is_numbered
+                    ? nullptr
+                    : std::make_shared<LinesBefore>(connect_, sniffed_.layout, request.counters);
   return std::make_unique<RecordStream>(sniffed_.layout, OpenCutter(request),
-                                        sniffed_.is_seekable() ? end_ : 0);
+                                        sniffed_.is_seekable() ? end_ : 0, std::move(before));
+}
+
+FileCut TextFile::CutOf(Position start, uint64_t end, Statistics size) const {
+  FileCut cut{start.byte, end, size};
+  cut.text = {.layout = sniffed_.layout,
+              .is_compressed = sniffed_.is_compressed,
+              .is_numbered = sniffed_.is_numbered};
+  cut.text->layout.start = start;
+  return cut;
+}
+
+std::vector<FileCut> TextFile::Cut(const BlockRequest& request, uint64_t target_bytes) const {
+  const Position first = sniffed_.layout.start;
+  if (sniffed_.rows_are_exact && sniffed_.rows == 0) return {};
+  if (!sniffed_.is_seekable() || end_ - first.byte <= target_bytes || !sniffed_.is_numbered)
+    return {CutOf(first, end_, statistics())};
+  std::vector<FileCut> cuts;
+  if (!request.numbers_rows && HasRecordsOfOneLine(sniffed_.layout.options))
+    cuts = CutUnread(request, target_bytes);
+  return cuts.empty() ? CutByReading(request, target_bytes) : cuts;
+}
+
+std::vector<FileCut> TextFile::CutUnread(const BlockRequest& request, uint64_t target_bytes) const {
+  const std::shared_ptr<const InputFile> file = connect_();
+  const Position first = sniffed_.layout.start;
+  if (!file->is_remote()) return {};
+  std::optional<std::vector<uint64_t>> ends =
+      ProbeLineStarts(*file, {first.byte, end_ - first.byte}, target_bytes,
+                      sniffed_.layout.options.newline.value_or('\n'), request.counters);
+  if (!ends) return {};
+  ends->push_back(end_);
+  std::vector<FileCut> cuts;
+  for (const uint64_t end : *ends) {
+    const Position start = cuts.empty() ? first : Position{cuts.back().end};
+    Statistics size{.bytes = end - start.byte};
+    if (sniffed_.rows)
+      size.rows = static_cast<uint64_t>(Int128{*sniffed_.rows} * (end - start.byte) / end_);
+    cuts.push_back(CutOf(start, end, size));
+    if (auto& text = cuts.back().text) text->is_numbered = cuts.size() == 1;
+  }
+  return cuts;
 }
 
 // Only a pass from the start shows where records begin, and what their row and line are.
-std::vector<FileCut> TextFile::Cut(const BlockRequest& request, uint64_t target_bytes) const {
-  const auto cut_of = [&](Position start, uint64_t end, Statistics size) {
-    FileCut cut{start.byte, end, size};
-    cut.text.emplace(SniffedText{sniffed_.layout, sniffed_.is_compressed}).layout.start = start;
-    return cut;
-  };
+std::vector<FileCut> TextFile::CutByReading(const BlockRequest& request,
+                                            uint64_t target_bytes) const {
   const Position first = sniffed_.layout.start;
-  if (sniffed_.rows_are_exact && sniffed_.rows == 0) return {};
-  if (!sniffed_.is_seekable() || end_ - first.byte <= target_bytes)
-    return {cut_of(first, end_, statistics())};
-
   const TextEncoding encoding = sniffed_.layout.options.encoding.value_or(TextEncoding::kUtf8);
   BlockCutter cutter = OpenCutter(request);
   std::vector<Position> starts = {first};
@@ -131,7 +231,7 @@ std::vector<FileCut> TextFile::Cut(const BlockRequest& request, uint64_t target_
   for (size_t i = 0; i + 1 < starts.size(); ++i) {
     const Position& next = starts[i + 1];
     cuts.push_back(
-        cut_of(starts[i], next.byte, {next.row - starts[i].row, next.byte - starts[i].byte, true}));
+        CutOf(starts[i], next.byte, {next.row - starts[i].row, next.byte - starts[i].byte, true}));
   }
   return cuts;
 }

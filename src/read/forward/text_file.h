@@ -25,6 +25,10 @@ class TextFile final : public ForwardFile {
 
  private:
   BlockCutter OpenCutter(const BlockRequest& request) const;
+  FileCut CutOf(Position start, uint64_t end, Statistics size) const;
+  // Of a remote file, without downloading it. Empty if that cannot be done.
+  std::vector<FileCut> CutUnread(const BlockRequest& request, uint64_t target_bytes) const;
+  std::vector<FileCut> CutByReading(const BlockRequest& request, uint64_t target_bytes) const;
 
   SniffedText sniffed_;
   Connect connect_;

@@ -183,8 +183,7 @@ bool AddOrder(const Relation& relation, std::span<const SourceKey> keys, Select&
           fmt::format("{} = 'NaN'{}{}", column->ordered, key.nulls_first ? " DESC" : "", nulls));
     terms.push_back(column->ordered + (key.descending ? " DESC" : "") + nulls);
   }
-  const std::string& tie_break = relation.layout().tie_break;
-  if (!terms.empty() && !tie_break.empty()) terms.push_back(tie_break);
+  if (!terms.empty()) terms.push_back(relation.layout().tie_break);
   select.order = std::move(terms);
   return true;
 }

@@ -24,7 +24,8 @@ std::string ToToken(const SplitRange& split) {
   const Range& range = split.range;
   return JsonTree::Object({{"begin", OrNull(range.begin)},
                            {"end", OrNull(range.end)},
-                           {"pages", range.is_of_pages ? split.storage_version : JsonTree()}})
+                           {"pages", range.is_of_pages},
+                           {"storage", split.storage_version}})
       .ToJson();
 }
 
@@ -33,8 +34,7 @@ SplitRange FromToken(const std::string& token) {
   const auto bound = [&](const char* name) {
     return json[name].is_null() ? std::nullopt : std::optional(json[name].integer());
   };
-  const bool is_of_pages = !json["pages"].is_null();
-  return {{bound("begin"), bound("end"), is_of_pages}, is_of_pages ? json["pages"].text() : ""};
+  return {{bound("begin"), bound("end"), json["pages"].truth()}, json["storage"].text()};
 }
 
 // What a split needs to stay as it is.
@@ -78,19 +78,19 @@ class DatabaseFile final : public ForwardFile {
 
   std::vector<FileCut> Cut(const BlockRequest& /*request*/, uint64_t target_bytes) const override {
     if (split_) return {{.token = ToToken(*split_)}};
-    return adbc::Consult<std::vector<FileCut>>(
-        [relation = relation_, target_bytes](adbc::Crew& crew) {
-          const std::shared_ptr<adbc::Connection> connection = relation->Connect(crew);
-          const Division division = relation->Divide(*connection, target_bytes);
-          const std::string version = relation->StorageVersion(*connection);
-          Statistics share = relation->Estimate(*connection);
-          if (share.rows) *share.rows /= division.size();
-          if (share.bytes) *share.bytes /= division.size();
-          std::vector<FileCut> cuts;
-          for (size_t i = 0; i < division.size(); ++i)
-            cuts.push_back({.size = share, .token = ToToken({division.RangeAt(i), version})});
-          return cuts;
-        });
+    return adbc::Consult<std::vector<FileCut>>([relation = relation_,
+                                                target_bytes](adbc::Crew& crew) {
+      const std::shared_ptr<adbc::Connection> connection = relation->Connect(crew);
+      const Division division = relation->Divide(*connection, target_bytes);
+      const std::string version = division.is_physical ? relation->StorageVersion(*connection) : "";
+      Statistics share = relation->Estimate(*connection);
+      if (share.rows) *share.rows /= division.size();
+      if (share.bytes) *share.bytes /= division.size();
+      std::vector<FileCut> cuts;
+      for (size_t i = 0; i < division.size(); ++i)
+        cuts.push_back({.size = share, .token = ToToken({division.RangeAt(i), version})});
+      return cuts;
+    });
   }
 
   Metadata Explain(const SourceRequest& request) const {
@@ -255,6 +255,13 @@ TableSourcePtr TryOpen(const std::vector<std::string>& sources, const OpenOption
   if (!has_server && !is_local)
     Fail(ErrorKind::kInvalidArgument,
          "table and query are for a postgresql:// URL, or the path of a local SQLite file");
+  // A mangled URL, or libpq's other form, is no file's name and may hold a password.
+  if (std::error_code error; !has_server && !std::filesystem::is_regular_file(first, error)) {
+    const bool may_show = first.find_first_of("@=") == std::string::npos;
+    Fail(ErrorKind::kNotFound,
+         "{}: there is no such file; table and query are for a SQLite file or a postgresql:// URL",
+         may_show ? first : "the source");
+  }
   if (CountChoices(options.version()) > 0 || options.version().branch || options.catalog ||
       !options.format.empty())
     Fail(ErrorKind::kInvalidArgument,

@@ -66,7 +66,7 @@ Column Converted(const Column& raw, const SqlColumn& column, bool& all_fit) {
 std::string Shown(const Column& value, const SqlColumn& column) {
   if (column.is_unscaled) return "NaN";
   const Column& leaf = value.type.id == TypeId::kList ? value.children[0] : value;
-  if (FamilyOf(leaf.type) == Family::kInstant) return "an infinite time";
+  if (FamilyOf(leaf.type) == Family::kInstant) return "an infinite or too distant time";
   if (FamilyOf(leaf.type) == Family::kTime) return "24:00:00";
   std::string text;
   AppendText(value, 0, text);

@@ -75,10 +75,10 @@ class Lanes : public std::enable_shared_from_this<Lanes> {
   void Lead() {
     const std::shared_ptr<adbc::Connection> connection = relation_->Connect(*crew_);
     Appetite appetite = appetite_;
-    if (split_ || fetch_->select().limit || !fetch_->select().order.empty())
+    if (split_ || appetite.connections == 1 || !fetch_->select().order.empty())
       appetite.range_bytes = UINT64_MAX;
     plan_ = relation_->Plan(*connection, fetch_->select(), appetite);
-    if (split_ && split_->range.is_of_pages &&
+    if (split_ && !split_->storage_version.empty() &&
         relation_->StorageVersion(*connection) != split_->storage_version)
       Fail(ErrorKind::kIo, "the table was rewritten after the split was cut; cut it again");
     crew_->Change([&] { count_ = plan_.division.size(); });
@@ -179,7 +179,7 @@ std::unique_ptr<BlockStream> StartReading(RelationPtr relation, std::shared_ptr<
   // The lanes outlive the job that starts them. Their queues get an eighth of the limit.
   const BudgetScope scope(ShareOfCurrentBudget());
   const uint64_t limit = MemoryBudget::Current()->limit();
-  const size_t connections = std::min(request.threads, kMostConnections);
+  const size_t connections = std::min(request.connections, kMostConnections);
   const Appetite appetite{connections, request.block_bytes,
                           std::clamp<uint64_t>(limit / 16 / connections, 1, kMostRangeBytes),
                           limit};

@@ -7,7 +7,7 @@ namespace lakesift::database {
 // What a split reads.
 struct SplitRange {
   Range range{};
-  std::string storage_version{};  // Where the range is of pages.
+  std::string storage_version{};  // Empty if the range does not depend on it.
 };
 
 // The rows of `fetch`, or of one split of it, read by several connections at one snapshot and given

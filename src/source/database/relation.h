@@ -37,8 +37,8 @@ struct Layout {
   // An integer by which rows can be found, if there is one; and its name.
   std::string key{};
   std::string key_name{};
-  // What orders rows whose sort keys are equal. It may be empty.
-  std::string tie_break{};
+  // What orders rows whose sort keys are equal.
+  std::string tie_break = "row_number() OVER ()";
 };
 
 // The rows whose key, or else whose page, is at least `begin` and below `end`.
@@ -55,6 +55,7 @@ struct Division {
 
   std::vector<int64_t> bounds{};  // Ascending.
   bool is_of_pages = false;
+  bool is_physical = false;  // The bounds hold for one StorageVersion.
 };
 
 // A text of which only a part is given, or any other pattern of LIKE.
@@ -83,7 +84,7 @@ struct Select {
 struct Appetite {
   size_t connections = 1;
   uint64_t batch_bytes = 0;
-  uint64_t range_bytes = 0;
+  uint64_t range_bytes = 0;  // UINT64_MAX for one range.
   uint64_t memory_limit = 0;
 };
 
@@ -91,6 +92,7 @@ struct Appetite {
 struct ReadPlan {
   Division division{};
   uint64_t batch_bytes = 0;
+  std::string condition{};  // For each range, if it is not empty.
   uint64_t batch_rows = 0;  // For a driver that cannot go by bytes.
 };
 
@@ -118,12 +120,13 @@ class Relation {
   // The rest blocks. A connection cannot write.
   virtual std::shared_ptr<adbc::Connection> Connect(adbc::Crew& crew) const = 0;
   virtual Statistics Estimate(adbc::Connection& connection) const = 0;
+  // It comes first in a run.
   virtual ReadPlan Plan(adbc::Connection& connection, const Select& select,
                         const Appetite& appetite) const = 0;
   // For splits, which other transactions will read.
   virtual Division Divide(adbc::Connection& connection, uint64_t target_bytes) const = 0;
-  // It changes when rows move to other pages all at once.
-  virtual std::string StorageVersion(adbc::Connection& /*connection*/) const { return ""; }
+  // It changes when rows get other pages or row ids all at once.
+  virtual std::string StorageVersion(adbc::Connection& connection) const = 0;
   // Keeps the connection at one snapshot from now on.
   virtual Join Pin(adbc::Connection& connection, adbc::Crew& crew) const = 0;
   // A batch in which no row is a misfit may lack the flag.

@@ -5,6 +5,7 @@
 
 #include "base/terminal_text.h"
 #include "base/text.h"
+#include "io/listing.h"
 #include "source/folder/enclosing_table.h"
 #include "source/folder/partitions.h"
 #include "source/folder/stray_files.h"
@@ -22,14 +23,26 @@ std::vector<std::string> PathsOf(std::span<const Entry> entries) {
 
 // The first file beneath a folder, found without listing more than the way to it.
 std::optional<std::string> FirstFileIn(Storage& storage, const std::string& folder,
-                                       size_t most_depth) {
-  for (const Entry& entry : storage.ListLevels(folder, 1)) {
+                                       const std::string& pattern, size_t most_depth,
+                                       size_t& most_listings) {
+  if (most_listings == 0) return std::nullopt;
+  --most_listings;
+  for (const Entry& entry : storage.ListLevels(folder, 1, pattern)) {
     if (!entry.is_folder()) return entry.path;
-    if (auto file =
-            most_depth > 0 ? FirstFileIn(storage, entry.path, most_depth - 1) : std::nullopt)
+    if (most_depth == 0) continue;
+    if (auto file = FirstFileIn(storage, entry.path, pattern, most_depth - 1, most_listings))
       return file;
+    if (most_listings == 0) break;
   }
   return std::nullopt;
+}
+
+// Whether it is a remote pattern that ranges over folders, none of them hidden.
+bool MayOutlinePattern(const Storage& storage, const std::string& source) {
+  if (!storage.IsRemote(source) || !storage.IsPattern(source)) return false;
+  const std::string rest = source.substr(source.rfind('/', source.find_first_of("*?[")));
+  return (std::ranges::count(rest, '/') > 1 || rest.find('=') != std::string::npos) &&
+         rest.find("/.") == std::string::npos && rest.find("/_") == std::string::npos;
 }
 
 // The folders that every path of a source starts with, up to and including their last "/".
@@ -69,7 +82,7 @@ class FolderSource final : public TableSource {
 
   // One of these three is called first. The second returns false if there is nothing to outline.
   void List(const std::vector<std::string>& sources);
-  bool Outline(const std::string& folder);
+  bool Outline(const std::string& source);
   void Restore(const StoredPart& part);
 
   const Listing& listing() const override { return listing_; }
@@ -93,6 +106,7 @@ class FolderSource final : public TableSource {
 
  private:
   std::vector<Entry> DataFilesOf(const std::string& source, const std::vector<Entry>& found);
+  std::vector<Entry> FilesIn(const std::string& folder) const;
   void Add(const Entry& entry);
   void AddDoubt(std::optional<std::string> warning);
   void NoteCopy(const std::vector<std::string>& paths);
@@ -102,6 +116,7 @@ class FolderSource final : public TableSource {
   std::shared_ptr<Storage> storage_;
   OpenOptions options_;
   Listing listing_;
+  std::string pattern_;                            // Of an outline that is not of a whole folder.
   std::map<size_t, std::shared_ptr<Pipe>> pipes_;  // By part.
   size_t partition_start_ = 0;                     // Where the folders that give columns start.
   std::vector<std::string> doubts_;
@@ -142,6 +157,12 @@ std::vector<Entry> FolderSource::DataFilesOf(const std::string& source,
            ? "the folder has no data files"
            : fmt::format("the folder has no data files; to read one such as {}, name it",
                          storage_->Shown(found[0].path)));
+}
+
+std::vector<Entry> FolderSource::FilesIn(const std::string& folder) const {
+  std::vector<Entry> files = storage_->ListFiles(folder, false);
+  if (!pattern_.empty()) KeepPossibleMatches(pattern_, files);
+  return files;
 }
 
 void FolderSource::Add(const Entry& entry) {
@@ -210,29 +231,35 @@ void FolderSource::List(const std::vector<std::string>& sources) {
   EndListing();
 }
 
-bool FolderSource::Outline(const std::string& folder) {
+bool FolderSource::Outline(const std::string& source) {
   constexpr size_t kMostLevels = 16;
-  if (options_.hive_partitioning || !storage_->IsFolder(folder, false) ||
-      storage_->Shown(folder) != folder)
+  if (MayOutlinePattern(*storage_, source)) pattern_ = source;
+  if (options_.hive_partitioning || (pattern_.empty() && !storage_->IsFolder(source, false)) ||
+      storage_->Shown(source) != source)
     return false;
-  const std::optional<std::string> first = FirstFileIn(*storage_, folder, kMostLevels);
-  if (!first) return false;
-  partition_start_ = PartitionStart(*storage_, {folder});
-  if (ParsePartition(*first, partition_start_).empty()) return false;
+  const std::string folder = FixedFolders(*storage_, source, false);
+  // The first match of a pattern may lie anywhere.
+  size_t most_listings = pattern_.empty() ? SIZE_MAX : kMostLevels;
+  const auto first = FirstFileIn(*storage_, folder, pattern_, kMostLevels, most_listings);
+  // A name that exists is no pattern.
+  const auto is_literal = [](const Entry& entry) { return HasWildcard(entry.path); };
+  if (!first || ParsePartition(*first, folder.size()).empty() ||
+      (!pattern_.empty() && std::ranges::any_of(storage_->ListLevels(folder, 1), is_literal)))
+    return false;
+  partition_start_ = PartitionStart(*storage_, {source});
 
   listing_.is_outline = true;
   const std::string first_folder = first->substr(0, first->rfind('/') + 1);
+  const size_t depth = std::count(first->begin() + std::ssize(folder), first->end(), '/');
   std::vector<Entry> entries;
-  for (const Entry& entry : storage_->ListLevels(
-           folder, std::count(first->begin() + partition_start_, first->end(), '/'))) {
+  for (const Entry& entry : storage_->ListLevels(folder, depth, pattern_)) {
     // Folders that come before the first file have none.
     if (entry.path < first_folder) continue;
-    std::ranges::move(
-        entry.path == first_folder ? storage_->ListFiles(entry.path, false) : std::vector{entry},
-        std::back_inserter(entries));
+    std::ranges::move(entry.path == first_folder ? FilesIn(entry.path) : std::vector{entry},
+                      std::back_inserter(entries));
   }
   if (options_.format.empty())
-    AddDoubt(CheckForEnclosingTable(*storage_, folder, PathsOf(entries)));
+    AddDoubt(CheckForEnclosingTable(*storage_, source, PathsOf(entries)));
   DropStrayFiles(entries, options_.format, left_out_);
   if (entries.empty() || entries[0].is_folder()) return false;
   for (const Entry& entry : entries) Add(entry);
@@ -246,8 +273,7 @@ TableSourcePtr FolderSource::Expand(const Request& /*request*/,
   const std::vector<Part>& parts = listing_.parts;
   std::vector<std::vector<Entry>> files(parts.size());
   storage_->ForEachListing(parts[0].path, kept.size(), [&](size_t i) {
-    if (parts[kept[i]].is_unlisted)
-      files[kept[i]] = storage_->ListFiles(parts[kept[i]].path, false);
+    if (parts[kept[i]].is_unlisted) files[kept[i]] = FilesIn(parts[kept[i]].path);
   });
 
   const auto whole = std::make_shared<FolderSource>(storage_, options_);

@@ -4,7 +4,7 @@
 
 #include "base/terminal_text.h"
 #include "base/text.h"
-#include "io/http/client.h"
+#include "io/http/document.h"
 #include "table/metadata_files.h"
 
 namespace lakesift::iceberg {
@@ -58,7 +58,9 @@ class Endpoint final : public http::Resource {
 
   const http::Settings& settings() const override { return settings_; }
   http::Url url() const override { return url_; }
-  Metadata Authorise(const http::Url& /*url*/) override { return headers_; }
+  Metadata Authorise(const http::Url& /*url*/, const Metadata& /*headers*/) override {
+    return headers_;
+  }
 
   // Some catalogs refuse a table if they cannot give keys to it, which the environment may have.
   bool Adapt(const http::Response& refusal) override {
@@ -89,23 +91,8 @@ class Endpoint final : public http::Resource {
   }
 
   JsonTree Ask(std::string form = "") {
-    std::string body;
-    const auto start = [&] {
-      body.clear();
-      return Metadata();
-    };
-    const auto receive = [&](const http::Response&, std::span<const uint8_t> bytes) {
-      return (body += AsText(bytes)).size() < kMostDocumentBytes;
-    };
-    http::Call call{.start = start,
-                    .receive = receive,
-                    .finish = [](const http::Response&) { return std::nullopt; },
-                    .form = std::move(form)};
-    Counters uncounted;
-    Perform(*this, {&call, 1}, uncounted);
-    if (body.size() >= kMostDocumentBytes)
-      Fail(ErrorKind::kUnsupported, "its answer is larger than {}",
-           FormatBytes(kMostDocumentBytes));
+    const std::string body =
+        http::Ask(*this, {.form = std::move(form), .most_bytes = kMostDocumentBytes}).body;
     return ReadDocument("its answer", body, [](JsonTree json) { return json; });
   }
 

@@ -124,13 +124,14 @@ void FindKeys(adbc::Connection& connection, int64_t oid, Description& table) {
       "'SELECT'), "
       "(SELECT attname::text FROM pg_catalog.pg_index JOIN pg_catalog.pg_attribute ON attrelid = "
       "indrelid AND attnum = indkey[0] JOIN pg_catalog.pg_class c ON c.oid = indrelid WHERE "
-      "indrelid = {1} AND indisprimary AND (c.relkind = 'p' OR NOT c.relhassubclass))",
+      "indrelid = {1} AND indisprimary AND (c.relkind = 'p' OR NOT c.relhassubclass)), (SELECT "
+      "count(*) FROM family)",
       WithFamily(oid), oid);
   const TextRow facts = FetchText(connection, Plain(sql))[0];
   Layout& layout = table.layout;
   if (facts[0] == "true") {
     table.heap_oid = oid;
-    layout.tie_break = "t.ctid";
+    layout.tie_break = facts[2] == "1" ? "t.ctid" : "t.tableoid, t.ctid";
   }
   for (const SqlColumn& column : layout.columns) {
     if (column.field.name != facts[1] || !IsInteger(column.field.type.id)) continue;
@@ -169,12 +170,16 @@ Description Describe(adbc::Connection& connection, const Subject& subject) {
     oid = NumberIn(found[0]);
     layout = {fmt::format("table {}.{}", found[1], found[2]),
               SqlName(found[1]) + "." + SqlName(found[2])};
-    types = TypesOf(connection,
-                    fmt::format("SELECT attnum, attname, atttypid, atttypmod, attndims::int, "
-                                "attcollation, attnotnull FROM pg_catalog.pg_attribute WHERE "
-                                "attrelid = {} AND attnum > 0 AND NOT attisdropped",
-                                oid),
-                    names);
+    types = TypesOf(
+        connection,
+        fmt::format(
+            "SELECT attnum, attname, atttypid, atttypmod, attndims::int, "
+            "attcollation, attnotnull AND (relkind = 'p' OR (relkind = 'r' AND NOT "
+            "relhassubclass)) "
+            "FROM pg_catalog.pg_attribute JOIN pg_catalog.pg_class c ON c.oid = attrelid WHERE "
+            "attrelid = {} AND attnum > 0 AND NOT attisdropped",
+            oid),
+        names);
   }
   if (types.empty()) Fail(ErrorKind::kUnsupported, "{} has no columns", layout.label);
   for (size_t i = 0; i < types.size(); ++i)

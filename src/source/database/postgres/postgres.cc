@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "source/database/postgres/catalog.h"
@@ -31,15 +32,37 @@ void Begin(Connection& connection, int64_t server_version) {
     FetchText(connection, Plain(fmt::format("SET LOCAL {}", setting)));
 }
 
+// Of a table and its partitions.
 struct Size {
   uint64_t bytes = 0;
-  int64_t pages = 0;  // Of the largest partition.
+  int64_t pages = 0;  // Of the largest.
+  std::string oids;   // As an array.
+  bool may_gain_tables = false;
 };
+
+Size SizeOf(Connection& connection, int64_t oid) {
+  const TextRow row = FetchText(
+      connection, Plain(WithFamily(oid) +
+                        " SELECT sum(bytes), max(bytes) / current_setting('block_size')::int, "
+                        "array_agg(oid)::text, count(*) > 1 FROM family, "
+                        "pg_relation_size(oid) AS bytes"))[0];
+  return {static_cast<uint64_t>(NumberIn(row[0])), NumberIn(row[1]), row[2], row[3] == "true"};
+}
+
+Division ByPages(const Size& size, uint64_t count) {
+  return {EvenBounds(0, size.pages - 1, count), true, true};
+}
+
+// All that the SQL for a column rests on.
+std::string Signature(const SqlColumn& column) {
+  return fmt::format("{} {} {} {}", column.stored, column.type_name, column.equated,
+                     column.is_never_null);
+}
 
 class PostgresRelation final : public Relation {
  public:
   PostgresRelation(const adbc::Driver& driver, Url url, const Subject& subject, adbc::Crew& crew)
-      : driver_(driver), url_(std::move(url)), endpoint_(NewEndpoint()) {
+      : driver_(driver), url_(std::move(url)), subject_(subject), endpoint_(NewEndpoint()) {
     table_ = Describe(*Connect(crew), subject);
   }
 
@@ -82,11 +105,12 @@ class PostgresRelation final : public Relation {
   }
 
   Statistics Estimate(Connection& connection) const override {
-    const std::string top = Explain(connection, {layout().from, {"t.*"}})[0][0];
+    const std::string top = Explain(connection, {layout().from, {"1"}})[0][0];
     const size_t rows = top.rfind(" rows=");
     Statistics size;
     if (rows != std::string::npos) size.rows = NumberIn(top.substr(rows + 6));
-    if (table_.heap_oid != 0) size.bytes = SizeOf(connection).bytes;
+    if (const int64_t oid = Describe(connection, subject_).heap_oid)
+      size.bytes = SizeOf(connection, oid).bytes;
     return size;
   }
 
@@ -94,9 +118,12 @@ class PostgresRelation final : public Relation {
   ReadPlan Plan(Connection& connection, const Select& select,
                 const Appetite& appetite) const override {
     ReadPlan plan{.batch_bytes = appetite.batch_bytes};
-    if (!HasPageRanges() || appetite.connections == 1 || appetite.range_bytes == UINT64_MAX)
-      return plan;
-    const Size size = SizeOf(connection);
+    const int64_t oid = TakeSnapshot(connection);
+    // Without row ids, ties fall in the order of reading, which workers would change between pages.
+    if (oid == 0 && select.limit)
+      FetchText(connection, Plain("SET LOCAL max_parallel_workers_per_gather = 0"));
+    if (oid == 0 || !HasPageRanges() || appetite.range_bytes == UINT64_MAX) return plan;
+    const Size size = SizeOf(connection, oid);
     const uint64_t count =
         std::min(std::max(size.bytes / appetite.range_bytes, 4 * appetite.connections),
                  size.bytes / kLeastRangeBytes);
@@ -106,31 +133,30 @@ class PostgresRelation final : public Relation {
     };
     if (count > 1 && (select.conditions.empty() ||
                       std::ranges::any_of(Explain(connection, select), is_full_scan)))
-      plan.division = {EvenBounds(0, size.pages - 1, count), true};
+      plan.division = ByPages(size, count);
+    // A partition can be attached meanwhile, and later ranges would then have a part of it.
+    if (size.may_gain_tables) plan.condition = fmt::format("t.tableoid = ANY ('{}')", size.oids);
     return plan;
   }
 
   // An update moves a row to another page, but seldom to another key.
   Division Divide(Connection& connection, uint64_t target_bytes) const override {
-    if (table_.heap_oid == 0) return {};
-    const Size size = SizeOf(connection);
+    const int64_t oid = TakeSnapshot(connection);
+    if (oid == 0) return {};
+    const Size size = SizeOf(connection, oid);
     const uint64_t count = std::min<uint64_t>(size.bytes / target_bytes + 1, size.pages);
     if (count <= 1) return {};
     if (!layout().key.empty()) return {SampledBounds(connection, size, count)};
-    return HasPageRanges() ? Division{EvenBounds(0, size.pages - 1, count), true} : Division();
+    return HasPageRanges() ? ByPages(size, count) : Division();
   }
 
-  // Reading the table takes its lock, so that it cannot be rewritten after this.
   std::string StorageVersion(Connection& connection) const override {
-    if (table_.heap_oid == 0) return "";
-    TakeLocks(connection);
-    return FetchText(connection,
-                     Plain(WithFamily(table_.heap_oid) +
-                           " SELECT sum(pg_relation_filenode(oid)::int8) FROM family"))[0][0];
+    const std::string sql = WithFamily(Describe(connection, subject_).heap_oid) +
+                            " SELECT sum(pg_relation_filenode(oid)::int8) FROM family";
+    return FetchText(connection, Plain(sql))[0][0];
   }
 
   Join Pin(Connection& connection, adbc::Crew& /*crew*/) const override {
-    TakeLocks(connection);
     const std::string name = FetchText(connection, Plain("SELECT pg_export_snapshot()"))[0][0];
     return [this, name](Connection& other) {
       FetchText(other, Plain("SET TRANSACTION SNAPSHOT " + Quote(name, '\'')));
@@ -142,7 +168,9 @@ class PostgresRelation final : public Relation {
 
   void Read(Connection& connection, const Select& select, const Range& range, const ReadPlan& plan,
             const Emit& emit) const override {
-    const std::string sql = SqlOf(select, range);
+    Select own = select;
+    if (!plan.condition.empty()) own.conditions.push_back(plan.condition);
+    const std::string sql = SqlOf(own, range);
     if (!select.parameters.empty()) return ReadByCursor(connection, sql, select, plan, emit);
     adbc::Result result(
         connection,
@@ -155,26 +183,41 @@ class PostgresRelation final : public Relation {
     return std::make_shared<adbc::Endpoint>(driver_, url_.full, url_.secret);
   }
 
-  bool HasPageRanges() const { return table_.heap_oid != 0 && table_.server_version >= kVersion14; }
+  bool HasPageRanges() const { return table_.server_version >= kVersion14; }
 
   void TakeLocks(Connection& connection) const {
-    FetchText(connection, Plain(fmt::format("SELECT 1 FROM {} LIMIT 0", layout().from)));
+    FetchText(connection, Plain(fmt::format("SELECT 1 FROM {} AS t LIMIT 0", layout().from)));
+  }
+
+  // A snapshot is taken before the locks are waited for, and a table that was rewritten or replaced
+  // meanwhile looks empty to it. Returns the table's `heap_oid` as it is now.
+  int64_t TakeSnapshot(Connection& connection) const {
+    constexpr const char* kRewritten =
+        "SELECT 1 FROM pg_catalog.pg_locks LEFT JOIN pg_catalog.pg_class c ON c.oid = relation "
+        "WHERE pid = pg_backend_pid() AND locktype = 'relation' AND (c.oid IS NULL OR "
+        "c.relfilenode NOT IN (0, pg_relation_filenode(c.oid)))";
+    for (TakeLocks(connection); !FetchText(connection, Plain(kRewritten)).empty();
+         TakeLocks(connection)) {
+      FetchText(connection, Plain("ROLLBACK"));
+      Begin(connection, table_.server_version);
+    }
+    const Description now = Describe(connection, subject_);
+    std::set<std::string> columns;
+    for (const SqlColumn& column : now.layout.columns) columns.insert(Signature(column));
+    for (const SqlColumn& column : layout().columns) {
+      if (!columns.contains(Signature(column)))
+        Fail(ErrorKind::kIo, "column {} has changed; open the table again", column.field.name);
+    }
+    return now.heap_oid;
   }
 
   static std::vector<TextRow> Explain(Connection& connection, const Select& select) {
     return FetchText(connection, Plain("EXPLAIN " + select.ToSql(""), select.parameters));
   }
 
-  Size SizeOf(Connection& connection) const {
-    const TextRow row = FetchText(
-        connection, Plain(WithFamily(table_.heap_oid) +
-                          " SELECT sum(bytes), max(bytes) / current_setting('block_size')::int "
-                          "FROM family, pg_relation_size(oid) AS bytes"))[0];
-    return {static_cast<uint64_t>(NumberIn(row[0])), NumberIn(row[1])};
-  }
-
   // Keys may have gaps of any size, so they are cut where a sample of pages says.
-  std::vector<int64_t> SampledBounds(Connection& connection, Size size, uint64_t count) const {
+  std::vector<int64_t> SampledBounds(Connection& connection, const Size& size,
+                                     uint64_t count) const {
     constexpr double kPagesForEach = 32;
     const double percent = std::min(
         100 * kPagesForEach * static_cast<double>(count) / static_cast<double>(size.pages), 100.0);
@@ -208,6 +251,7 @@ class PostgresRelation final : public Relation {
 
   const adbc::Driver& driver_;
   const Url url_;
+  const Subject subject_;
   const pid_t process_ = getpid();
   // It holds no connection, but the server's types, which take a while to load.
   const std::shared_ptr<adbc::Endpoint> endpoint_;

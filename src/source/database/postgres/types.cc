@@ -128,7 +128,8 @@ std::optional<SqlColumn> ReadAs(const SqlColumn& column, const DataType& type) {
   SqlColumn other = column;
   other.field = {column.field.name, type};
   if (std::exchange(other.is_unscaled, false)) other.value = column.equated;
-  if (type.id == TypeId::kString && (HasOddValues(own) || own.id == TypeId::kList)) {
+  if (type.id == TypeId::kString &&
+      (HasOddValues(own) || own.id == TypeId::kList || own.id == TypeId::kInterval)) {
     other.value = own.id == TypeId::kList ? fmt::format("to_json({})::text", column.stored)
                                           : other.value + "::text";
     other.misfit.clear();

@@ -1,7 +1,7 @@
 #include "source/database/sqlite/sqlite.h"
 
 #include <algorithm>
-#include <filesystem>
+#include <set>
 
 #include "base/int256.h"
 #include "base/text.h"
@@ -102,7 +102,6 @@ class SqliteRelation final : public Relation {
     return rows.empty() ? Statistics() : Statistics{NumberIn(rows)};
   }
 
-  // The driver cannot interrupt a statement, so even one connection reads range by range.
   ReadPlan Plan(Connection& connection, const Select& select,
                 const Appetite& appetite) const override {
     // Rows that have not been seen may each be large.
@@ -142,7 +141,13 @@ class SqliteRelation final : public Relation {
     const Int128 width = Int128{most} - least + 1;
     const bool has_wide_gaps = width < 1 || width * row_bytes > Int128{8} * file_bytes;
     return {has_wide_gaps ? CountedBounds(connection, least, rows)
-                          : EvenBounds(least, most, static_cast<uint64_t>(width / rows + 1))};
+                          : EvenBounds(least, most, static_cast<uint64_t>(width / rows + 1)),
+            false, may_renumber_};
+  }
+
+  // VACUUM counts as a change of the schema.
+  std::string StorageVersion(Connection& connection) const override {
+    return Ask(connection, "PRAGMA schema_version").at(0)[0];
   }
 
   // Connections cannot share a snapshot. They have the same one if nothing was committed from
@@ -218,12 +223,25 @@ class SqliteRelation final : public Relation {
 
   // Returns, for each: its name, its type, and its place in the primary key. The driver fails for
   // a column in which all text is empty.
-  std::vector<TextRow> AddColumns(Connection& connection, const std::string& table, bool is_utf8) {
+  std::vector<TextRow> AddColumns(Connection& connection, const std::string& table, bool is_view,
+                                  bool is_utf8) {
     std::vector<TextRow> columns = Ask(connection,
                                        "SELECT name, nullif(type, ''), pk FROM "
                                        "pragma_table_xinfo(?) WHERE hidden <> 1",
                                        {TextParameter(table)});
-    for (const TextRow& row : columns) layout_.columns.push_back(ColumnOf(row[0], row[1], is_utf8));
+    // A view says BLOB for a column without a type too, and NUM for one of mixed types.
+    std::set<std::string> blobs;
+    for (const TextRow& row :
+         is_view ? Ask(connection,
+                       "SELECT c.name FROM pragma_table_list AS l, pragma_table_xinfo(l.name) AS c "
+                       "WHERE l.type = 'table' AND c.type LIKE '%blob%'")
+                 : std::vector<TextRow>())
+      blobs.insert(row[0]);
+    for (const TextRow& row : columns) {
+      const bool is_untyped =
+          is_view && (row[1] == "NUM" || (row[1] == "BLOB" && !blobs.contains(row[0])));
+      layout_.columns.push_back(ColumnOf(row[0], is_untyped ? "" : row[1], is_utf8));
+    }
     return columns;
   }
 
@@ -232,7 +250,7 @@ class SqliteRelation final : public Relation {
     layout_ = {"the query", Subquery(query)};
     Ask(connection, "PRAGMA temp_store = MEMORY");
     Ask(connection, "CREATE TEMP VIEW lakesift_query AS SELECT * FROM " + layout_.from);
-    AddColumns(connection, "lakesift_query", is_utf8);
+    AddColumns(connection, "lakesift_query", true, is_utf8);
   }
 
   void DescribeTable(Connection& connection, const Subject& subject, bool is_utf8) {
@@ -249,12 +267,13 @@ class SqliteRelation final : public Relation {
     }
     table_ = found[0][0];
     layout_ = {"table " + table_, SqlName(table_)};
-    const std::vector<TextRow> columns = AddColumns(connection, table_, is_utf8);
+    const std::vector<TextRow> columns =
+        AddColumns(connection, table_, found[0][1] == "view", is_utf8);
     is_table_ = found[0][1] == "table";
-    if (is_table_) ChooseKey(columns, found[0][2] == "0");
+    if (is_table_) ChooseKey(connection, columns, found[0][2] == "0");
   }
 
-  void ChooseKey(const std::vector<TextRow>& columns, bool has_rowid) {
+  void ChooseKey(Connection& connection, const std::vector<TextRow>& columns, bool has_rowid) {
     const auto is_taken = [&](std::string_view name) {
       return std::ranges::any_of(
           columns, [&](const TextRow& column) { return EqualsIgnoringCase(column[0], name); });
@@ -264,12 +283,23 @@ class SqliteRelation final : public Relation {
     }
     if (!layout_.key_name.empty()) layout_.tie_break = range_key_ = "t." + layout_.key_name;
     if (!range_key_.empty()) layout_.key = range_key_ + " | 0";
+    // A primary key has an index unless it is the row id.
+    const std::vector<TextRow> index =
+        Ask(connection,
+            "SELECT c.name, c.desc FROM pragma_index_list(?) AS i, pragma_index_xinfo(i.name) AS c "
+            "WHERE i.origin = 'pk' AND c.key",
+            {TextParameter(table_)});
+    std::vector<std::string> terms;
+    for (const TextRow& part : index) terms.push_back("t." + SqlName(part[0]));
+    if (!has_rowid) layout_.tie_break = lakesift::Join(terms, ", ");
+    may_renumber_ = has_rowid;
     for (size_t i = 0; i < columns.size(); ++i) {
       const SqlColumn& column = layout_.columns[i];
       if (columns[i][2] != "1" || column.field.type.id != TypeId::kInt64) continue;
       layout_.key_name = column.field.name;
       layout_.key = column.value;
-      if (!has_rowid) range_key_ = column.stored;
+      may_renumber_ &= !index.empty();
+      if (!has_rowid && index.at(0)[1] == "0") range_key_ = column.stored;
     }
   }
 
@@ -307,17 +337,15 @@ class SqliteRelation final : public Relation {
   const adbc::Driver& driver_;
   const std::string uri_;
   Layout layout_;
-  std::string table_;      // Empty for a query.
-  bool is_table_ = false;  // And not a view, a virtual table or a query.
-  std::string range_key_;  // The row id, or else the integer that leads the primary key.
+  std::string table_;          // Empty for a query.
+  bool is_table_ = false;      // And not a view, a virtual table or a query.
+  bool may_renumber_ = false;  // Its row ids are no column's values.
+  std::string range_key_;      // The row id, or else the integer that leads the primary key.
 };
 
 }  // namespace
 
 RelationPtr Open(const std::string& path, const Subject& subject) {
-  if (std::error_code error; !std::filesystem::is_regular_file(path, error))
-    Fail(ErrorKind::kNotFound,
-         "there is no such file; table and query are for a SQLite file or a postgresql:// URL");
   const adbc::Driver& driver = adbc::LoadDriver("sqlite", "sqlite");
   return adbc::Consult<RelationPtr>([&driver, path, subject](adbc::Crew& crew) {
     return std::make_shared<const SqliteRelation>(driver, path, subject, crew);
