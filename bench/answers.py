@@ -17,15 +17,25 @@ def plain_type(t: pa.DataType) -> pa.DataType:
         return pa.large_list(plain_type(t.value_type))
     if pa.types.is_struct(t):
         return pa.struct([(field.name, plain_type(field.type)) for field in t])
+    if pa.types.is_timestamp(t):
+        return pa.timestamp(t.unit)  # ClickHouse has none without a zone.
     if pa.types.is_decimal(t):
         return pa.decimal128(t.precision, t.scale)
     return t
+
+
+def with_times(table: pa.Table) -> pa.Table:
+    """Some engines leave JSON's times as text, or take dates for timestamps."""
+    types = {"ts": pa.timestamp("us"), "event_date": pa.date32()}
+    return table.cast(pa.schema([(f.name, types.get(f.name, f.type)) for f in table.schema]))
 
 
 def same_rows(w: Workload, a: pa.Table, b: pa.Table) -> bool:
     """Equal names, logical types and rows. Row order counts only under order_by."""
     if a.shape != b.shape:
         return False
+    if w.format == "json":
+        a, b = with_times(a), with_times(b)
     a, b = (t.cast(pa.schema([(f.name, plain_type(f.type)) for f in t.schema])) for t in (a, b))
     if (equal := a.equals(b)) or w.order_by or a.schema != b.schema:
         return bool(equal)

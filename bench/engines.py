@@ -27,7 +27,7 @@ import pyarrow.parquet as pq
 
 import paimon_peer
 import polars_forms
-from workloads import Workload
+from workloads import DAY_FIRST_ORDERS, Workload
 
 THREADS = int(os.environ.get("BENCH_THREADS", "2"))
 os.environ["POLARS_MAX_THREADS"] = os.environ["TOKIO_WORKER_THREADS"] = str(THREADS)
@@ -123,9 +123,11 @@ def split_rows(rows: Iterable[int], sizes: Iterable[int]) -> Iterator[list[int]]
 def run_pyarrow(root: Path, w: Workload, mode: str) -> pa.Table | None:
     import pyarrow.csv
     import pyarrow.dataset as ds
+    import pyarrow.json
     import pyarrow.orc
 
-    if w.is_free_form:
+    # Its CSV reader has no format for dates.
+    if w.is_free_form or w.path == DAY_FIRST_ORDERS:
         return None
     files = [source.removeprefix("s3://") for source in w.sources(root)]
     columns = list(w.columns) if w.columns else None
@@ -137,8 +139,10 @@ def run_pyarrow(root: Path, w: Workload, mode: str) -> pa.Table | None:
         if w.rows:
             return dataset.take(list(w.rows), columns=columns)
         return top(w, dataset.to_table(columns=columns, filter=where))
-    if w.format == "csv":
-        return pyarrow.csv.read_csv(pa.memory_map(files[0]))
+    if w.format in ("csv", "json"):
+        read_text = pyarrow.csv.read_csv if w.format == "csv" else pyarrow.json.read_json
+        table = read_text(files[0] if w.path.endswith(".gz") else pa.memory_map(files[0]))
+        return (table if where is None else table.filter(where)).select(columns or table.column_names)
     needed = sorted({term[0] for term in terms(w)} | {key[0] for key in sort_keys(w)})
     if w.format == "orc":
 
@@ -265,6 +269,9 @@ def run_polars(root: Path, w: Workload, mode: str) -> pa.Table | None:
     if w.format == "csv":
         read = pl.read_csv if mode == "in-memory" else pl.scan_csv
         frame = read(files[0], try_parse_dates=True).lazy()
+    elif w.format == "json":
+        # Its default sample misses the rare keys' types.
+        frame = pl.scan_ndjson(files[0], infer_schema_length=2000)
     else:
         frame = pl.scan_parquet(
             w.sources(root),
@@ -293,8 +300,8 @@ def run_polars(root: Path, w: Workload, mode: str) -> pa.Table | None:
 def run_datafusion(root: Path, w: Workload, mode: str) -> pa.Table | None:
     import datafusion
 
-    # It has no functions for JSON.
-    if w.format == "orc" or w.rows or "->>" in (w.where or ""):
+    # It has no functions for JSON, and no format for the dates of CSV.
+    if w.format == "orc" or w.rows or "->>" in (w.where or "") or w.path == DAY_FIRST_ORDERS:
         return None
     config = datafusion.SessionConfig().with_target_partitions(WAITERS if w.endpoint else THREADS)
     for option, value in {
@@ -315,8 +322,40 @@ def run_datafusion(root: Path, w: Workload, mode: str) -> pa.Table | None:
         )
         context.register_object_store("s3://", store, root.name)
         source = f"s3://{root.name}/{w.path}{'/' if (root / w.path).is_dir() else ''}"
-    getattr(context, f"register_{w.format}")("t", source)
+    options = {"file_extension": Path(source).suffix} if w.format == "json" else {}
+    options |= {"file_compression_type": "gzip"} if source.endswith(".gz") else {}
+    getattr(context, f"register_{w.format}")("t", source, **options)
     return pa.Table.from_batches(context.sql(sql(w, "t")).collect())
+
+
+@cache
+def chdb_session() -> Any:
+    from chdb.session import Session
+
+    session = Session()
+    for setting in (
+        f"max_threads = {THREADS}",
+        f"max_parsing_threads = {THREADS}",
+        "use_query_condition_cache = 0",
+        "use_parquet_metadata_cache = 0",
+        "schema_inference_use_cache_for_file = 0",
+        "output_format_arrow_compression_method = 'none'",
+        "session_timezone = 'UTC'",
+    ):
+        session.query(f"SET {setting}")
+    return session
+
+
+def run_chdb(root: Path, w: Workload, mode: str) -> pa.Table | None:
+    # The others need its own dialect, row numbers or formats of dates.
+    if w.is_free_form or w.rows or w.endpoint or w.path == DAY_FIRST_ORDERS:
+        return None
+    path = root / w.path
+    name = {"csv": "CSVWithNames", "json": "JSONEachRow"}.get(w.format, w.format)
+    query = sql(w, f"file('{path / '*.parquet' if path.is_dir() else path}', {name})")
+    query = re.sub(r"TIMESTAMP ('[^']*')", r"toDateTime64(\1, 6)", query)
+    query = re.sub(r" (\d+\.\d\d)\b", r" toDecimal64('\1', 2)", query)
+    return chdb_session().query(query, "ArrowTable")
 
 
 def run_lakesift(root: Path, w: Workload, mode: str, threads: int = THREADS) -> pa.Table | None:
@@ -342,7 +381,10 @@ PEERS: dict[str, tuple[Runner, tuple[str, ...]]] = {
     "polars": (run_polars, ("streaming", "in-memory", "prefiltered", "streaming+2pass")),
     "datafusion": (run_datafusion, ("plain", "pushdown", "pushdown+2pass")),
 }
-ENGINES = {**PEERS, "lakesift": (run_lakesift, ("default", "view", "avx2"))}
+ENGINES = PEERS | {
+    "chdb": (run_chdb, ("session",)),
+    "lakesift": (run_lakesift, ("default", "view", "avx2")),
+}
 # The ones that are fastest most often, for where only one can be run.
 USUAL_MODES = {
     "lakesift": "view",
@@ -353,6 +395,7 @@ USUAL_MODES = {
 }
 # pypaimon's own reader, the same with its native one, and pypaimon-rust by itself and through SQL.
 MODES = {name: modes for name, (_, modes) in PEERS.items()} | {
+    "chdb": ENGINES["chdb"][1],
     "pypaimon": ("python", "native", "rust", "sql"),
     "lakesift": ENGINES["lakesift"][1],
 }

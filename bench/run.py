@@ -18,6 +18,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
+import copies
 import databases
 import engines
 import exports
@@ -31,7 +32,7 @@ from cache_studies import CACHE_STUDIES
 from datasets import generate
 from object_server import object_store
 from studies import STUDIES
-from workloads import Workload, remote_twins, workloads
+from workloads import Workload, on_text, other_writers, remote_twins, workloads
 
 LARGE_RESULT_BYTES = 100_000_000
 
@@ -119,7 +120,7 @@ def measure(root: Path, w: Workload, names: list[str], repeats: int) -> Result:
 
 def describe(w: Workload, result: Result, names: list[str]) -> str:
     cells = ("{:.1f} {}".format(*best) if (best := result.best(name)) else "-" for name in names)
-    line = f"{w.name:18}{result.rows:8}  " + "".join(f"{cell:24}" for cell in cells)
+    line = f"{w.name:22}{result.rows:8}  " + "".join(f"{cell:24}" for cell in cells)
     if figures := result.line(w):
         line += "{:.2f}x ({:.2f}x)".format(*figures.ratios())
     if result.wrong:
@@ -130,21 +131,23 @@ def describe(w: Workload, result: Result, names: list[str]) -> str:
             result.usage[name, best[1]] if (best := result.best(name)) else None for name in names
         )
         cells = (f"{usage[0]}, {usage[1] / 1e6:.1f} MB" if usage else "-" for usage in usages)
-        line += f"\n{'  requests, bytes':28}" + "".join(f"{cell:24}" for cell in cells).rstrip()
+        line += f"\n{'  requests, bytes':32}" + "".join(f"{cell:24}" for cell in cells).rstrip()
     return line
 
 
 def race(root: Path, args: argparse.Namespace) -> int:
     names = args.engines.split(",")
-    versions = [f"{name} {version(name)}" for name in names if name in engines.PEERS]
+    versions = [f"{name} {version(name)}" for name in names if name in (*engines.PEERS, "chdb")]
     versions += [paimon_peer.call("versions")] if "pypaimon" in names else []
     print(f"{', '.join(versions)}; {engines.THREADS} threads")
-    print(f"{'median ms':18}{'rows':>8}  " + "".join(f"{n:24}" for n in names) + "ratio (default)")
+    print(f"{'median ms':22}{'rows':>8}  " + "".join(f"{n:24}" for n in names) + "ratio (default)")
     lines = []
     failed = False
     local = workloads(root)
     with object_store(root.parent) as endpoint:
-        for w in chosen([*local, *remote_twins(local, endpoint)], args.only):
+        every = [*local, *other_writers(local), *on_text(local), *remote_twins(local, endpoint)]
+        for w in chosen(every, args.only):
+            copies.ensure(root, w.path, args.scale)
             result = measure(root, w, names, args.repeats)
             print(describe(w, result, names), flush=True)
             failed |= bool(result.wrong) or not result.rows

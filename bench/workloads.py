@@ -12,6 +12,11 @@ import pyarrow.parquet as pq
 
 from datasets import ACCOUNTS
 
+# These are made by copies.py.
+DAY = "day.jsonl"
+DAY_FIRST_ORDERS = "orders_day_first.csv"
+LINEITEM = "tpch/lineitem.parquet"
+
 
 @dataclass(frozen=True)
 class Workload:
@@ -48,6 +53,8 @@ class Workload:
 
     @property
     def format(self) -> str:
+        if self.path.startswith(DAY):
+            return "json"
         return "paimon" if self.kind == "paimon" else Path(self.path).suffix[1:] or "parquet"
 
 
@@ -57,6 +64,31 @@ def remote_twins(local: list[Workload], endpoint: str) -> list[Workload]:
         replace(w, name=f"s3_{w.name}", kind=f"remote {w.kind}", endpoint=endpoint)
         for w in local
         if w.kind in ("selective", "topn", "take")
+    ]
+
+
+def other_writers(local: list[Workload]) -> list[Workload]:
+    """The selective workloads on DuckDB's and Polars's files, and those on orders on TPC-H."""
+    selective = [w for w in local if w.kind == "selective"]
+    return [
+        replace(w, name=f"{writer}_{w.name}", kind=f"by {writer}", path=f"{writer}/{w.path}")
+        for writer in ("duckdb", "polars")
+        for w in selective
+    ] + [
+        replace(w, name=f"tpch_{w.name}", kind="by tpchgen", path=LINEITEM)
+        for w in selective
+        if w.path.startswith("orders")
+    ]
+
+
+def on_text(local: list[Workload]) -> list[Workload]:
+    where = {w.name: w.where for w in local}
+    return [
+        Workload("csv_filter", "text", "orders.csv", where=where["scatter_1pct"]),
+        Workload("csv_dates", "text", DAY_FIRST_ORDERS),
+        Workload("jsonl_full", "text", DAY),
+        Workload("jsonl_filter", "text", DAY, ("ts", "user_id", "url"), "status >= 400"),
+        Workload("jsonl_gz_needle", "text", f"{DAY}.gz", where=where["needle_bloom"]),
     ]
 
 

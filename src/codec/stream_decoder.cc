@@ -1,10 +1,9 @@
 #include "codec/stream_decoder.h"
 
-#define ZLIB_CONST
 #include <brotli/decode.h>
 #include <bzlib.h>
+#include <isa-l/igzip_lib.h>
 #include <lzma.h>
-#include <zlib.h>
 #include <zstd.h>
 
 #include <algorithm>
@@ -18,41 +17,48 @@ namespace {
 // The longest that zstd's own command writes. Only as much of it is touched as there is text.
 constexpr int kMostWindowLog = 31;
 
+// ISA-L's inflate is more than twice as quick as zlib's, and libdeflate's cannot stream.
 class GzipDecoder final : public StreamDecoder {
  public:
-  explicit GzipDecoder(bool is_zlib = false) {
-    constexpr int kGzipOnly = 16;
-    if (inflateInit2(&stream_, MAX_WBITS + (is_zlib ? 0 : kGzipOnly)) != Z_OK)
-      throw std::bad_alloc();
-  }
-  GzipDecoder(const GzipDecoder&) = delete;
-  GzipDecoder& operator=(const GzipDecoder&) = delete;
-  ~GzipDecoder() override { inflateEnd(&stream_); }
+  explicit GzipDecoder(bool is_zlib = false) : is_zlib_(is_zlib) {}
 
   size_t Decode(std::span<const uint8_t>& input, std::span<uint8_t> output,
                 bool input_ends) override {
     // Zeros may pad the last member.
     while (!in_member_ && !input.empty() && input[0] == 0) input = input.subspan(1);
     if (!in_member_ && input.empty()) return 0;
-    const auto room = static_cast<uInt>(std::min<size_t>(output.size(), INT32_MAX));
-    stream_.next_in = input.data();
-    stream_.avail_in = static_cast<uInt>(input.size());
-    stream_.next_out = output.data();
-    stream_.avail_out = room;
-    const int status = inflate(&stream_, Z_NO_FLUSH);
-    input = input.last(stream_.avail_in);
-    if (status == Z_MEM_ERROR) throw std::bad_alloc();
-    if (status == Z_BUF_ERROR && input_ends) FailBadData("the gzip data is cut short");
-    if (status != Z_OK && status != Z_STREAM_END && status != Z_BUF_ERROR)
-      FailBadData("the gzip data is damaged");
-    in_member_ = status != Z_STREAM_END;
-    if (!in_member_) inflateReset(&stream_);
-    return room - stream_.avail_out;
+    if (!in_member_) StartMember();
+    const auto room = static_cast<uint32_t>(std::min<size_t>(output.size(), INT32_MAX));
+    const size_t unread = input.size();
+    state_.next_in = const_cast<uint8_t*>(input.data());
+    state_.avail_in = static_cast<uint32_t>(unread);
+    state_.next_out = output.data();
+    state_.avail_out = room;
+    int status = ISAL_DECOMP_OK;
+    // Left to itself, it forgets a header that comes in two pieces.
+    if (in_header_) in_header_ = (status = isal_read_gzip_header(&state_, &header_)) != ISAL_DECOMP_OK;
+    if (!in_header_) status = isal_inflate(&state_);
+    input = input.last(state_.avail_in);
+    if (status < 0 || status == ISAL_NEED_DICT) FailBadData("the gzip data is damaged");
+    in_member_ = state_.block_state != ISAL_BLOCK_FINISH;
+    if (in_member_ && input_ends && input.size() == unread && state_.avail_out == room)
+      FailBadData("the gzip data is cut short");
+    return room - state_.avail_out;
   }
 
  private:
-  z_stream stream_{};
+  void StartMember() {
+    isal_inflate_init(&state_);
+    isal_gzip_header_init(&header_);
+    state_.crc_flag = is_zlib_ ? ISAL_ZLIB : ISAL_GZIP_NO_HDR_VER;
+    in_header_ = !is_zlib_;
+  }
+
+  const bool is_zlib_;
+  inflate_state state_{};
+  isal_gzip_header header_{};
   bool in_member_ = false;
+  bool in_header_ = false;
 };
 
 class ZstdDecoder final : public StreamDecoder {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "format/csv/quick_values.h"
+#include "format/quick_values.h"
 
 namespace lakesift::csv {
 

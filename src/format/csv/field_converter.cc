@@ -9,7 +9,8 @@
 #include "column/text/utf8.h"
 #include "column/type_traits.h"
 #include "expr/functions/cast.h"
-#include "format/csv/quick_values.h"
+#include "format/quick_values.h"
+#include "format/csv/quick_moments.h"
 #include "format/csv/spelling.h"
 #include "format/type_guess.h"
 
@@ -292,6 +293,7 @@ std::unique_ptr<FieldConverter> MakeConverter(const TextLayout& layout, const Te
   const auto quickly = [&]<typename T>(T /*stored*/, auto quick) {
     return std::make_unique<QuickConverter<T, decltype(quick)>>(layout, field, rows, quick);
   };
+  const std::optional<DateOrder> order = layout.options.date_order;
   switch (HasNullsWithDigits(layout.options) ? TypeId::kNull : type.id) {
     case TypeId::kInt32:
       return quickly(int32_t(), [](std::string_view text, int32_t& value) {
@@ -308,15 +310,16 @@ std::unique_ptr<FieldConverter> MakeConverter(const TextLayout& layout, const Te
         return QuickFloat(text, decimal, value);
       });
     case TypeId::kDate32:
-      return quickly(int32_t(),
-                     [](std::string_view text, int32_t& days) { return QuickDate(text, days); });
+      return quickly(int32_t(), [order](std::string_view text, int32_t& days) {
+        return QuickDate(text, days) || QuickWrittenDate(text, order, days);
+      });
     case TypeId::kTimestamp:
       if (type.unit != TimeUnit::kMicro) break;
-      return quickly(
-          int64_t(), [is_zoned = !type.timezone.empty()](std::string_view text, int64_t& micros) {
-            if (!is_zoned) return QuickTimestamp(text, micros);
-            return text.ends_with('Z') && QuickTimestamp(text.substr(0, text.size() - 1), micros);
-          });
+      return quickly(int64_t(), [order, is_zoned = !type.timezone.empty()](std::string_view text,
+                                                                           int64_t& micros) {
+        return QuickTimestamp(text, is_zoned, micros) ||
+               (!is_zoned && QuickWrittenTimestamp(text, order, micros));
+      });
     default: break;
   }
   return std::make_unique<GeneralConverter>(layout, field);

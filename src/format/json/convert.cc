@@ -6,9 +6,11 @@
 
 #include "base/terminal_text.h"
 #include "column/builder.h"
+#include "column/gather.h"
 #include "column/type_traits.h"
 #include "expr/functions/cast.h"
 #include "format/json/key_index.h"
+#include "format/json/quick_records.h"
 #include "format/json/record_parser.h"
 #include "format/type_guess.h"
 
@@ -382,9 +384,7 @@ bool HasDecimal(const DataType& type) {
                      [](const Field& child) { return HasDecimal(child.type); });
 }
 
-}  // namespace
-
-std::vector<Column> Convert(const TextLayout& layout, const TextBlock& block,
+std::vector<Column> ConvertGenerally(const TextLayout& layout, const TextBlock& block,
                             const ConvertRequest& request, std::vector<Fault>& faults) {
   const bool has_decimal = std::any_of(
       request.paths.begin(), request.paths.end(),
@@ -414,6 +414,45 @@ std::vector<Column> Convert(const TextLayout& layout, const TextBlock& block,
 
   std::vector<Column> columns;
   for (PathReader& reader : readers) columns.push_back(reader.Finish());
+  return columns;
+}
+
+}  // namespace
+
+std::vector<Column> Convert(const TextLayout& layout, const TextBlock& block,
+                            const ConvertRequest& request, std::vector<Fault>& faults) {
+  // Once so many more records have been turned down than taken, the rest are not tried.
+  constexpr size_t kMostExcess = 16;
+  const std::unique_ptr<QuickRecords> quick = QuickRecords::For(layout, request);
+  if (!quick) return ConvertGenerally(layout, block, request, faults);
+  const uint64_t first = request.rows.window().begin;
+  Bitmap is_left(request.rows.size(), false);
+  uint32_t taken = 0;
+  uint32_t left = 0;
+  request.rows.ForEachOffset([&](size_t offset) {
+    const RecordSpan& span = block.records[first + offset];
+    const bool is_taken =
+        !span.is_malformed && left < taken + kMostExcess && quick->Append(block.TextOf(span));
+    if (!is_taken) is_left.Set(offset);
+    ++(is_taken ? taken : left);
+  });
+  std::vector<Column> columns = quick->Finish();
+  if (left == 0) return columns;
+
+  const Selection rest(first, std::move(is_left));
+  std::vector<Column> others = ConvertGenerally(
+      layout, block, {request.paths, rest, request.wants_whole_records, request.new_key}, faults);
+  if (taken == 0) return others;
+  std::vector<RowRef> order;
+  uint32_t next[2] = {};
+  request.rows.ForEachOffset([&](size_t offset) {
+    const uint32_t source = rest.mask().Get(offset) ? 1 : 0;
+    order.push_back({source, next[source]++});
+  });
+  for (size_t i = 0; i < columns.size(); ++i) {
+    const Column* const both[] = {&columns[i], &others[i]};
+    columns[i] = Gather(columns[i].type, both, order);
+  }
   return columns;
 }
 

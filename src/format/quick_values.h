@@ -9,7 +9,7 @@
 // The plainest spellings of the commonest types, read eight bytes at a time from padded text. Each
 // returns false for anything else, which is then left to the general rules.
 
-namespace lakesift::csv {
+namespace lakesift {
 
 inline constexpr uint64_t kEveryByte = 0x0101'0101'0101'0101;
 
@@ -68,19 +68,13 @@ inline bool QuickFloat(std::string_view text, char decimal, double& value) {
   return true;
 }
 
-// Such as 2025-03-01, as days since 1970.
-inline bool QuickDate(std::string_view text, int32_t& days) {
+// Since 1970. The month and the day count from 1.
+inline bool QuickDays(uint32_t year, uint32_t month, uint32_t day, int32_t& days) {
   static constexpr uint16_t kDaysBeforeMonth[] = {0,   31,  59,  90,  120, 151, 181,
                                                   212, 243, 273, 304, 334, 365};
   constexpr int32_t kDaysBefore1970 = 719'162;
-  if (text.size() != 10 || text[4] != '-' || text[7] != '-') return false;
-  const uint64_t bytes = Load<uint32_t>(text.data()) | uint64_t{Load<uint16_t>(&text[5])} << 32 |
-                         uint64_t{Load<uint16_t>(&text[8])} << 48;
-  uint64_t number = 0;
-  if (!QuickDigits(bytes, 8, number)) return false;
-  const uint32_t year = static_cast<uint32_t>(number) / 10'000;
-  const uint32_t month = static_cast<uint32_t>(number) / 100 % 100 - 1;
-  const uint32_t day = static_cast<uint32_t>(number) % 100 - 1;
+  --month;
+  --day;
   if (year == 0 || month >= 12 || kDaysBeforeMonth[month] + day >= kDaysBeforeMonth[month + 1] ||
       day >= 31)
     return false;
@@ -93,9 +87,23 @@ inline bool QuickDate(std::string_view text, int32_t& days) {
   return true;
 }
 
-// Such as 2025-03-01 12:30:05 or 2025-03-01T12:30:05.25, as microseconds since 1970.
-inline bool QuickTimestamp(std::string_view text, int64_t& micros) {
+// Such as 2025-03-01, as days since 1970.
+inline bool QuickDate(std::string_view text, int32_t& days) {
+  if (text.size() != 10 || text[4] != '-' || text[7] != '-') return false;
+  const uint64_t bytes = Load<uint32_t>(text.data()) | uint64_t{Load<uint16_t>(&text[5])} << 32 |
+                         uint64_t{Load<uint16_t>(&text[8])} << 48;
+  uint64_t wide = 0;
+  if (!QuickDigits(bytes, 8, wide)) return false;
+  const auto number = static_cast<uint32_t>(wide);
+  return QuickDays(number / 10'000, number / 100 % 100, number % 100, days);
+}
+
+// Such as 2025-03-01 12:30:05 or 2025-03-01T12:30:05.25, as microseconds since 1970. One that is
+// zoned must end in Z.
+inline bool QuickTimestamp(std::string_view text, bool is_zoned, int64_t& micros) {
   static constexpr uint32_t kMicrosPerDigit[] = {0, 100'000, 10'000, 1000, 100, 10, 1};
+  if (is_zoned && !text.ends_with('Z')) return false;
+  text.remove_suffix(is_zoned ? 1 : 0);
   int32_t days = 0;
   if (text.size() < 19 || !QuickDate(text.substr(0, 10), days) ||
       (text[10] != ' ' && text[10] != 'T') || text[13] != ':' || text[16] != ':')
@@ -119,4 +127,4 @@ inline bool QuickTimestamp(std::string_view text, int64_t& micros) {
   return true;
 }
 
-}  // namespace lakesift::csv
+}  // namespace lakesift
