@@ -24,10 +24,11 @@ def plain_type(t: pa.DataType) -> pa.DataType:
     return t
 
 
-def with_times(table: pa.Table) -> pa.Table:
-    """Some engines leave JSON's times as text, or take dates for timestamps."""
+def as_from_json(table: pa.Table) -> pa.Table:
+    """Some engines reorder the keys, leave times as text, or take dates for timestamps."""
     types = {"ts": pa.timestamp("us"), "event_date": pa.date32()}
-    return table.cast(pa.schema([(f.name, types.get(f.name, f.type)) for f in table.schema]))
+    plain = {field.name: table[field.name].cast(plain_type(field.type)) for field in table.schema}
+    return pa.table({n: c.cast(types.get(n, c.type)) for n, c in sorted(plain.items())})
 
 
 def same_rows(w: Workload, a: pa.Table, b: pa.Table) -> bool:
@@ -35,7 +36,7 @@ def same_rows(w: Workload, a: pa.Table, b: pa.Table) -> bool:
     if a.shape != b.shape:
         return False
     if w.format == "json":
-        a, b = with_times(a), with_times(b)
+        a, b = as_from_json(a), as_from_json(b)
     a, b = (t.cast(pa.schema([(f.name, plain_type(f.type)) for f in t.schema])) for t in (a, b))
     if (equal := a.equals(b)) or w.order_by or a.schema != b.schema:
         return bool(equal)

@@ -142,7 +142,9 @@ def run_pyarrow(root: Path, w: Workload, mode: str) -> pa.Table | None:
     if w.format in ("csv", "json"):
         read_text = pyarrow.csv.read_csv if w.format == "csv" else pyarrow.json.read_json
         table = read_text(files[0] if w.path.endswith(".gz") else pa.memory_map(files[0]))
-        return (table if where is None else table.filter(where)).select(columns or table.column_names)
+        return (table if where is None else table.filter(where)).select(
+            columns or table.column_names
+        )
     needed = sorted({term[0] for term in terms(w)} | {key[0] for key in sort_keys(w)})
     if w.format == "orc":
 
@@ -270,7 +272,7 @@ def run_polars(root: Path, w: Workload, mode: str) -> pa.Table | None:
         read = pl.read_csv if mode == "in-memory" else pl.scan_csv
         frame = read(files[0], try_parse_dates=True).lazy()
     elif w.format == "json":
-        # Its default sample misses the rare keys' types.
+        # Its default sample is too short for the keys that are mostly null.
         frame = pl.scan_ndjson(files[0], infer_schema_length=2000)
     else:
         frame = pl.scan_parquet(

@@ -36,7 +36,8 @@ class GzipDecoder final : public StreamDecoder {
     state_.avail_out = room;
     int status = ISAL_DECOMP_OK;
     // Left to itself, it forgets a header that comes in two pieces.
-    if (in_header_) in_header_ = (status = isal_read_gzip_header(&state_, &header_)) != ISAL_DECOMP_OK;
+    if (in_header_)
+      in_header_ = (status = isal_read_gzip_header(&state_, &header_)) != ISAL_DECOMP_OK;
     if (!in_header_) status = isal_inflate(&state_);
     input = input.last(state_.avail_in);
     if (status < 0 || status == ISAL_NEED_DICT) FailBadData("the gzip data is damaged");

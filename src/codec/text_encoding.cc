@@ -7,6 +7,7 @@
 #include <array>
 #include <cerrno>
 
+#include "base/bits.h"
 #include "base/buffer.h"
 #include "base/fail.h"
 #include "base/text.h"
@@ -77,6 +78,8 @@ class Transcoder final : public StreamDecoder {
 bool IsMostlyUtf8(std::string_view text) {
   int64_t lead = 0;
   for (size_t at = 0; at < text.size(); ++at) {
+    while (at + 8 < text.size() && (Load<uint64_t>(&text[at]) & 0x8080'8080'8080'8080) == 0)
+      at += 8;
     if (static_cast<uint8_t>(text[at]) < 0x80) continue;
     utf8proc_int32_t character = 0;
     const auto size = utf8proc_iterate(AsBytes(text).data() + at,

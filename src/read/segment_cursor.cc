@@ -66,11 +66,12 @@ SegmentCursor::SegmentCursor(SegmentColumns& columns, SegmentFilter& filter, Cur
   // Each batch then reads its pages again, so it gets the room that they no longer take.
   if (take_turns_ && request_.limits.resident_bytes < UINT64_MAX)
     request_.limits.batch_bytes = request_.limits.resident_bytes / 3;
-  // The payload is worth a bet where it at most doubles the bytes, or where an index has already
-  // come close to the rows.
+  // The payload is worth a bet where it at most doubles the bytes, where an index has already
+  // come close to the rows, or where nearly all of it will be needed.
   const bool is_narrow = request_.candidates.Count() < columns.rows() / 4;
   if (columns.is_remote() && !take_turns_ && !filter.empty() &&
-      (is_narrow || columns.CostOf(all).stored <= 2 * columns.CostOf(tested).stored))
+      (is_narrow || request_.expects_matches_throughout ||
+       columns.CostOf(all).stored <= 2 * columns.CostOf(tested).stored))
     loaded_early_ = all;
 
   // A guess until a batch has been seen; even a well-encoded value takes up some bytes.

@@ -39,6 +39,7 @@ struct CursorRequest {
   std::function<void(const Selection&)> on_pass{};
   // Unless it is null, each batch goes through this. It may throw BatchTooLarge.
   std::function<RowBatch(RowBatch)> complete{};
+  bool expects_matches_throughout = false;  // So that the filter would spare few pages.
 };
 
 // Streams the candidate rows of a segment that pass its filter, in order. The payload is fetched

@@ -95,7 +95,9 @@ CLOCK_FORMS = ["%H:%M:%S", "%-I:%M:%S %p", "%-H:%M:%S.000", "%H:%M:%S.%f"]
 
 
 def written_moments(rng, order, clocks):
-    moments = [datetime(1969, 1, 1) + timedelta(seconds=rng.randrange(3 * 10**9)) for _ in range(5000)]
+    moments = [
+        datetime(1969, 1, 1) + timedelta(seconds=rng.randrange(3 * 10**9)) for _ in range(5000)
+    ]
     forms = (rng.choice(DATE_FORMS[order]) + rng.choice(clocks) for _ in moments)
     return moments, list(map(datetime.strftime, moments, forms))
 
@@ -104,7 +106,9 @@ def written_moments(rng, order, clocks):
 @pytest.mark.parametrize("has_clock", [False, True])
 def test_written_dates_read_alike_by_both_rules(save, order, has_clock):
     rng = random.Random(0)
-    moments, texts = written_moments(rng, order, [f" {c}" for c in CLOCK_FORMS] if has_clock else [""])
+    moments, texts = written_moments(
+        rng, order, [f" {c}" for c in CLOCK_FORMS] if has_clock else [""]
+    )
     kind = pa.timestamp("us") if has_clock else pa.date32()
 
     def read(texts, **options):

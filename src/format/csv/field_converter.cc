@@ -9,9 +9,9 @@
 #include "column/text/utf8.h"
 #include "column/type_traits.h"
 #include "expr/functions/cast.h"
-#include "format/quick_values.h"
 #include "format/csv/quick_moments.h"
 #include "format/csv/spelling.h"
+#include "format/quick_values.h"
 #include "format/type_guess.h"
 
 namespace lakesift::csv {

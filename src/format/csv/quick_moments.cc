@@ -22,7 +22,8 @@ class Reader {
 
   Part TakeNumber() {
     Part part;
-    for (; IsDigit(Peek()) && part.digits < 7; ++part.digits) part.value = 10 * part.value + (*at_++ - '0');
+    for (; IsDigit(Peek()) && part.digits < 7; ++part.digits)
+      part.value = 10 * part.value + (*at_++ - '0');
     return part;
   }
 
@@ -68,7 +69,8 @@ class Reader {
     const Part fraction = has_seconds && Take('.') ? TakeNumber() : Part{0, 1};
     if (Take(' ')) {
       const bool is_pm = Take('P') || Take('p');
-      if ((!is_pm && !Take('A') && !Take('a')) || (!Take('M') && !Take('m')) || hour.value - 1 >= 12)
+      if ((!is_pm && !Take('A') && !Take('a')) || (!Take('M') && !Take('m')) ||
+          hour.value - 1 >= 12)
         return false;
       hour.value = hour.value % 12 + (is_pm ? 12 : 0);
     }
@@ -88,7 +90,8 @@ class Reader {
     if (end_ - at_ < 3) return false;
     const char name[] = {AsciiLower(at_[0]), AsciiLower(at_[1]), AsciiLower(at_[2]), ' '};
     for (uint32_t month = 0; month < 12; ++month) {
-      if (Load<uint32_t>(name) == Load<uint32_t>(&kMonths[size_t{4} * month])) part.value = month + 1;
+      if (Load<uint32_t>(name) == Load<uint32_t>(&kMonths[size_t{4} * month]))
+        part.value = month + 1;
     }
     at_ += 3;
     return part.value > 0;
@@ -98,9 +101,24 @@ class Reader {
   const char* end_;
 };
 
+// Such as 01/03/2025, with all its digits at once.
+bool ReadPaddedDate(std::string_view text, std::optional<DateOrder> order, int32_t& days) {
+  if (text.size() != 10 || text[2] != text[5] || text[2] < '-' || text[2] > '/') return false;
+  const uint64_t bytes = Load<uint16_t>(text.data()) | uint64_t{Load<uint16_t>(&text[3])} << 16 |
+                         uint64_t{Load<uint32_t>(&text[6])} << 32;
+  uint64_t wide = 0;
+  if (!QuickDigits(bytes, 8, wide)) return false;
+  const auto number = static_cast<uint32_t>(wide);
+  const uint32_t first = number / 1'000'000;
+  const uint32_t second = number / 10'000 % 100;
+  if (order == DateOrder::kDayMonthYear) return QuickDays(number % 10'000, second, first, days);
+  return order == DateOrder::kMonthDayYear && QuickDays(number % 10'000, first, second, days);
+}
+
 }  // namespace
 
 bool QuickWrittenDate(std::string_view text, std::optional<DateOrder> order, int32_t& days) {
+  if (ReadPaddedDate(text, order, days)) return true;
   Reader in(text);
   return in.TakeDate(order, days) && in.is_done();
 }

@@ -385,7 +385,7 @@ bool HasDecimal(const DataType& type) {
 }
 
 std::vector<Column> ConvertGenerally(const TextLayout& layout, const TextBlock& block,
-                            const ConvertRequest& request, std::vector<Fault>& faults) {
+                                     const ConvertRequest& request, std::vector<Fault>& faults) {
   const bool has_decimal = std::any_of(
       request.paths.begin(), request.paths.end(),
       [&](const FieldPath& path) { return HasDecimal(FieldAt(layout.schema.fields, path).type); });

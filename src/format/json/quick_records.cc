@@ -52,7 +52,7 @@ class Node;
 
 // A key of an object.
 struct Member {
-  Bytes spelling;  // As in "name": with its colon. Empty if that would need an escape.
+  Bytes spelling;          // As in "name": with its colon. Empty if that would need an escape.
   Node* values = nullptr;  // Null if they are not wanted.
   size_t next = 0;         // The member that came after it last time.
 };
@@ -160,7 +160,8 @@ class Node {
         return in.TakeNumber(text, flag) && flag && ReadInteger(text, *values_.Extend<int64_t>(1));
       case TypeId::kFloat64:
         return in.TakeNumber(text, flag) && ReadFloat(text, flag, *values_.Extend<double>(1));
-      case TypeId::kBool: return (first == 't' || first == 'f') && in.TakeBool(*values_.Extend<bool>(1));
+      case TypeId::kBool:
+        return (first == 't' || first == 'f') && in.TakeBool(*values_.Extend<bool>(1));
       case TypeId::kDate32:
         return in.TakeString(text, flag) && QuickDate(text, *values_.Extend<int32_t>(1));
       case TypeId::kTimestamp:

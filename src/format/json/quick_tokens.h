@@ -51,7 +51,8 @@ class QuickTokens {
 
   bool TakeBool(bool& value) {
     value = *at_ == 't';
-    return TakeExactly(value ? std::string_view("true\0\0\0\0", 4) : std::string_view("false\0\0\0", 5));
+    return TakeExactly(value ? std::string_view("true\0\0\0\0", 4)
+                             : std::string_view("false\0\0\0", 5));
   }
 
   // `is_whole` says that it has neither a fraction nor an exponent.

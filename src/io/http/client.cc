@@ -103,8 +103,8 @@ class Attempts {
     if (url_.Origin() == own.Origin()) {
       for (auto& header : resource_->Authorise(url_, headers)) headers.push_back(std::move(header));
     }
-    return {url_.ToString(), std::move(headers), call_->receive,
-            call_->form,     call_->method,      call_->salvage != nullptr};
+    return {url_.ToString(), std::move(headers),        call_->receive,       call_->form,
+            call_->method,   call_->salvage != nullptr, call_->expected_bytes};
   }
 
   // Nothing once it has succeeded; else how long to pause before the next attempt.

@@ -48,6 +48,7 @@ struct Call {
   // For a read of a file: whether a response that broke off has been of use. The call then ends,
   // and does not count as a failure.
   std::function<bool(const Response&)> salvage{};
+  uint64_t expected_bytes = 0;  // As in Exchange.
 };
 
 // Makes the calls side by side. Follows redirects, and tries again after failures that may pass,

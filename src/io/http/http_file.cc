@@ -36,7 +36,8 @@ class RangeReader {
             redirect,
             "",
             nullptr,
-            [this](const Response&) { return left_.offset >= asked_.offset + kLeastProgress; }};
+            [this](const Response&) { return left_.offset >= asked_.offset + kLeastProgress; },
+            left_.out.size()};
   }
 
  private:
@@ -96,6 +97,14 @@ std::string SharedNameOf(const Resource& resource, const FileVersion& version) {
   return fmt::format("remote {} {}\n{}", version.size, version.tag, resource.name());
 }
 
+// A read that has the network nearly to itself ends sooner on more connections.
+uint64_t PartBytes(uint64_t all_bytes, uint64_t trip_bytes) {
+  constexpr size_t kFewRequests = 12;
+  const uint64_t most = MostRequestBytes(trip_bytes);
+  const size_t spare = kFewRequests - std::min(RequestsUnderWay(), kFewRequests - 1);
+  return spare == 1 ? most : std::clamp(all_bytes / spare, most / 6, most);
+}
+
 class HttpFile final : public InputFile {
  public:
   HttpFile(std::shared_ptr<Resource> resource, std::optional<Url> redirect, FileVersion version,
@@ -118,7 +127,9 @@ class HttpFile final : public InputFile {
 
   void Read(std::span<const ReadRequest> requests, Counters& counters) const override {
     const uint64_t tail_offset = version_.size - tail_.size();
-    const uint64_t most_bytes = MostRequestBytes(trip_bytes());
+    uint64_t all_bytes = 0;
+    for (const ReadRequest& request : requests) all_bytes += request.out.size();
+    const uint64_t most_bytes = PartBytes(all_bytes, trip_bytes());
     std::vector<RangeReader> readers;
     for (const auto [offset, out] : requests) {
       const uint64_t missing =

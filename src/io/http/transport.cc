@@ -14,6 +14,7 @@
 #include "base/runtime/tasks.h"
 #include "base/system.h"
 #include "io/http/transfer.h"
+#include "io/input_file.h"
 
 namespace lakesift::http {
 namespace {
@@ -22,6 +23,7 @@ constexpr size_t kMostConnections = 128;
 constexpr size_t kMostLoops = 4;
 // Up to this many transfers share a thread, and so find its connections open.
 constexpr size_t kTransfersForOneLoop = 8;
+constexpr size_t kFullReadsPerCore = 16;
 constexpr int kCheckMilliseconds = 25;
 
 // The exchanges of one Send, which stays until none of them is in a loop.
@@ -64,7 +66,7 @@ struct Errand {
 // Some connections, and the thread that drives them for as long as there are requests.
 class Loop {
  public:
-  explicit Loop(size_t connections) : most_active_(connections) {
+  Loop(size_t connections, size_t cores) : most_active_(connections), cores_(cores) {
     if (!multi_) throw std::bad_alloc();
     curl_multi_setopt(multi_.get(), CURLMOPT_MAXCONNECTS, static_cast<Long>(connections));
   }
@@ -110,11 +112,22 @@ class Loop {
     for (auto next = waiting_.begin(); next != waiting_.end();) {
       const auto errand = next++;
       Batch& batch = errand->batch;
-      if (!batch.is_cancelled() && (now < batch.start || active_.size() == most_active_)) continue;
+      if (!batch.is_cancelled() && (now < batch.start || !HasRoomFor(*errand))) continue;
       if (!batch.is_cancelled()) batch.Guarded([&] { Start(*errand); });
       batch.is_cancelled() ? End(waiting_, errand)
                            : active_.splice(active_.end(), waiting_, errand);
     }
+  }
+
+  // More large reads would only share the link and all end late, while the cores have nothing to
+  // do.
+  bool HasRoomFor(const Errand& errand) const {
+    if (active_.size() == most_active_) return false;
+    const uint64_t full = MostRequestBytes(errand.batch.settings.link->trip_bytes());
+    uint64_t awaited = 0;
+    for (const Errand& other : active_) awaited += other.exchange.expected_bytes;
+    return errand.exchange.expected_bytes < full / 16 ||
+           awaited < kFullReadsPerCore * cores_ * full;
   }
 
   void Start(Errand& errand) {
@@ -174,6 +187,7 @@ class Loop {
   }
 
   const size_t most_active_;
+  const size_t cores_;  // Those that it feeds.
   const std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{curl_multi_init(),
                                                                      curl_multi_cleanup};
   std::atomic<size_t> load_ = 0;
@@ -201,7 +215,14 @@ class Network {
   Network() {
     StartCurl();
     const size_t count = std::min(UsableCores(), kMostLoops);
-    while (loops_.size() < count) loops_.emplace_back(kMostConnections / count);
+    while (loops_.size() < count)
+      loops_.emplace_back(kMostConnections / count, UsableCores() / count);
+  }
+
+  size_t load() const {
+    size_t sum = 0;
+    for (const Loop& loop : loops_) sum += loop.load();
+    return sum;
   }
 
   Loop& ChooseLoop() {
@@ -227,6 +248,8 @@ void Send(std::span<Exchange> exchanges, const Settings& settings,
   if (batch.failure) std::rethrow_exception(batch.failure);
   if (batch.is_cancelled()) Fail(ErrorKind::kCancelled, "the scan was stopped");
 }
+
+size_t RequestsUnderWay() { return PerProcess<Network>().load(); }
 
 std::optional<int64_t> ParseDate(std::string_view text) {
   const time_t seconds = curl_getdate(std::string(text).c_str(), nullptr);

@@ -42,6 +42,7 @@ struct Exchange {
   const char* method = nullptr;  // In place of that.
   // Whether it only reads a file. It is then timed, and may be sent twice if it straggles.
   bool is_read = false;
+  uint64_t expected_bytes = 0;  // Of the answer, if that is known.
   Response response{};
 };
 
@@ -57,6 +58,9 @@ struct Settings {
 // process shares. They start after `pause`. Throws only if the wait is cancelled, or a receiver
 // throws.
 void Send(std::span<Exchange> exchanges, const Settings& settings, std::chrono::milliseconds pause);
+
+// In the whole process, with those that wait for a connection.
+size_t RequestsUnderWay();
 
 // Of a date as HTTP writes it: the seconds since 1970.
 std::optional<int64_t> ParseDate(std::string_view text);

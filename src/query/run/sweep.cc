@@ -1,6 +1,7 @@
 #include "query/run/sweep.h"
 
 #include "base/text.h"
+#include "expr/prune/spread.h"
 #include "query/run/block_segment.h"
 #include "query/run/scheduler.h"
 
@@ -62,6 +63,12 @@ class StoredSegment final : public Segment {
     if (!output.terms.empty()) {
       request.complete = [&output, &evaluator = evaluator_.emplace(&sweep_.run.report()->warnings)](
                              RowBatch read) { return output.Compute(std::move(read), evaluator); };
+    }
+    if (job_->columns().is_remote() && sweep_.plan.options.pruning.statistics) {
+      std::vector<PredicatePtr> open;
+      for (const OpenConjunct& conjunct : segment_.conjuncts) open.push_back(conjunct.predicate);
+      request.expects_matches_throughout = SeemsToPassInEveryPage(
+          open, [&](size_t slot) { return mapping_->BoundsOf(segment_.index, slot); });
     }
     job_->Start(std::move(request));
   }
