@@ -272,8 +272,7 @@ def run_polars(root: Path, w: Workload, mode: str) -> pa.Table | None:
         read = pl.read_csv if mode == "in-memory" else pl.scan_csv
         frame = read(files[0], try_parse_dates=True).lazy()
     elif w.format == "json":
-        # Its default sample is too short for the keys that are mostly null.
-        frame = pl.scan_ndjson(files[0], infer_schema_length=2000)
+        frame = pl.scan_ndjson(files[0])
     else:
         frame = pl.scan_parquet(
             w.sources(root),

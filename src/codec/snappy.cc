@@ -12,9 +12,10 @@ namespace {
 
 enum Kind : uint8_t { kLiteral, kShortCopy, kCopy, kFarCopy };
 
-// The quick loop moves this much for an element, and needs room for that on both sides.
+// The quick loop moves up to this much for an element, and needs room for two on both sides.
 constexpr size_t kMostQuickLength = 64;
-constexpr size_t kMargin = kMostQuickLength + 8;
+constexpr size_t kMargin = 2 * kMostQuickLength + 16;
+constexpr size_t kWindow = 1024;
 
 struct TagInfo {
   uint32_t offset_mask;  // The bits of the next bytes that belong to the offset.
@@ -52,7 +53,7 @@ class Decoder {
     out_end_ = begin_ + *size;
     uint8_t* const stop = begin_ + std::min<uint64_t>(wanted, *size);
     while (out_ < stop) {
-      if (left() > kMargin && room() > kMargin) DecodeQuickly(std::min(stop, out_end_ - kMargin));
+      if (left() > kMargin && room() > kMargin) DecodeWindow(std::min(stop, out_end_ - kMargin));
       if (out_ < stop && !DecodeCarefully()) return std::nullopt;
     }
     if (out_ == out_end_ && left() > 0) return std::nullopt;
@@ -72,40 +73,83 @@ class Decoder {
     return std::nullopt;
   }
 
-  // Notes, for each of the next bytes, how long an element is if it starts there. Finding the next
-  // element then takes one load, and that chain is what bounds the quick loop.
+  // Notes, for each of the next bytes, how long an element is if it starts there, and how long it
+  // is together with the following one. Finding the next pair then takes one load, and that chain
+  // is what bounds the quick loop.
   void MeasureWindow() {
-    using Lanes [[gnu::vector_size(16)]] = uint8_t;
-    window_ = in_;
-    window_size_ = std::min(sizes_.size(), left() - kMargin);
-    for (size_t i = 0; i < window_size_; i += sizeof(Lanes)) {
-      const auto tags = Load<Lanes>(in_ + i);
+    using Lanes = simd::Bytes16;
+    constexpr Lanes kPlaces = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const uint8_t* const window = window_ = in_;
+    const size_t size = window_size_ = std::min(kWindow, left() - kMargin);
+    const auto sizes_at = [&](size_t i) -> Lanes {
+      const auto tags = Load<Lanes>(window + i);
       const Lanes kinds = tags & 3;
-      Store(sizes_.data() + i, (kinds == 0 ? (tags >> 2) + 1 : kinds) + 1);
+      return (kinds == 0 ? (tags >> 2) + 1 : kinds) + 1;
+    };
+    Lanes own = sizes_at(0);
+    for (size_t i = 0; i < size; i += sizeof(Lanes)) {
+      const Lanes next = sizes_at(i + sizeof(Lanes));
+      const Lanes second = kPlaces + own;
+      const Lanes pair = own + ((second & 16) == 0 ? simd::Shuffled(own, second & 15)
+                                                   : simd::Shuffled(next, second & 15));
+      Store(sizes_.data() + i, own);
+      Store(pair_sizes_.data() + i, (second & 0xE0) == 0 ? pair : 0);
+      own = next;
+    }
+  }
+
+  void DecodeWindow(const uint8_t* stop) {
+    if (in_ >= window_ + window_size_) MeasureWindow();
+    // After so much output, every offset of two bytes lies within it.
+    if (out_ - begin_ <= UINT16_MAX) {
+      has_long_elements_ ? DecodeQuickly<32, true>(stop) : DecodeQuickly<16, true>(stop);
+    } else {
+      has_long_elements_ ? DecodeQuickly<32, false>(stop) : DecodeQuickly<16, false>(stop);
     }
   }
 
   // Takes common elements until `stop`, the end of a window or an uncommon one. Literals and
   // copies alternate unpredictably, so both are one move from a source chosen without a branch.
+  template <size_t UsualLength, bool IsEarly>
   void DecodeQuickly(const uint8_t* stop) {
-    if (in_ >= window_ + window_size_) MeasureWindow();
     const uint8_t* const window = window_;
-    const size_t end = window_size_;
     const uint8_t* const begin = begin_;
     uint8_t* out = out_;
-    size_t at = in_ - window;
-    for (; at < end && out < stop; at += sizes_[at]) {
-      const TagInfo& info = kTags[window[at]];
-      const size_t offset = (Load<uint32_t>(window + at + 1) & info.offset_mask) | info.offset_high;
-      if (offset < info.least_offset || offset > static_cast<size_t>(out - begin)) [[unlikely]]
-        break;
+    size_t longer = 0;
+    const auto take = [&](const uint8_t* element) {
+      const TagInfo& info = kTags[*element];
+      const size_t offset = (Load<uint32_t>(element + 1) & info.offset_mask) | info.offset_high;
       const size_t length = info.length;
-      const uint8_t* source = Choose(offset, out - offset, window + at + 1);
-      Move<32, 16>(out, source);
-      if (length > 32) [[unlikely]]
-        Move<32, 16>(out + 32, source + 32);
+      if (IsEarly && offset > static_cast<size_t>(out - begin)) [[unlikely]]
+        return false;
+      if (offset < info.least_offset) [[unlikely]] {
+        if (offset == 0) return false;
+        CopyBack(out, offset, length);
+      } else {
+        const uint8_t* source = Choose(offset, out - offset, element + 1);
+        Move<UsualLength, 16>(out, source);
+        if (length > UsualLength) [[unlikely]] {
+          Move<kMostQuickLength - UsualLength, 16>(out + UsualLength, source + UsualLength);
+          ++longer;
+        }
+      }
       out += length;
+      return true;
+    };
+    size_t at = in_ - window;
+    for (const size_t end = window_size_; at < end && out < stop && take(window + at);) {
+      const size_t second = at + sizes_[at];
+      const size_t pair_size = pair_sizes_[at];
+      if (pair_size == 0) [[unlikely]] {
+        at = second;
+      } else if (take(window + second)) [[likely]] {
+        at += pair_size;
+      } else {
+        at = second;
+        break;
+      }
     }
+    has_long_elements_ |= longer > kWindow / 32;
     in_ = window + at;
     out_ = out;
   }
@@ -133,7 +177,7 @@ class Decoder {
     if (extra_size > left()) return false;
     uint64_t extra = 0;
     for (size_t i = 0; i < extra_size; ++i) extra |= uint64_t{*in_++} << (8 * i);
-    if (kind != kLiteral) return CopyBack(extra | kTags[tag].offset_high, length);
+    if (kind != kLiteral) return TakeCopy(extra | kTags[tag].offset_high, length);
 
     if (extra_size > 0) length = extra + 1;
     if (length > left() || length > room()) return false;
@@ -143,18 +187,14 @@ class Decoder {
     return true;
   }
 
-  bool CopyBack(uint64_t offset, size_t length) {
+  bool TakeCopy(uint64_t offset, size_t length) {
     if (offset == 0 || offset > static_cast<size_t>(out_ - begin_) || length > room()) return false;
-    const uint8_t* source = out_ - offset;
-    uint8_t* const end = out_ + length;
     if (room() > length + 16) {
-      // A copy that overlaps its output repeats a pattern, which doubles with each step.
-      for (; out_ < end && out_ - source < 16; out_ += out_ - source) Move<16>(out_, source);
-      for (; out_ < end; out_ += 16, source += 16) Move<16>(out_, source);
+      CopyBack(out_, offset, length);
     } else {
-      while (out_ < end) *out_++ = *source++;
+      for (size_t i = 0; i < length; ++i) out_[i] = (out_ - offset)[i];
     }
-    out_ = end;
+    out_ += length;
     return true;
   }
 
@@ -165,7 +205,9 @@ class Decoder {
   uint8_t* out_end_;
   const uint8_t* window_ = in_;
   size_t window_size_ = 0;
-  std::array<uint8_t, 1024> sizes_;
+  bool has_long_elements_ = false;  // So often that a branch on them costs more than moving more.
+  std::array<uint8_t, kWindow> sizes_;
+  std::array<uint8_t, kWindow> pair_sizes_;  // Zero if the second starts too far ahead.
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "codec/zstd/sequences.h"
 
+#include "codec/move.h"
 #include "codec/zstd/bits.h"
 
 namespace lakesift::zstd {

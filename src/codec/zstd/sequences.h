@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <span>
 
-#include "codec/zstd/copies.h"
+#include "codec/zstd/recent_offsets.h"
 #include "codec/zstd/sequence_tables.h"
 
 namespace lakesift::zstd {

@@ -3,33 +3,10 @@
 #include <array>
 
 #include "base/bits.h"
-#include "codec/move.h"
 #include "simd/shuffle.h"
 
-// The copies that sequences make, and the offsets that they remember.
+// The offsets that sequences remember.
 namespace lakesift::zstd {
-
-// By period: the order that repeats so many bytes.
-inline constexpr auto kRepeats = [] {
-  std::array<std::array<uint8_t, 16>, 16> orders{};
-  for (size_t period = 1; period < 16; ++period) {
-    for (size_t i = 0; i < 16; ++i) orders[period][i] = i % period;
-  }
-  return orders;
-}();
-
-// Copies from `offset` bytes back, which may overlap the target. Writes up to 15 bytes too many.
-inline void CopyBack(uint8_t* target, size_t offset, size_t size) {
-  if (offset >= 16) {
-    for (size_t i = 0; i < size; i += 16) Move<16>(target + i, target - offset + i);
-    return;
-  }
-  const simd::Bytes16 pattern =
-      simd::Shuffled(Load<simd::Bytes16>(target - offset), Load<simd::Bytes16>(&kRepeats[offset]));
-  const size_t whole_periods =
-      16 - (kRepeats[offset][15] + 1U == offset ? 0 : kRepeats[offset][15] + 1);
-  for (size_t i = 0; i < size; i += whole_periods) Store(target + i, pattern);
-}
 
 // The last three offsets. They share a vector, since the quick loop has no registers to spare.
 class RecentOffsets {
