@@ -1,5 +1,5 @@
-"""A folder as a small object store on 127.0.0.1, with a real one's limits: plain HTTP, and as much of S3
-as reading needs. It checks no signatures. The tests add their faults to it.
+"""A folder as a small object store on 127.0.0.1, with a real one's limits: plain HTTP, and as much
+of S3 as reading needs. It checks no signatures. The tests add their faults to it.
 
 usage: object_server.py FOLDER   (prints its URL, and stops when stdin closes)
 """

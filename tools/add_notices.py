@@ -45,7 +45,8 @@ def original_name(copy: str) -> str:
 
 
 def conda_notice(package: dict[str, Any]) -> bytes:
-    texts = sorted(Path(package["extracted_package_dir"], "info/licenses").rglob("*"))
+    root = Path(package["extracted_package_dir"])
+    texts = sorted([*root.glob("info/licenses/**/*"), *root.glob("share/licenses/**/*")])
     if not texts:
         sys.exit(f"conda-forge's {package['name']} has no licence text")
     return b"\n".join(text.read_bytes() for text in texts if text.is_file())
@@ -66,7 +67,8 @@ def write_notices(libraries: list[str], toolchain: Path, folder: Path) -> None:
     for record in sorted(toolchain.glob("conda-meta/*.json")):
         package = json.loads(record.read_text())
         files = [copy for copy in libraries if f"lib/{original_name(copy)}" in package["files"]]
-        if files or package["name"] == "libstdcxx":
+        # The compiler's C++ library is linked in.
+        if files or package["name"] == "gcc_impl_linux-64":
             (folder / f"{package['name']}.txt").write_bytes(conda_notice(package))
             held = ", ".join(files) or "included"
             index.append(f"{package['name']} {package['version']} (conda-forge): {held}")

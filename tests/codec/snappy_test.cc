@@ -13,10 +13,12 @@ namespace {
 // Noise, runs, and repeats of earlier bytes at every distance.
 std::string RandomText(std::mt19937& random) {
   std::string text = "x";
-  for (const size_t size = random() % (size_t{1} << (random() % 17)); text.size() < size;) {
+  // The decoder has loops for short and for long elements, within the first 64 KiB and after.
+  const unsigned length_bits = random() % 2 == 0 ? 3 : 9;
+  for (const size_t size = random() % (size_t{1} << (random() % 19)); text.size() < size;) {
     const size_t distance =
         random() % 3 == 0 ? 0 : 1 + random() % std::min(text.size(), size_t{1} << (random() % 16));
-    for (size_t length = random() % (2U << (random() % 9)); length > 0; --length) {
+    for (size_t length = random() % (2U << (random() % length_bits)); length > 0; --length) {
       text += distance == 0 ? static_cast<char>(random()) : text[text.size() - distance];
     }
   }

@@ -9,6 +9,7 @@ import subprocess
 import threading
 import time
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -84,6 +85,28 @@ def test_round_trips_do_not_grow_with_the_columns(server, write, columns, query,
     assert server.round_trips <= most
     assert sum(request.body_bytes for request in server.requests) < 0.28 * path.stat().st_size
     assert scan.metrics.requests == len(server.requests) - 1
+
+
+@pytest.mark.parametrize(
+    ("where", "is_broad"),
+    [
+        ("k < 100", True),  # A page's bounds tell whether it has such a row.
+        ("k BETWEEN 200000 AND 400000 AND x > 0.5", True),
+        ("k BETWEEN 500000 AND 500100", False),
+        ("k < 2000 AND x < 0.01", False),
+        ("level = 2", False),
+    ],
+)
+def test_the_payload_comes_with_a_filter_that_will_spare_little(server, write, where, is_broad):
+    rng = np.random.default_rng(0)
+    rows = 200_000
+    keys = {"k": rng.integers(0, 10**6, rows), "x": rng.random(rows), "level": np.arange(rows) % 5}
+    path = write(keys | {f"c{i}": rng.random(rows) for i in range(4)}, use_dictionary=False)
+    server.latency = 0.2
+    found = lakesift.scan(f"{server.url}/data.parquet", where=where).to_arrow()
+    assert len(found) > 0
+    assert found == lakesift.scan(path, where=where).to_arrow()
+    assert (server.round_trips == 2) == is_broad
 
 
 def test_many_files_are_in_flight_on_one_thread_over_reused_connections(server, write):

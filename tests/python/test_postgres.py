@@ -27,7 +27,8 @@ SLOW = "SELECT i, pg_sleep(CASE WHEN i > 50000 THEN 60 ELSE 0 END)::text FROM ge
 def url(postgres):
     postgres.run(f"""
         CREATE TABLE big (id int PRIMARY KEY, n int NOT NULL, body text);
-        INSERT INTO big SELECT i, i % 100, repeat(md5(i::text), 3) FROM generate_series(1, {ROWS}) i;
+        INSERT INTO big SELECT i, i % 100, repeat(md5(i::text), 3)
+            FROM generate_series(1, {ROWS}) i;
         CREATE TABLE keyless AS SELECT * FROM big;
         CREATE TABLE parted (LIKE big) PARTITION BY HASH (id);
         CREATE TABLE parted_0 PARTITION OF parted FOR VALUES WITH (MODULUS 2, REMAINDER 0);
@@ -282,7 +283,7 @@ def test_splits_notice_what_would_make_them_wrong(postgres, url):
     with pytest.raises(lakesift.Error, match="rewritten after the split was cut"):
         split.read().count()
     postgres.run("ALTER TABLE moving ALTER n TYPE text")
-    with pytest.raises(lakesift.Error, match="columns of table public.moving have changed"):
+    with pytest.raises(lakesift.Error, match=r"columns of table public\.moving have changed"):
         split.read()
 
 

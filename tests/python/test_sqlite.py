@@ -160,7 +160,8 @@ def test_refusals(database, tmp_path, save):
 )
 def test_splits_and_threads_cover_every_row_once(database, definition, key, is_split):
     path = database(
-        f"CREATE TABLE t {definition}; {NUMBERS} INSERT INTO t SELECT {key}, hex(zeroblob(40)) FROM n"
+        f"CREATE TABLE t {definition}; {NUMBERS} "
+        f"INSERT INTO t SELECT {key}, hex(zeroblob(40)) FROM n"
     )
     with closing(sqlite3.connect(path)) as connection:
         expected = [v for (v,) in connection.execute("SELECT v FROM t")]
@@ -199,7 +200,8 @@ while True:
 def test_threads_read_one_snapshot(database, journal):
     path = database(f"""
         PRAGMA journal_mode = {journal};
-        CREATE TABLE t (v INT, body TEXT); {NUMBERS} INSERT INTO t SELECT 0, hex(zeroblob(40)) FROM n
+        CREATE TABLE t (v INT, body TEXT);
+        {NUMBERS} INSERT INTO t SELECT 0, hex(zeroblob(40)) FROM n
     """)
     seen = set()
     with subprocess.Popen([sys.executable, "-c", WRITER, path], stdout=subprocess.PIPE) as writer:

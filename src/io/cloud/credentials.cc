@@ -15,8 +15,8 @@ bool IsEmpty(const Credentials& credentials) {
 
 }  // namespace
 
-FindCredentials FromCloudLibrary(const char* cloud, std::string profile, std::string asked_by,
-                                 std::string other_remedy) {
+FindCredentials FromCloudLibrary(const char* cloud, const std::string& profile,
+                                 const std::string& asked_by, const std::string& other_remedy) {
   return [=] {
     std::optional<Credentials> found = Host::Get().find_credentials(cloud, profile);
     if (!found && !asked_by.empty()) {

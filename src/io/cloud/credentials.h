@@ -11,8 +11,8 @@ using FindCredentials = std::function<Credentials()>;
 
 // Asks the library of "aws", "gcs" or "azure", if the host has it. Without that it gives none, or,
 // if `asked_by` names a setting that calls for the library, throws.
-FindCredentials FromCloudLibrary(const char* cloud, std::string profile, std::string asked_by,
-                                 std::string other_remedy);
+FindCredentials FromCloudLibrary(const char* cloud, const std::string& profile,
+                                 const std::string& asked_by, const std::string& other_remedy);
 
 // Gives the credentials of each request. Thread-safe.
 class CredentialCache {

@@ -24,7 +24,7 @@ std::vector<std::string> GuessBounds(std::span<const Entry> seen, size_t fixed) 
   if (varied < fixed || varied >= std::min(first.size(), last.size())) return {};
   std::set<char> alphabet = {'0', '1', '2', '3', '4', '5', '6', '7', '8', '9'};
   for (const Entry& entry : seen) {
-    for (const char c : std::string_view(entry.path).substr(varied, 2)) {
+    for (const char c : entry.path.substr(varied, 2)) {
       if (c > '9' && c <= 'z' && IsNameCharacter(c)) alphabet.insert(c);
     }
   }
