@@ -14,7 +14,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -48,6 +48,7 @@ class ObjectServer(ThreadingHTTPServer):
         self.root, self.latency = root, latency
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.page_keys = 1000
+        self.key_order: Callable[[str], Any] = str
         self.requests: list[Request] = []
         self.round_trips = 0
 
@@ -162,7 +163,8 @@ class Handler(BaseHTTPRequestHandler):
         if "delimiter" in query:
             keys = {key[: key.find("/", len(prefix)) + 1] or key for key in keys}
         after = unquote(query.get("continuation-token", "")) or query.get("start-after", "")
-        later = sorted(key for key in keys if key > after)
+        order = self.server.key_order
+        later = sorted((key for key in keys if order(key) > order(after)), key=order)
         page = later[: min(self.server.page_keys, int(query.get("max-keys", "1000")))]
         parts = ["<EncodingType>url</EncodingType>"] * is_encoded
         for key in page:

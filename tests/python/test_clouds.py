@@ -128,6 +128,22 @@ def test_a_shared_access_signature(blob, server, monkeypatch):
     assert all("?sv=1&sig=a%2Bb" in request.target for request in server.requests)
 
 
+def test_a_signature_goes_to_no_plain_url(server, write):
+    write({"n": [7]})
+    assert numbers(f"{server.url}/data.parquet", {"sas_token": "sv=1&sig=a"}) == [7]
+    assert not any("sig=" in f"{request}" for request in server.requests)
+
+
+def test_a_connection_string_may_name_its_account_by_the_endpoint(blob, server, monkeypatch):
+    connection = "BlobEndpoint=https://acme.blob.core.windows.net/;SharedAccessSignature=sig=a"
+    monkeypatch.setenv("AZURE_STORAGE_CONNECTION_STRING", connection)
+    for account in ("acme", "other"):
+        server.forget()
+        source = f"abfss://lake@{account}.dfs.core.windows.net/t/"
+        assert numbers(source, {"endpoint": server.url}) == [7]
+        assert {"sig=a" in request.target for request in server.requests} == {account == "acme"}
+
+
 def test_a_shared_key_signs_as_azures_own_library_does(blob, server, monkeypatch):
     from azure.core.pipeline.transport import HttpRequest
     from azure.storage.blob._shared.authentication import SharedKeyCredentialPolicy

@@ -72,6 +72,7 @@ CONFIGURATIONS = {
         "[default]\n" + keys("A"),
         {},
     ),
+    "a continued line": (BASE + PROCESS.replace("echo ", "echo\n  # x\n    "), "", {}),
     "process before config": (BASE + keys("A") + PROCESS, "", {}),
     "credentials before process": (BASE + PROCESS, "[default]\n" + keys("A"), {}),
     "environment first": (
@@ -112,6 +113,12 @@ def test_a_profile_that_cannot_be_followed_sends_nothing(configure, server, sett
     assert server.requests == []
 
 
+def test_a_byte_order_mark_hides_no_keys(configure, server):
+    configure(BASE, "\ufeff[default]\n" + keys("A"))
+    assert run("scan", "s3://lake/a.csv").stdout == "n\n7\n"
+    assert asker(server.requests[0])[1] == "A"
+
+
 def answer_posts(server, monkeypatch, answer):
     def do_POST(handler):
         body = answer(handler.path, handler.rfile.read(int(handler.headers["Content-Length"])))
@@ -130,7 +137,11 @@ def test_roles_come_through_botocore(configure, server, monkeypatch, save, actio
         )
     else:
         configure(
-            BASE, AWS_ROLE_ARN=role, AWS_WEB_IDENTITY_TOKEN_FILE=str(save("a.web.token", "token"))
+            BASE,
+            "[default]\n" + keys("OWN"),
+            AWS_DEFAULT_PROFILE="default",
+            AWS_ROLE_ARN=role,
+            AWS_WEB_IDENTITY_TOKEN_FILE=str(save("a.web.token", "token")),
         )
     monkeypatch.setenv("AWS_ENDPOINT_URL_STS", server.url)
     granted = (

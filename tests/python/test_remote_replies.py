@@ -163,6 +163,19 @@ def test_wide_listings_go_in_parallel(server, tmp_path, scheme, kind):
     assert len(server.requests) < 240
 
 
+@pytest.mark.parametrize("order", [lambda key: key.split("/"), str.lower], ids=["walk", "caseless"])
+@pytest.mark.parametrize("pattern", ["", "**"])
+def test_a_listing_in_another_order_than_bytes_loses_nothing(server, tmp_path, order, pattern):
+    sizes = {"us": 60, "us-east": 5, "us.b": 31, "Uz": 25}
+    keys = [f"t/{folder}/p{i:03}.csv" for folder, size in sizes.items() for i in range(size)]
+    for key in keys:
+        (tmp_path / "lake" / key).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "lake" / key).write_text("n\n1\n")
+    server.page_keys, server.key_order = 10, order
+    table = lakesift.open(f"s3://lake/t/{pattern}", storage_options={"endpoint": server.url})
+    assert table.files == sorted(f"s3://lake/{key}" for key in keys)
+
+
 def test_a_server_that_cannot_start_after_a_key_still_lists_each_once(server, save, tmp_path):
     (tmp_path / "lake").mkdir()
     names = [save("n\n1\n", f"lake/{i:03}.csv").name for i in range(50)]

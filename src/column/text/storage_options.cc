@@ -80,7 +80,7 @@ constexpr Option kOptions[] = {
     // An endpoint's own scheme says whether it is plain HTTP.
     {{"allow_http"}, [](StorageOptions&, std::string_view) { return true; }},
     {{"url_query"}, Set<&StorageOptions::url_query>},
-    {{"sas_token", "sas_key"}, Set<&StorageOptions::url_query>},
+    {{"sas_token", "sas_key"}, SetCredential<&Credentials::session_token>},
     {{"account_name"}, Set<&StorageOptions::account_name>},
     {{"requester_pays", "request_payer"}, SetPayer},
     {{"user_project"}, SetUserProject},

@@ -98,12 +98,18 @@ std::shared_ptr<AzureService> AzureService::For(StorageOptions options, const st
       SettingsIn(EnvironmentVariable("AZURE_STORAGE_CONNECTION_STRING"), ';');
   const std::string default_account =
       FirstVariable({"AZURE_STORAGE_ACCOUNT", "AZURE_STORAGE_ACCOUNT_NAME"});
+  // A shared access signature is a query, which no bearer token is.
+  if (std::string& token = options.credentials.session_token;
+      token.find("sig=") != std::string::npos)
+    options.url_query = std::exchange(token, {});
   std::string& account = options.account_name;
   if (!host.empty()) account = host.substr(0, host.find('.'));
   if (account.empty()) account = connection["accountname"];
   if (account.empty() && connection["blobendpoint"].empty()) account = default_account;
   // The environment's keys are for the account that it names.
-  if (connection["accountname"] != account) connection.clear();
+  const bool is_at_endpoint = connection["accountname"].empty() &&
+                              connection["blobendpoint"].starts_with("https://" + account + ".");
+  if (connection["accountname"] != account && !is_at_endpoint) connection.clear();
 
   if (options.endpoint.empty()) options.endpoint = connection["blobendpoint"];
   if (options.endpoint.empty()) {

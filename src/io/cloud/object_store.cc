@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_set>
 
 #include "base/fail.h"
 #include "base/runtime/tasks.h"
@@ -46,11 +47,8 @@ std::vector<std::string> GuessBounds(std::span<const Entry> seen, size_t fixed) 
   return bounds;
 }
 
-void AddInParallel(size_t count, const std::function<std::vector<Entry>(size_t)>& list,
-                   std::vector<Entry>& entries) {
-  std::vector<std::vector<Entry>> parts(count);
-  RunAsTask(0, kRemoteJobs, [&] { ParallelFor(count, [&](size_t i) { parts[i] = list(i); }); });
-  for (std::vector<Entry>& part : parts) std::ranges::move(part, std::back_inserter(entries));
+void InParallel(size_t count, const std::function<void(size_t)>& list) {
+  RunAsTask(0, kRemoteJobs, [&] { ParallelFor(count, list); });
 }
 
 }  // namespace
@@ -84,11 +82,11 @@ std::vector<Entry> ObjectStore::Children(const std::string& folder) {
 
 std::vector<Entry> ObjectStore::SomeChildren(const std::string& folder, const std::string& after,
                                              const EnoughEntries& is_enough) {
-  return ListRange({folder, after.empty() ? "" : folder + after, true}, "", is_enough);
+  return ListInRanges({folder, after.empty() ? "" : folder + after, true}, is_enough);
 }
 
 std::vector<Entry> ObjectStore::Descendants(const std::string& prefix) {
-  if (can_start_after()) return ListRange({prefix}, "", nullptr);
+  if (can_start_after()) return ListInRanges({prefix}, nullptr);
   PageRequest request{prefix};
   std::vector<Entry> entries;
   if (AddPages(request, entries, [](const std::vector<Entry>&) { return true; })) return entries;
@@ -102,18 +100,29 @@ std::vector<Entry> ObjectStore::Descendants(const std::string& prefix) {
 
 std::vector<Entry> ObjectStore::ListByFolders(const std::string& prefix) {
   std::vector<Entry> children = Children(prefix);
+  std::vector<std::vector<Entry>> parts(children.size());
+  InParallel(children.size(), [&](size_t i) {
+    parts[i] = children[i].is_folder() ? Descendants(children[i].path) : std::vector{children[i]};
+  });
   std::vector<Entry> files;
-  const auto list = [&](size_t i) {
-    return children[i].is_folder() ? Descendants(children[i].path) : std::vector{children[i]};
-  };
-  AddInParallel(children.size(), list, files);
+  for (std::vector<Entry>& part : parts) std::ranges::move(part, std::back_inserter(files));
   return files;
 }
 
-std::vector<Entry> ObjectStore::ListRange(PageRequest request, const std::string& last,
-                                          const EnoughEntries& is_enough) {
+std::vector<Entry> ObjectStore::ListInRanges(PageRequest request, const EnoughEntries& is_enough) {
+  Stretch listed = ListRange(request, "", is_enough);
+  std::vector<Entry> entries = std::move(listed.entries);
+  if (!listed.reaches_end && !(is_enough && is_enough(entries)))
+    AddPages(request, entries, nullptr);
+  std::erase_if(entries, [&](const Entry& entry) { return entry.path <= request.after; });
+  std::ranges::sort(entries, {}, &Entry::path);
+  entries.erase(std::ranges::unique(entries, {}, &Entry::path).begin(), entries.end());
+  return entries;
+}
+
+ObjectStore::Stretch ObjectStore::ListRange(PageRequest& request, const std::string& last,
+                                            const EnoughEntries& is_enough) {
   const auto is_beyond = [&](const Entry& entry) { return !last.empty() && entry.path > last; };
-  std::vector<Entry> entries;
   std::vector<std::string> bounds;
   size_t pages = 0;
   size_t looked_at = 0;
@@ -128,20 +137,30 @@ std::vector<Entry> ObjectStore::ListRange(PageRequest request, const std::string
     std::erase_if(bounds, [&](const std::string& bound) { return !last.empty() && bound >= last; });
     return !bounds.empty();
   };
-  AddPages(request, entries, has_stop);
-  if (!bounds.empty()) {
-    bounds.push_back(last);
+  Stretch whole;
+  whole.reaches_end = AddPages(request, whole.entries, has_stop);
+  if (bounds.empty()) return whole;
+
+  bounds.push_back(last);
+  std::vector<Stretch> parts(bounds.size());
+  InParallel(bounds.size(), [&](size_t i) {
     // The first range goes on by its token.
-    const auto list = [&](size_t i) {
-      return ListRange(
-          i == 0 ? request : PageRequest{request.prefix, bounds[i - 1], request.stops_at_folders},
-          bounds[i], nullptr);
-    };
-    AddInParallel(bounds.size(), list, entries);
+    PageRequest own =
+        i == 0 ? request : PageRequest{request.prefix, bounds[i - 1], request.stops_at_folders};
+    parts[i] = ListRange(own, bounds[i], nullptr);
+  });
+  // Not all servers list in the order of bytes, so only an entry that two parts share proves that
+  // nothing lies between them.
+  std::unordered_set<std::string> known;
+  const auto is_known = [&](const Entry& entry) { return known.contains(entry.path); };
+  for (size_t i = 0; i < parts.size() && !whole.reaches_end; ++i) {
+    if (i > 0 && std::ranges::none_of(parts[i].entries, is_known)) continue;
+    for (Entry& entry : parts[i].entries) {
+      if (known.insert(entry.path).second) whole.entries.push_back(std::move(entry));
+    }
+    whole.reaches_end = parts[i].reaches_end;
   }
-  std::erase_if(
-      entries, [&](const Entry& entry) { return entry.path <= request.after || is_beyond(entry); });
-  return entries;
+  return whole;
 }
 
 bool IsFolderMarker(const Entry& object) {

@@ -45,9 +45,16 @@ class ObjectStore : public RemoteStore {
  private:
   // Returns false if `is_enough` ended it early. `request` then goes on from there.
   bool AddPages(PageRequest& request, std::vector<Entry>& entries, const EnoughEntries& is_enough);
-  // Up to and including `last`, unless that is empty.
-  std::vector<Entry> ListRange(PageRequest request, const std::string& last,
-                               const EnoughEntries& is_enough);
+  // Entries that follow each other without a gap, in whatever order the server lists.
+  struct Stretch {
+    std::vector<Entry> entries{};
+    bool reaches_end = false;
+  };
+
+  std::vector<Entry> ListInRanges(PageRequest request, const EnoughEntries& is_enough);
+  // Goes a little beyond `last`, unless that is empty, or less far if its parts do not meet.
+  // `request` is left where its own pages ended.
+  Stretch ListRange(PageRequest& request, const std::string& last, const EnoughEntries& is_enough);
   std::vector<Entry> ListByFolders(const std::string& prefix);
 };
 

@@ -72,10 +72,11 @@ void FindCredentialsFor(const Profile& profile, StorageOptions& options) {
             FirstVariable({"AWS_SESSION_TOKEN", "AWS_SECURITY_TOKEN"})};
     if (HasKeys(keys)) return;
   }
+  // Given a profile, botocore passes over the environment. It ranks these two the other way.
+  bool names_profile =
+      is_named || FirstVariable({"AWS_DEFAULT_PROFILE"}, profile.name.c_str()) != profile.name;
   const auto leave_to_library = [&](const std::string& asked_by) {
     keys = {};
-    // Given a profile, botocore passes over the environment. It ranks these two the other way.
-    const bool names_profile = is_named || !EnvironmentVariable("AWS_DEFAULT_PROFILE").empty();
     options.refresh_credentials = FromCloudLibrary(
         "aws", names_profile ? profile.name : "", asked_by,
         "use a profile whose credential_process is `aws configure export-credentials --profile "
@@ -88,8 +89,10 @@ void FindCredentialsFor(const Profile& profile, StorageOptions& options) {
        {"role_arn", "web_identity_token_file", "sso_account_id", "sso_role_name"}) {
     if (!profile[setting].empty()) return leave_to_library(in_profile(setting));
   }
-  if (!is_named && !EnvironmentVariable("AWS_WEB_IDENTITY_TOKEN_FILE").empty())
+  if (!is_named && !EnvironmentVariable("AWS_WEB_IDENTITY_TOKEN_FILE").empty()) {
+    names_profile = false;
     return leave_to_library("AWS_WEB_IDENTITY_TOKEN_FILE");
+  }
   if (keys = KeysIn(profile.in_credentials); HasKeys(keys)) return;
   if (!profile["login_session"].empty()) return leave_to_library(in_profile("login_session"));
   if (const std::string command = profile["credential_process"]; !command.empty()) {

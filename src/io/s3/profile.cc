@@ -28,25 +28,33 @@ Sections ReadSections(const char* path_variable, const char* usual_path) {
   std::ifstream file(WithHome(FirstVariable({path_variable}, usual_path)));
   Sections sections;
   Section* section = nullptr;
-  std::string block;  // The last setting, if it had no value.
+  std::string block;                 // The last setting, if it had no value.
+  std::string* continued = nullptr;  // Its value, if it had one.
   size_t block_indent = 0;
   for (std::string raw; std::getline(file, raw);) {
+    if (raw.starts_with("\xEF\xBB\xBF")) raw.erase(0, 3);
     const std::string_view line = Trim(raw);
+    if (line.empty() || line.find_first_of("#;") == 0) continue;
+    const size_t indent = line.data() - raw.data();
+    if (continued != nullptr && indent > block_indent) {
+      *continued += fmt::format(" {}", line);
+      continue;
+    }
     const size_t sign = line.find_first_of("=:");
     if (line.starts_with('[')) {
       section = &sections[SectionName(line)];
       block.clear();
+      continued = nullptr;
     }
-    if (section == nullptr || sign == std::string_view::npos || line.find_first_of("[#;") == 0)
-      continue;
+    if (section == nullptr || sign == std::string_view::npos || line.starts_with('[')) continue;
     const std::string name = AsciiLowered(Trim(line.substr(0, sign)));
     const std::string_view value = Trim(line.substr(sign + 1));
-    const size_t indent = line.data() - raw.data();
     if (!block.empty() && indent > block_indent) {
       (*section)[fmt::format("{}.{}", block, name)] = value;
       continue;
     }
-    (*section)[name] = value;
+    std::string& setting = (*section)[name] = value;
+    continued = value.empty() ? nullptr : &setting;
     block = value.empty() ? name : "";
     block_indent = indent;
   }
