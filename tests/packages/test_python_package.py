@@ -115,6 +115,7 @@ def test_the_wheel_has_a_notice_for_all_that_it_holds(wheel):
             assert b"copyright" in (notices / f"{name}.txt").read_bytes().lower()
 
 
+@pytest.mark.timeout(1800)  # For a compiler cache that lacks the library.
 def test_pip_installs_the_source_archive(run, root, venv, tmp_path, check_installed):
     (archive,) = root.glob("dist/lakesift-*.tar.gz")
     run(sys.executable, "-m", "venv", venv)

@@ -116,7 +116,8 @@ std::vector<Entry> ObjectStore::ListInRanges(PageRequest request, const EnoughEn
     AddPages(request, entries, nullptr);
   std::erase_if(entries, [&](const Entry& entry) { return entry.path <= request.after; });
   std::ranges::sort(entries, {}, &Entry::path);
-  entries.erase(std::ranges::unique(entries, {}, &Entry::path).begin(), entries.end());
+  const auto is_same = [](const Entry& a, const Entry& b) { return a.path == b.path; };
+  entries.erase(std::unique(entries.begin(), entries.end(), is_same), entries.end());
   return entries;
 }
 
