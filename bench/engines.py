@@ -356,7 +356,11 @@ def run_chdb(root: Path, w: Workload, mode: str) -> pa.Table | None:
     query = sql(w, f"file('{path / '*.parquet' if path.is_dir() else path}', {name})")
     query = re.sub(r"TIMESTAMP ('[^']*')", r"toDateTime64(\1, 6)", query)
     query = re.sub(r" (\d+\.\d\d)\b", r" toDecimal64('\1', 2)", query)
-    return chdb_session().query(query, "ArrowTable")
+    # Its own "ArrowTable" does not keep the memory that it points into.
+    result = chdb_session().query(query, "Arrow")
+    memory = result.get_memview()
+    data = pa.py_buffer(memory.view())
+    return pa.ipc.open_file(pa.foreign_buffer(data.address, data.size, (result, memory))).read_all()
 
 
 def run_lakesift(root: Path, w: Workload, mode: str, threads: int = THREADS) -> pa.Table | None:
