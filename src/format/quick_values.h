@@ -12,6 +12,8 @@
 namespace lakesift {
 
 inline constexpr uint64_t kEveryByte = 0x0101'0101'0101'0101;
+// By the number of digits in a fraction of a second.
+inline constexpr uint32_t kMicrosPerDigit[] = {0, 100'000, 10'000, 1000, 100, 10, 1};
 
 // The number in the first `size` bytes of `bytes`, which are from 1 to 8.
 inline bool QuickDigits(uint64_t bytes, size_t size, uint64_t& number) {
@@ -101,7 +103,6 @@ inline bool QuickDate(std::string_view text, int32_t& days) {
 // Such as 2025-03-01 12:30:05 or 2025-03-01T12:30:05.25, as microseconds since 1970. One that is
 // zoned must end in Z.
 inline bool QuickTimestamp(std::string_view text, bool is_zoned, int64_t& micros) {
-  static constexpr uint32_t kMicrosPerDigit[] = {0, 100'000, 10'000, 1000, 100, 10, 1};
   if (is_zoned && !text.ends_with('Z')) return false;
   text.remove_suffix(is_zoned ? 1 : 0);
   int32_t days = 0;

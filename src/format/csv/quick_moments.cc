@@ -61,7 +61,6 @@ class Reader {
   }
 
   bool TakeClock(int64_t& micros) {
-    constexpr uint32_t kMicrosPerDigit[] = {0, 100'000, 10'000, 1000, 100, 10, 1};
     Part hour = TakeNumber();
     const Part minute = Take(':') ? TakeNumber() : Part();
     const bool has_seconds = Take(':');

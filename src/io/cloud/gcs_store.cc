@@ -16,9 +16,8 @@ namespace {
 std::string SettingThatAsks() {
   if (!EnvironmentVariable("GOOGLE_APPLICATION_CREDENTIALS").empty())
     return "GOOGLE_APPLICATION_CREDENTIALS";
-  const std::string file =
-      FirstVariable({"CLOUDSDK_CONFIG"}, EnvironmentVariable("HOME") + "/.config/gcloud") +
-      "/application_default_credentials.json";
+  const std::string file = FirstVariable({"CLOUDSDK_CONFIG"}, WithHome("~/.config/gcloud")) +
+                           "/application_default_credentials.json";
   return access(file.c_str(), F_OK) == 0 ? file : "";
 }
 

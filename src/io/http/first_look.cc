@@ -129,7 +129,6 @@ class Probe {
 
   // The size and the version will do, since reads can take up a body where it broke off.
   bool Salvage(const Response& response) {
-    constexpr size_t kLeastProgress = size_t{16} << 10;
     last_ = response;
     return body_.size() >= kLeastProgress && ContentRange::Of(response) && size();
   }

@@ -11,9 +11,6 @@
 namespace lakesift::http {
 namespace {
 
-// An attempt that brings so much before it breaks off has not failed.
-constexpr uint64_t kLeastProgress = uint64_t{16} << 10;
-
 [[noreturn]] void FailChanged() {
   Fail(ErrorKind::kIo, "the object changed while it was being read");
 }

@@ -6,6 +6,9 @@
 // What the head of a response says of a file.
 namespace lakesift::http {
 
+// An attempt that brings so much before it breaks off has not failed.
+inline constexpr uint64_t kLeastProgress = uint64_t{16} << 10;
+
 // What "Content-Range: bytes 10-19/100" says.
 struct ContentRange {
   static std::optional<ContentRange> Of(const Response& response);

@@ -74,7 +74,7 @@ void FindCredentialsFor(const Profile& profile, StorageOptions& options) {
   }
   // Given a profile, botocore passes over the environment. It ranks these two the other way.
   bool names_profile =
-      is_named || FirstVariable({"AWS_DEFAULT_PROFILE"}, profile.name.c_str()) != profile.name;
+      is_named || FirstVariable({"AWS_DEFAULT_PROFILE"}, profile.name) != profile.name;
   const auto leave_to_library = [&](const std::string& asked_by) {
     keys = {};
     options.refresh_credentials = FromCloudLibrary(
