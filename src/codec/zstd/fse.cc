@@ -63,8 +63,8 @@ void BuildStates(const Distribution& distribution, const FseState* meanings, Fse
   for (size_t state = 0; state < size; ++state) {
     const uint32_t rank = next_rank[symbols[state]]++;
     const uint64_t bits = distribution.log - (31 ^ __builtin_clz(rank));
-    // In one addition: `bits` to each of the first three bytes, and `next`.
-    Store(states + state, Load<uint64_t>(meanings + symbols[state]) + bits * 0x01'01'01 +
+    // In one addition: `bits` to `all_bits` and `state_bits`, and `next`.
+    Store(states + state, Load<uint64_t>(meanings + symbols[state]) + bits + (bits << 48) +
                               (((uint64_t{rank} << bits) - size) << 32));
   }
 }

@@ -19,14 +19,15 @@ struct Distribution {
 Distribution ReadDistribution(std::span<const uint8_t>& input, size_t most_log,
                               size_t most_symbols);
 
-// A state of a finite state entropy decoder. The next is `next` plus `state_bits` of the stream.
+// A state of a finite state entropy decoder. It takes `state_bits` of the stream, which are added
+// to `next` to give the next state, and `extra_bits`, which complete its value. The members are so
+// laid out that the sum of a sequence's three states, as words, describes it (sequence_tables.h).
 struct FseState {
-  // All the bits that it takes from the stream, by Loop (sequence_tables.h).
-  std::array<uint8_t, 2> all_bits;
-  uint8_t state_bits;
-  uint8_t extra_bits;  // Of the stream, which are added to `base` to give the state's value.
+  uint8_t all_bits;
+  std::array<uint8_t, 3> meaning;
   uint16_t next;
-  uint16_t base;
+  uint8_t state_bits;
+  uint8_t extra_bits;
 };
 
 // Fills 2^log states. `meanings` has one for each symbol, without its `state_bits` and `next`.

@@ -9,8 +9,8 @@ namespace lakesift::zstd {
 namespace {
 
 constexpr size_t kMostBits = HuffmanCode::kMostBits;
-// A word of input is good for this many look-ups.
-constexpr size_t kStepsPerRound = 56 / kMostBits;
+// A word of input is good for this many look-ups and one more, which need not wait for the next.
+constexpr size_t kStepsPerRound = 56 / kMostBits - 1;
 
 using Weights = std::array<uint8_t, 256>;
 
@@ -19,7 +19,8 @@ size_t ReadCodedWeights(std::span<const uint8_t> input, Weights& weights) {
   constexpr size_t kMostLog = 6;
   static constexpr auto kMeanings = [] {
     std::array<FseState, kMostBits + 1> meanings{};
-    for (uint32_t weight = 0; weight < meanings.size(); ++weight) meanings[weight].base = weight;
+    for (size_t weight = 0; weight < meanings.size(); ++weight)
+      meanings[weight].meaning[0] = weight;
     return meanings;
   }();
   const Distribution distribution = ReadDistribution(input, kMostLog, kMeanings.size());
@@ -34,10 +35,10 @@ size_t ReadCodedWeights(std::span<const uint8_t> input, Weights& weights) {
   while (in.left >= 0) {
     Require(count + 2 < weights.size());
     const FseState state = states[current];
-    weights[count++] = state.base;
+    weights[count++] = state.meaning[0];
     current = std::exchange(other, state.next + in.Read(state.state_bits));
   }
-  weights[count++] = states[current].base;
+  weights[count++] = states[current].meaning[0];
   return count;
 }
 
@@ -145,21 +146,22 @@ void HuffmanCode::DecodeTogether(Streams& streams) const {
       left[s] = streams[s].in.left + bits_before(s);
       out[s] = streams[s].out;
     });
+    std::array<uint64_t, 4> words;
+    ForEachOfFour([&](size_t s) { words[s] = WordBefore(bytes, left[s]); });
     for (; rounds > 0; --rounds) {
-      // The set bit at the bottom of each word rises by as many bits as are used.
-      std::array<uint64_t, 4> words;
-      ForEachOfFour([&](size_t s) { words[s] = WordBefore(bytes, left[s]) | 1; });
-#pragma GCC unroll 5
+#pragma GCC unroll 4
       for (size_t step = 0; step < kStepsPerRound; ++step) {
         ForEachOfFour([&](size_t s) {
           const size_t index = words[s] >> (64 - kMostBits);
+          // The set bit at the bottom of each word rises by as many bits as are used.
+          if (step == 0) words[s] = WordBefore(bytes, left[s]) | 1;
           const uint32_t entry = Several ? several_[index] : Load<uint16_t>(&singles_[index]);
           words[s] <<= entry & 63;
           Store(out[s], static_cast<std::conditional_t<Several, uint32_t, uint8_t>>(entry >> 8));
           out[s] += Several ? several_counts_[index] : 1;
+          if (step + 1 == kStepsPerRound) left[s] -= __builtin_ctzll(words[s]);
         });
       }
-      ForEachOfFour([&](size_t s) { left[s] -= __builtin_ctzll(words[s]); });
     }
     ForEachOfFour([&](size_t s) {
       streams[s].in.left = static_cast<int64_t>(left[s]) - bits_before(s);

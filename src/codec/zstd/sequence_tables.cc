@@ -14,27 +14,31 @@ struct FieldCode {
   Distribution predefined;
 };
 
+constexpr FseState Meaning(Field field, uint32_t leading, uint8_t extra_bits) {
+  const MeaningPlace place = kMeaningPlaces[field];
+  const uint32_t word = uint32_t{extra_bits} << place.count_shift | leading << place.leading_shift;
+  const size_t excess = field == kOffset ? INT8_MAX - kMostQuickExtraBits : 0;
+  return {.all_bits = extra_bits,
+          .meaning = {static_cast<uint8_t>(word >> 8), static_cast<uint8_t>(word >> 16),
+                      static_cast<uint8_t>(word >> 24)},
+          .extra_bits = static_cast<uint8_t>(extra_bits + excess)};
+}
+
 // Each symbol's values follow those of the one before. The first `plain` have no extra bits.
-constexpr Meanings Lengths(uint32_t base, size_t plain, std::array<size_t, 2> quick_bytes,
-                           std::initializer_list<uint8_t> extra_bits) {
-  constexpr uint8_t kTooMany = kMostQuickBits + 1;
+constexpr Meanings Lengths(Field field, size_t plain, std::initializer_list<uint8_t> extra_bits) {
   Meanings meanings{};
+  uint32_t least = 0;
   for (size_t symbol = 0; symbol < plain + extra_bits.size(); ++symbol) {
     const uint8_t bits = symbol < plain ? 0 : extra_bits.begin()[symbol - plain];
-    const uint32_t most = base + (1U << bits) - 1;
-    meanings[symbol] = {.all_bits = {most <= quick_bytes[kShort] && bits == 0 ? bits : kTooMany,
-                                     most <= quick_bytes[kLong] ? bits : kTooMany},
-                        .extra_bits = bits,
-                        .base = static_cast<uint16_t>(base)};
-    base = most + 1;
+    meanings[symbol] = Meaning(field, least >> bits, bits);
+    least += 1U << bits;
   }
   return meanings;
 }
 
 constexpr Meanings Offsets() {
   Meanings meanings{};
-  for (uint8_t bits = 0; bits < 32; ++bits)
-    meanings[bits] = {.all_bits = {bits, bits}, .extra_bits = bits};
+  for (uint8_t bits = 0; bits < 32; ++bits) meanings[bits] = Meaning(kOffset, 0, bits);
   return meanings;
 }
 
@@ -42,7 +46,7 @@ constexpr Meanings Offsets() {
 // clang-format off
 constexpr FieldCode kCodes[] = {
     {9, 36,
-     Lengths(0, 16, kQuickLiteralBytes,
+     Lengths(kLiteralLength, 16,
              {1, 1, 1, 1, 2, 2, 3, 3, 4, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16}),
      {6, 36, {4, 3, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 2, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2, 2, 2, 3, 2, 1, 1,
               1, 1, 1, -1, -1, -1, -1}}},
@@ -51,7 +55,7 @@ constexpr FieldCode kCodes[] = {
      {5, 29, {1, 1, 1, 1, 1, 1, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, -1, -1, -1,
               -1, -1}}},
     {9, 53,
-     Lengths(3, 32, kQuickMatchBytes,
+     Lengths(kMatchLength, 32,
              {1, 1, 1, 1, 2, 2, 3, 3, 4, 4, 5, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16}),
      {6, 53, {1, 4, 3, 2, 2, 2, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,
               1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, -1, -1, -1, -1, -1, -1, -1}}},
@@ -69,16 +73,6 @@ Distribution DistributionOf(const FieldCode& code, size_t mode, std::span<const 
   return single;
 }
 
-size_t CountUnusual(Field field, const Distribution& distribution) {
-  size_t count = 0;
-  for (size_t symbol = 0; symbol < distribution.symbols; ++symbol) {
-    const FseState& meaning = kCodes[field].meanings[symbol];
-    if (field == kOffset ? meaning.extra_bits < 2 : meaning.all_bits[kShort] > kMostQuickBits)
-      count += std::max<int>(distribution.counts[symbol], 0);
-  }
-  return count << (kMostFseLog - distribution.log);
-}
-
 }  // namespace
 
 void SequenceTables::Read(std::span<const uint8_t>& section) {
@@ -93,7 +87,6 @@ void SequenceTables::Read(std::span<const uint8_t>& section) {
     const Distribution distribution = DistributionOf(kCodes[field], mode, section);
     BuildStates(distribution, kCodes[field].meanings.data(), states[field].data());
     logs[field] = distribution.log;
-    unusual[field] = CountUnusual(field, distribution);
     is_known[field] = true;
   }
 }

@@ -9,7 +9,7 @@
 namespace lakesift::zstd {
 
 // So many bytes after a block's literals must be readable.
-inline constexpr size_t kLiteralPadding = 8192;
+inline constexpr size_t kLiteralPadding = 64;
 
 // Where a frame's bytes go.
 struct Output {

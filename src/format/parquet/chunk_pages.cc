@@ -1,6 +1,7 @@
 #include "format/parquet/chunk_pages.h"
 
 #include <algorithm>
+#include <array>
 #include <cassert>
 
 #include "base/fail.h"
@@ -131,7 +132,7 @@ bool ChunkPages::HasFoundPagesUpTo(uint64_t row_end) const {
   return rows_found_ > row_end || (rows_found_ == row_end && is_exhausted);
 }
 
-ByteRange ChunkPages::NextSearchRange(uint64_t row_end, uint64_t at_least) const {
+ByteRange ChunkPages::NextSearchRange(uint64_t row_end) const {
   const uint64_t left = metadata_.pages.end() - search_offset_;
   if (left == 0) FailBadData("the pages end after {} of {} rows", rows_found_, rows_);
   const uint64_t dictionary =
@@ -141,29 +142,37 @@ ByteRange ChunkPages::NextSearchRange(uint64_t row_end, uint64_t at_least) const
                                               static_cast<double>(rows_ - rows_found_);
   const auto estimate =
       dictionary + static_cast<uint64_t>(1.05 * share * static_cast<double>(left - dictionary));
-  return {search_offset_, std::min(left, std::max(at_least, std::min(estimate + kLeastSearchBytes,
-                                                                     context_.search_bytes)))};
+  return {search_offset_,
+          std::min(left, std::max(next_page_bytes_,
+                                  std::min(estimate + kLeastSearchBytes, context_.search_bytes)))};
 }
 
 Resumable<> ChunkPages::Search(const Selection& rows) {
   if (dictionary_ && search_offset_ == dictionary_bytes_.offset) {
     search_offset_ = dictionary_bytes_.end();
     unsearched_ = {};
+    next_page_bytes_ = 0;
   }
   const uint64_t row_end = rows.Extent(rows.window()).end;
-  for (uint64_t at_least = 0; !HasFoundPagesUpTo(row_end);) {
-    const ByteRange range = NextSearchRange(row_end, at_least);
-    const uint64_t known = std::min<uint64_t>(unsearched_.size(), range.length);
-    std::vector<ByteRange> missing;
-    if (known < range.length) missing.push_back({range.offset + known, range.length - known});
-    std::vector<Bytes> pieces = co_await Fetch(std::move(missing));
-    if (known > 0) pieces.insert(pieces.begin(), std::exchange(unsearched_, {}));
-    const Bytes bytes = Bytes::Joined(pieces);
-    pieces.clear();
-    at_least =
-        WithPlace([&] { return PageAt(search_offset_); }, [&] { return AddPages(bytes, rows); });
-    if (!HasFoundPagesUpTo(rows_))
-      unsearched_ = Bytes::CopyOf(bytes.From(search_offset_ - range.offset).span());
+  while (!HasFoundPagesUpTo(row_end)) {
+    const ByteRange range = NextSearchRange(row_end);
+    const uint64_t known = unsearched_.size();
+    Bytes fresh = (co_await Fetch(ByteRange{range.offset + known, range.length - known}))[0];
+    while (!fresh.empty() && !HasFoundPagesUpTo(rows_)) {
+      // Only the page that the last fetch cut is copied to make it whole.
+      const size_t taken = unsearched_.empty()
+                               ? fresh.size()
+                               : std::min(fresh.size(), next_page_bytes_ - unsearched_.size());
+      const Bytes head = fresh.Slice(0, taken);
+      const Bytes bytes = unsearched_.empty() ? head : Bytes::Joined(std::array{unsearched_, head});
+      fresh = fresh.From(taken);
+      const uint64_t start = search_offset_;
+      next_page_bytes_ =
+          WithPlace([&] { return PageAt(search_offset_); }, [&] { return AddPages(bytes, rows); });
+      unsearched_ = HasFoundPagesUpTo(rows_)
+                        ? Bytes()
+                        : Bytes::CopyOf(bytes.From(search_offset_ - start).span());
+    }
   }
 }
 

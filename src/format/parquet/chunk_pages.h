@@ -60,7 +60,7 @@ class ChunkPages {
  private:
   Resumable<> FetchPages(std::vector<Page*> pages, bool with_dictionary);
   Resumable<> Search(const Selection& rows);
-  ByteRange NextSearchRange(uint64_t row_end, uint64_t at_least) const;
+  ByteRange NextSearchRange(uint64_t row_end) const;
   uint64_t AddPages(const Bytes& bytes, const Selection& rows);
   void AddDataPage(ByteRange bytes, StoredPage stored, const Selection& rows);
   bool HasFoundPagesUpTo(uint64_t row_end) const;
@@ -79,7 +79,8 @@ class ChunkPages {
 
   // How far the search through headers has come.
   uint64_t search_offset_;
-  Bytes unsearched_;  // What has been fetched from there on: the start of a page.
+  Bytes unsearched_;              // What has been fetched from there on: the start of a page.
+  uint64_t next_page_bytes_ = 0;  // That page has at least so many.
   uint64_t rows_found_ = 0;
   uint64_t entries_found_ = 0;
 
