@@ -15,15 +15,22 @@ inline constexpr uint64_t kEveryByte = 0x0101'0101'0101'0101;
 // By the number of digits in a fraction of a second.
 inline constexpr uint32_t kMicrosPerDigit[] = {0, 100'000, 10'000, 1000, 100, 10, 1};
 
-// The number in the first `size` bytes of `bytes`, which are from 1 to 8.
-inline bool QuickDigits(uint64_t bytes, size_t size, uint64_t& number) {
+// The digits in the first `size` bytes of `bytes`, which are from 1 to 8, as four numbers of two.
+inline bool QuickPairs(uint64_t bytes, size_t size, uint64_t& pairs) {
   // The digits move to the top, so that zeros lead them.
-  uint64_t digits = (bytes ^ kEveryByte * '0') << (64 - 8 * size);
-  const bool all_digits = ((digits | (digits + kEveryByte * 0x76)) & kEveryByte * 0x80) == 0;
-  // Neighbours join into twos, fours and then all eight.
-  digits = (digits * 10 + (digits >> 8)) & 0x00FF'00FF'00FF'00FF;
-  digits = (digits * 100 + (digits >> 16)) & 0x0000'FFFF'0000'FFFF;
-  number = (digits * 10'000 + (digits >> 32)) & 0xFFFF'FFFF;
+  const uint64_t digits = (bytes ^ kEveryByte * '0') << (64 - 8 * size);
+  pairs = (digits * 10 + (digits >> 8)) & 0x00FF'00FF'00FF'00FF;
+  return ((digits | (digits + kEveryByte * 0x76)) & kEveryByte * 0x80) == 0;
+}
+
+inline uint32_t PairAt(uint64_t pairs, size_t index) { return pairs >> 16 * index & 0xFF; }
+
+// The same as one number.
+inline bool QuickDigits(uint64_t bytes, size_t size, uint64_t& number) {
+  uint64_t pairs = 0;
+  const bool all_digits = QuickPairs(bytes, size, pairs);
+  const uint64_t fours = (pairs * 100 + (pairs >> 16)) & 0x0000'FFFF'0000'FFFF;
+  number = (fours * 10'000 + (fours >> 32)) & 0xFFFF'FFFF;
   return all_digits;
 }
 
@@ -58,14 +65,20 @@ inline bool QuickFloat(std::string_view text, char decimal, double& value) {
   const size_t mark = std::countr_zero((others - kEveryByte) & ~others & kEveryByte * 0x80) / 8;
   const size_t whole_size = std::min(mark, size);
   if (whole_size - 1 >= 7 || (whole_size > 1 && digits[0] == '0')) return false;
-  uint64_t whole = 0;
-  uint64_t fraction = 0;
   const size_t places = size - std::min(mark + 1, size);
-  if (places > 7 || !QuickDigits(head, whole_size, whole)) return false;
-  if (places > 0 && !QuickDigits(Load<uint64_t>(digits + mark + 1), places, fraction)) return false;
-  const double magnitude =
-      static_cast<double>(static_cast<int64_t>(whole * kPowers[places] + fraction)) /
-      kPowers[places];
+  uint64_t number = 0;
+  if (whole_size + places <= 8) {
+    const uint64_t whole = LowBits(8 * whole_size);
+    const uint64_t without_mark = (head & whole) | (Load<uint64_t>(digits + 1) & ~whole);
+    if (!QuickDigits(without_mark, whole_size + places, number)) return false;
+  } else {
+    uint64_t fraction = 0;
+    if (places > 7 || !QuickDigits(head, whole_size, number) ||
+        !QuickDigits(Load<uint64_t>(digits + mark + 1), places, fraction))
+      return false;
+    number = number * kPowers[places] + fraction;
+  }
+  const double magnitude = static_cast<double>(static_cast<int64_t>(number)) / kPowers[places];
   value = negative ? -magnitude : magnitude;
   return true;
 }
@@ -94,10 +107,9 @@ inline bool QuickDate(std::string_view text, int32_t& days) {
   if (text.size() != 10 || text[4] != '-' || text[7] != '-') return false;
   const uint64_t bytes = Load<uint32_t>(text.data()) | uint64_t{Load<uint16_t>(&text[5])} << 32 |
                          uint64_t{Load<uint16_t>(&text[8])} << 48;
-  uint64_t wide = 0;
-  if (!QuickDigits(bytes, 8, wide)) return false;
-  const auto number = static_cast<uint32_t>(wide);
-  return QuickDays(number / 10'000, number / 100 % 100, number % 100, days);
+  uint64_t pairs = 0;
+  return QuickPairs(bytes, 8, pairs) && QuickDays(PairAt(pairs, 0) * 100 + PairAt(pairs, 1),
+                                                  PairAt(pairs, 2), PairAt(pairs, 3), days);
 }
 
 // Such as 2025-03-01 12:30:05 or 2025-03-01T12:30:05.25, as microseconds since 1970. One that is
@@ -112,11 +124,10 @@ inline bool QuickTimestamp(std::string_view text, bool is_zoned, int64_t& micros
   const uint64_t bytes = Load<uint16_t>(&text[11]) | uint64_t{Load<uint16_t>(&text[14])} << 16 |
                          uint64_t{Load<uint16_t>(&text[17])} << 32;
   uint64_t clock = 0;
-  if (!QuickDigits(bytes, 6, clock) || clock / 10'000 > 23 || clock / 100 % 100 > 59 ||
-      clock % 100 > 59)
+  if (!QuickPairs(bytes, 6, clock) || PairAt(clock, 1) > 23 || PairAt(clock, 2) > 59 ||
+      PairAt(clock, 3) > 59)
     return false;
-  const auto seconds =
-      static_cast<int64_t>(clock / 10'000 * 3600 + clock / 100 % 100 * 60 + clock % 100);
+  const int64_t seconds = PairAt(clock, 1) * 3600 + PairAt(clock, 2) * 60 + PairAt(clock, 3);
   micros = (days * kSecondsPerDay + seconds) * 1'000'000;
   if (text.size() == 19) return true;
   const size_t places = text.size() - 20;

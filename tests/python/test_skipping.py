@@ -1,5 +1,7 @@
 """That each layer really skips, and that it can be switched off, as the metrics show."""
 
+import random
+
 import pytest
 
 import lakesift
@@ -100,6 +102,36 @@ def test_top_n_reads_the_best_pages_and_only_the_winners_payload(events):
 def test_top_n_on_one_key_skips_later_ties(write):
     path = write({"a": [1] * 1000}, row_group_size=100)
     assert metrics(path, 5, order_by="a", limit=5, threads=1).row_groups_skipped_by_cutoff == 9
+
+
+def test_top_n_reads_later_keys_only_where_ties_are_many(write):
+    rows = range(20_000)
+    keys = {"rare": [i * 7919 % 20_000 for i in rows], "common": [i % 3 for i in rows]}
+    path = write({**keys, "later": rows}, row_group_size=2000)
+
+    def pages(order):
+        return metrics(path, 5, columns=[], order_by=order, limit=5, pruning=False).pages_read
+
+    assert pages("rare, later") == pages("rare")
+    assert pages("common, later") > pages("common")
+
+
+@pytest.mark.parametrize("limit", [1, 7, 100, 5000])
+@pytest.mark.parametrize("run", [1, 2, 5, 40, 3000])
+def test_top_n_breaks_ties_whether_they_come_early_or_late(write, limit, run):
+    draw = random.Random(run)
+    # The first groups have no ties, so some rows are kept by their first key alone.
+    first = [i // run for i in range(12_000)]
+    draw.shuffle(first)
+    first = [*range(4000), *first]
+    later = [draw.randrange(4) for _ in first]
+    path = write({"first": first, "later": later, "id": range(len(first))}, row_group_size=500)
+    expected = sorted(range(len(first)), key=lambda i: (first[i], -later[i], i))[:limit]
+    for pruning in (True, False):
+        scan = lakesift.scan(
+            path, ["id"], order_by="first, later DESC", limit=limit, pruning=pruning
+        )
+        assert scan.to_arrow()["id"].to_pylist() == expected
 
 
 def test_the_cutoff_skips_pages(write):

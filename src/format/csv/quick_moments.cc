@@ -105,13 +105,12 @@ bool ReadPaddedDate(std::string_view text, std::optional<DateOrder> order, int32
   if (text.size() != 10 || text[2] != text[5] || text[2] < '-' || text[2] > '/') return false;
   const uint64_t bytes = Load<uint16_t>(text.data()) | uint64_t{Load<uint16_t>(&text[3])} << 16 |
                          uint64_t{Load<uint32_t>(&text[6])} << 32;
-  uint64_t wide = 0;
-  if (!QuickDigits(bytes, 8, wide)) return false;
-  const auto number = static_cast<uint32_t>(wide);
-  const uint32_t first = number / 1'000'000;
-  const uint32_t second = number / 10'000 % 100;
-  if (order == DateOrder::kDayMonthYear) return QuickDays(number % 10'000, second, first, days);
-  return order == DateOrder::kMonthDayYear && QuickDays(number % 10'000, first, second, days);
+  uint64_t pairs = 0;
+  if (!QuickPairs(bytes, 8, pairs)) return false;
+  const uint32_t year = PairAt(pairs, 2) * 100 + PairAt(pairs, 3);
+  const size_t day = order == DateOrder::kDayMonthYear ? 0 : 1;
+  return (day == 0 || order == DateOrder::kMonthDayYear) &&
+         QuickDays(year, PairAt(pairs, 1 - day), PairAt(pairs, day), days);
 }
 
 }  // namespace

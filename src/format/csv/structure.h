@@ -39,9 +39,12 @@ inline size_t FindFields(const TextBlock& block, const RecordSpan& record, size_
                          uint32_t* starts) {
   size_t count = 1;
   starts[0] = record.begin;
-  for (size_t base = record.begin / 64 * 64; base < record.end; base += 64) {
-    uint64_t word = block.separators.words()[base / 64] & LowBits(record.end - base);
-    if (base < record.begin) word &= ~LowBits(record.begin - base);
+  const auto* const bits = reinterpret_cast<const uint8_t*>(block.separators.words());
+  // Words start with the record, so that similar records take the same branches.
+  constexpr size_t kStep = 56;
+  for (size_t base = record.begin; base < record.end; base += kStep) {
+    uint64_t word =
+        Load<uint64_t>(bits + base / 8) >> base % 8 & LowBits(std::min(record.end - base, kStep));
     uint32_t* out = starts + std::min(count, most);
     count += std::popcount(word);
     // Eight at a time whatever their number, since a loop of unpredictable length costs more.

@@ -61,10 +61,7 @@ Resumable<bool> KeySearch::Start(RowRanges candidates) {
     return std::tie(b.best_key, b.rows.begin) < std::tie(a.best_key, a.rows.begin);
   });
 
-  std::vector<size_t> slots = filter_.Slots();
-  slots.insert(slots.end(), key_slots_.begin(), key_slots_.end());
-  all_slots_ = DistinctSlots(std::move(slots));
-  pass_rows_ = PassRows(columns_, all_slots_, first_key, limits_);
+  pass_rows_ = PassRows(columns_, WithFilterSlots(key_slots_), first_key, limits_);
   // Ranking takes two numbers a row, however well the keys compress.
   pass_rows_ = std::clamp<uint64_t>(limits_.pass_bytes / (2 * sizeof(uint64_t)), 1, pass_rows_);
   round_rows_ = columns_.is_remote() ? kFirstRemoteRoundRows : kFirstRoundRows;
@@ -116,24 +113,41 @@ Resumable<bool> KeySearch::SearchNext() {
 }
 
 Resumable<> KeySearch::Search(Selection rows) {
-  if (columns_.is_remote()) co_await columns_.Load(all_slots_, rows);
+  if (columns_.is_remote()) {
+    const std::vector<size_t> slots = WithFilterSlots(SlotsOfKeys(best_.needs_later_keys()));
+    co_await columns_.Load(slots, rows);
+  }
   co_await filter_.Apply(rows, key_slots_, best_.Cutoff(IdOf(rows.window().begin)));
   // Later keys, and the work of encoding keys, are worth sparing rows that cannot win.
   if (rows.count() / 2 > plan_.options.limit.value_or(UINT64_MAX)) {
     co_await columns_.Load(keys_[0]->slots, rows);
     KeepBestRanked(rows);
+    best_.NoteTiedWinners(rows.count());
   }
   if (rows.empty()) co_return;
-  co_await columns_.Load(key_slots_, rows);
+  const bool reads_all_keys = best_.needs_later_keys();
+  const std::span<const size_t> slots = SlotsOfKeys(reads_all_keys);
+  co_await columns_.Load(slots, rows);
   ForEachPart(rows, [&](const Selection& part) {
     std::vector<Column> read =
-        columns_.Read(key_slots_, part, [](size_t, Column values) { return values; });
+        columns_.Read(slots, part, [](size_t, Column values) { return values; });
     SlotColumns columns;
-    for (size_t i = 0; i < read.size(); ++i) columns.emplace(key_slots_[i], std::move(read[i]));
+    for (size_t i = 0; i < read.size(); ++i) columns.emplace(slots[i], std::move(read[i]));
     std::vector<Column> keys;
-    for (const TermPtr& key : keys_) keys.push_back(evaluator_.Values(*key, columns, part.count()));
+    for (const TermPtr& key : std::span(keys_).first(reads_all_keys ? keys_.size() : 1))
+      keys.push_back(evaluator_.Values(*key, columns, part.count()));
     best_.Offer(keys, part, first_row_);
   });
+}
+
+std::span<const size_t> KeySearch::SlotsOfKeys(bool of_all) const {
+  return of_all ? key_slots_ : keys_[0]->slots;
+}
+
+std::vector<size_t> KeySearch::WithFilterSlots(std::span<const size_t> others) const {
+  std::vector<size_t> slots = filter_.Slots();
+  slots.insert(slots.end(), others.begin(), others.end());
+  return DistinctSlots(std::move(slots));
 }
 
 void KeySearch::KeepBestRanked(Selection& rows) {

@@ -35,6 +35,8 @@ class KeySearch {
   std::span<const Zone> ZonesOfFirstKey();
   RowRanges TakeRound();
   Resumable<> Search(Selection rows);
+  std::span<const size_t> SlotsOfKeys(bool of_all) const;
+  std::vector<size_t> WithFilterSlots(std::span<const size_t> others) const;
   void KeepBestRanked(Selection& rows);
   void ForEachPart(const Selection& rows, const std::function<void(const Selection&)>& read);
   RowId IdOf(uint64_t row) const { return {first_row_.file, first_row_.row + row}; }
@@ -50,7 +52,6 @@ class KeySearch {
   std::vector<TermPtr> keys_;
   std::vector<size_t> key_slots_;  // That they read.
   std::vector<Zone> computed_zones_;
-  std::vector<size_t> all_slots_;  // The filter's too.
 
   const Bounds unknown_;
   std::vector<Stretch> stretches_;  // The best is last.

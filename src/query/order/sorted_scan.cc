@@ -181,7 +181,7 @@ class SortedScan final : public BatchSource {
     }
     WantedRows wanted(std::move(top.ids));
     sweep.files = wanted.Files();
-    if (top.unsearched.empty()) return wanted;
+    if (top.unsearched.empty() && !top.has_open_ties) return wanted;
     for (const uint32_t number : top.unsearched) sweep.files.push_back({number});
     std::ranges::sort(sweep.files, {}, &Sweep::File::number);
     return std::nullopt;

@@ -68,7 +68,8 @@ class TopN {
         return {{}, plan_.files, total_weight_};
       }
     }
-    return {best_.TakeSorted(), std::move(forward_files_), total_weight_};
+    auto [ids, has_open_ties] = best_.Take();
+    return {std::move(ids), std::move(forward_files_), total_weight_, has_open_ties};
   }
 
  private:

@@ -10,7 +10,8 @@ struct TopRows {
   std::vector<RowId> ids{};
   // Those without random access; or all, if the limit leaves too many rows to be worth a search.
   std::vector<uint32_t> unsearched{};
-  double weight = 0;  // What it has added to the run's progress.
+  double weight = 0;           // What it has added to the run's progress.
+  bool has_open_ties = false;  // The rows may be a few too many, and have still to be sorted.
 };
 
 // Reads only filter columns and sort keys, best bound first, and stops when no bound can beat the
