@@ -7,7 +7,9 @@
 #include <algorithm>
 #include <chrono>
 #include <functional>
+#include <numeric>
 #include <random>
+#include <thread>
 
 #include "base/buffer.h"
 #include "simd/dispatch.h"
@@ -77,7 +79,30 @@ void CompareAll() {
   Compare("Substring search", simd::Find, scalar::Find, {text.data(), text.size()}, "google");
 }
 
+// What bounds a full scan: every core writes memory that no cache holds.
+void MeasureMemory() {
+  constexpr size_t kBytes = size_t{512} << 20;
+  std::vector<Buffer> buffers;
+  for (unsigned core = 0; core < std::thread::hardware_concurrency(); ++core)
+    buffers.emplace_back(kBytes);
+  std::chrono::duration<double> least = std::chrono::hours(1);
+  for (int trial = 0; trial < 5; ++trial) {
+    const auto start = std::chrono::steady_clock::now();
+    std::vector<std::jthread> threads;
+    for (Buffer& buffer : buffers)
+      threads.emplace_back(
+          [words = buffer.as<uint64_t>()] { std::iota(words, words + kBytes / 8, uint64_t{0}); });
+    threads.clear();
+    least = std::min<decltype(least)>(least, std::chrono::steady_clock::now() - start);
+  }
+  fmt::print("\nMemory is written at {:.1f} GB/s.\n",
+             static_cast<double>(kBytes * buffers.size()) / least.count() / 1e9);
+}
+
 }  // namespace
 }  // namespace lakesift
 
-int main() { lakesift::CompareAll(); }
+int main() {
+  lakesift::CompareAll();
+  lakesift::MeasureMemory();
+}

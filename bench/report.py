@@ -60,35 +60,50 @@ def tables(lines: Sequence[Line]) -> str:
     )
 
 
-def chart(lines: Sequence[Line]) -> str:
-    """An SVG with a bar for each class's mean and a dot for each workload, on a log scale."""
-    classes = by_class(lines)
-    left, width, top, step = 130, 520, 44, 28
-    ratios = [line.ratios()[0] for line in lines]
+Ratios = dict[str, list[float]]  # By class.
+
+PANEL_WIDTH, BARS_LEFT, BARS_WIDTH, TOP, STEP = 470, 170, 270, 64, 28
+
+
+def label(x: float, y: float, words: str, anchor: str) -> str:
+    return f'<text x="{x}" y="{y}" text-anchor="{anchor}">{words}</text>'
+
+
+def panel(title: str, classes: Ratios) -> list[str]:
+    """A bar for each class's mean and a dot for each workload, on a log scale."""
+    ratios = [ratio for own in classes.values() for ratio in own]
     low = min(0, math.floor(math.log2(min(ratios))))
     high = max(1, math.ceil(math.log2(max(ratios))))
-    bottom = top + step * len(classes)
+    bottom = TOP + STEP * len(classes)
 
     def x(ratio: float) -> float:
-        return round(left + width * (math.log2(ratio) - low) / (high - low), 1)
+        return round(BARS_LEFT + BARS_WIDTH * (math.log2(ratio) - low) / (high - low), 1)
 
-    def text(at: float, y: float, words: str, anchor: str) -> str:
-        return f'<text x="{at}" y="{y}" text-anchor="{anchor}">{words}</text>'
-
-    title = "Times faster than the fastest peer: classes (bars) and workloads (dots)"
-    parts = ['<rect width="100%" height="100%" fill="white"/>', text(left, 24, title, "start")]
+    parts = [label(PANEL_WIDTH / 2, TOP - 12, title, "middle")]
     for tick in (2.0**power for power in range(low, high + 1)):
-        parts.append(f'<path d="M{x(tick)} {top}V{bottom}" stroke="#ddd"/>')
-        parts.append(text(x(tick), bottom + 16, f"{tick:g}x", "middle"))
+        parts.append(f'<path d="M{x(tick)} {TOP}V{bottom}" stroke="#ddd"/>')
+        parts.append(label(x(tick), bottom + 16, f"{tick:g}", "middle"))
     for index, (kind, own) in enumerate(classes.items()):
-        y, mean = top + step * index + step // 2, means(own)[0]
+        y, mean = TOP + STEP * index + STEP // 2, statistics.geometric_mean(own)
         parts.append(f'<path d="M{x(1)} {y}H{x(mean)}" stroke="#7db8dd" stroke-width="18"/>')
-        parts += (
-            f'<circle cx="{x(line.ratios()[0])}" cy="{y}" r="3" fill="#16425f"/>' for line in own
-        )
-        parts.append(text(left - 10, y + 4, f"{kind} {mean:.1f}x", "end"))
-    size = f'width="{left + width + 30}" height="{bottom + 30}"'
-    head = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">'
-    )
-    return "\n".join([head, *parts, "</svg>\n"])
+        parts += (f'<circle cx="{x(ratio)}" cy="{y}" r="3" fill="#16425f"/>' for ratio in own)
+        parts.append(label(BARS_LEFT - 10, y + 4, f"{kind} {mean:.1f}x", "end"))
+    return parts
+
+
+def chart(lines: Sequence[Line], warm: Ratios) -> str:
+    """An SVG of first queries and of an open table, side by side."""
+    cold = {kind: [line.ratios()[0] for line in own] for kind, own in by_class(lines).items()}
+    titled = {"First queries, with no cache": cold, "An open table, with a cache": warm}
+    panels = [(title, classes) for title, classes in titled.items() if classes]
+    width = PANEL_WIDTH * len(panels)
+    size = f'width="{width}" height="{TOP + STEP * max(len(cold), len(warm)) + 30}"'
+    title = "Times faster than the fastest peer: classes (bars) and workloads (dots)"
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">',
+        '<rect width="100%" height="100%" fill="white"/>',
+        label(width / 2, 24, title, "middle"),
+    ]
+    for index, one in enumerate(panels):
+        parts += [f'<g transform="translate({index * PANEL_WIDTH})">', *panel(*one), "</g>"]
+    return "\n".join([*parts, "</svg>\n"])

@@ -30,6 +30,7 @@ from adapters import adapters
 from answers import same_rows
 from cache_studies import CACHE_STUDIES
 from datasets import generate
+from growth import growth
 from object_server import object_store
 from studies import STUDIES
 from workloads import Workload, on_text, other_writers, remote_twins, workloads
@@ -155,9 +156,10 @@ def race(root: Path, args: argparse.Namespace) -> int:
                 lines.append(line)
     if lines:
         print("\n" + report.tables(lines))
-        args.chart.write_text(report.chart(lines))
-    if warm := [one for one in series.make_series(root) if chosen(one[:1], args.only)]:
-        print("\n" + series.race(root, warm))
+    warm = series.race(root, (s for s in series.make_series(root) if chosen(s[:1], args.only)))
+    if warm:
+        print("\n" + series.tables(warm, [series.ON_FILES, series.IN_MEMORY]))
+    args.chart.write_text(report.chart(lines, series.ratios(warm)))
     return int(failed)
 
 
@@ -174,7 +176,7 @@ def main() -> int:
     parser.add_argument("--only", default="", help="a regular expression on names and classes")
     parser.add_argument("--engines", default=",".join(engines.MODES))
     parser.add_argument("--chart", type=Path, default=Path("build/benchmark.svg"))
-    studies = STUDIES | CACHE_STUDIES | {"adapters": adapters}
+    studies = STUDIES | CACHE_STUDIES | {"adapters": adapters, "growth": growth}
     parser.add_argument("--study", choices=studies, nargs="+", help="these, in place of the race")
     args = parser.parse_args()
     root = args.data.resolve() / f"scale-{args.scale:g}-seed-{args.seed}"

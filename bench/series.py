@@ -25,7 +25,7 @@ import pyarrow.parquet as pq
 import engines
 import lakesift
 from answers import same_rows
-from report import markdown
+from report import Ratios, markdown
 from workloads import Workload
 
 LOGS, ORDERS = "logs", "orders_zstd.parquet"
@@ -197,7 +197,7 @@ def tables(outcomes: Sequence[Outcome], families: Sequence[str]) -> str:
     return markdown(["Series", "lakesift, ms", *header], rows)
 
 
-def race(root: Path, chosen: Iterable[Series]) -> str:
+def race(root: Path, chosen: Iterable[Series]) -> list[Outcome]:
     outcomes = []
     for group in by_table(chosen):
         files = group[0][0].files(root)
@@ -208,4 +208,13 @@ def race(root: Path, chosen: Iterable[Series]) -> str:
             (OURS, OURS): partial(ask, preloaded(root, group[0][0])),
         }
         outcomes += [Outcome(series[0], measure(series, contenders)) for series in group]
-    return tables(outcomes, [ON_FILES, IN_MEMORY])
+    return outcomes
+
+
+def ratios(outcomes: Sequence[Outcome]) -> Ratios:
+    return {
+        f"{label}, {family}": [outcome.ratio(family) for outcome in own]
+        for family in (ON_FILES, IN_MEMORY)
+        for label, kind in (("filters", "warm"), ("takes", "warm take"))
+        if (own := [outcome for outcome in outcomes if outcome.first.kind == kind])
+    }

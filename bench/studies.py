@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -23,7 +23,6 @@ import pyarrow.parquet as pq
 import engines
 import exports
 import lakesift
-from datasets import wide, write_indexed
 from report import PEER_NAMES, markdown
 from workloads import Workload
 
@@ -70,10 +69,6 @@ def collect(source: Any, where: str | None = None, threads: int = engines.THREAD
     return lakesift.scan(source, where=where, threads=threads).to_arrow()
 
 
-def stream(source: Path) -> int:
-    return sum(map(len, lakesift.scan(source, threads=engines.THREADS).batches()))
-
-
 def decode_then_filter(source: Path, column: str, most: int) -> pa.Table:
     """pyarrow filters, on as many threads as the scan has."""
     rows = collect(source)
@@ -100,40 +95,6 @@ def sweep(root: Path, _: Sequence[Workload], repeats: int) -> str:
     return markdown(
         ["Rows", "Scattered, ms", "Of decoding all", "Clustered, ms", "Of decoding all"], rows
     )
-
-
-def grown_sources(root: Path, folder: Path) -> Iterator[tuple[str, list[Path]]]:
-    """Pairs of sources, of which the second has ten times something."""
-    rows = pq.ParquetFile(root / "orders_zstd.parquet").read_row_group(0)[:600_000]
-    write_indexed(rows, folder / "rows-1.parquet", row_group_size=150_000)
-    write_indexed(pa.concat_tables([rows] * 10), folder / "rows-10.parquet", row_group_size=150_000)
-    yield "Rows, from 600,000", [folder / f"rows-{times}.parquet" for times in (1, 10)]
-
-    write_indexed(rows[:1000], folder / "small.parquet")
-    for count in (500, 5000):
-        (folder / f"files-{count}").mkdir()
-        for number in range(count):
-            (folder / f"files-{count}/{number}.parquet").hardlink_to(folder / "small.parquet")
-    yield "Files, from 500", [folder / f"files-{count}" for count in (500, 5000)]
-
-    features = wide(np.random.default_rng(0), 2000)
-    for times in (1, 10):
-        names = [f"c{i}" for i in range(times * features.num_columns)]
-        write_indexed(pa.table(features.columns * times, names), folder / f"wide-{times}.parquet")
-    yield "Columns, from 2,000", [folder / f"wide-{times}.parquet" for times in (1, 10)]
-
-
-def growth(root: Path, _: Sequence[Workload], repeats: int) -> str:
-    """Streams everything from a source, and from one ten times its size."""
-    rows = []
-    with tempfile.TemporaryDirectory(dir=root) as folder:
-        for name, sources in grown_sources(root, Path(folder)):
-            jobs = [partial(stream, source) for source in sources]
-            small, large = medians(jobs, repeats)
-            warm_up = partial(collect, pa.table({"a": [1]}))
-            sizes = (f"{in_own_process(warm_up, job):.0f}" for job in jobs)
-            rows.append([name, f"{small:.0f}", f"{large / small:.1f}x", " to ".join(sizes)])
-    return markdown(["Ten times the", "ms at first", "Time", "Peak memory, MB"], rows)
 
 
 def repeat(job: Job, seconds: float) -> None:
@@ -200,7 +161,7 @@ def serial(root: Path, chosen: Sequence[Workload], repeats: int) -> str:
 
 
 def kernels(root: Path, chosen: Sequence[Workload], repeats: int) -> str:
-    """What the vector kernels gain over their scalar twins."""
+    """What the vector kernels gain over their scalar twins, and how fast memory is written."""
     program = Path(__file__).parent.parent / "build/dev/bench/lakesift_kernel_bench"
     return subprocess.check_output([program], text=True)
 
@@ -267,6 +228,4 @@ def shuffles(root: Path, chosen: Sequence[Workload], repeats: int) -> str:
     return markdown(["Table", "Memory limit", "In order, ms", "Shuffled, ms", "Cost"], rows)
 
 
-STUDIES = {
-    study.__name__: study for study in (sweep, growth, costs, serial, kernels, layouts, shuffles)
-}
+STUDIES = {study.__name__: study for study in (sweep, costs, serial, kernels, layouts, shuffles)}
