@@ -8,7 +8,8 @@ if(NOT LAKESIFT_CUDA)
 endif()
 
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
-  set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
+  # Machine code for Ampere, Ada, Hopper and Blackwell; any later GPU compiles the PTX of 90.
+  set(CMAKE_CUDA_ARCHITECTURES 80-real 90 100-real 120-real)
 endif()
 enable_language(CUDA)
 if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 13)

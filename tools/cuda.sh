@@ -6,7 +6,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-readonly BUILD=build/cuda VENV=build/venv NO_DEVICE=3
+readonly BUILD=build/cuda VENV=build/venv NO_DEVICE=3 MOST_BUNDLE_MB=30
 readonly CHECK=$BUILD/lakesift-cuda-check
 
 say() { printf '==> %s\n' "$*" >&2; }
@@ -39,6 +39,7 @@ run_tests() {
   build lakesift_cuda_check _core
   $VENV/bin/python tools/tidy.py $BUILD "$LAKESIFT_CACHE/tidy"
   test_on cuda-emulator "$@"
+  bundle
   local gpu status=0
   gpu=$($CHECK probe cuda 2>&1) || status=$?
   if ((status == NO_DEVICE)); then
@@ -58,10 +59,16 @@ bundle() {
   build lakesift_cuda_check
   rm -rf $folder
   mkdir -p $folder/lib
-  cp $CHECK $folder/
+  strip -o $folder/lakesift-cuda-check $CHECK
   ldd $CHECK | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|resolv)\.so/ { print $3 }' |
     xargs cp -t $folder/lib
-  say "Copy $folder to the GPU machine, and run lakesift-cuda-check in it"
+  local megabytes
+  megabytes=$(du -s --apparent-size --block-size=1MB $folder | cut -f1)
+  if ((megabytes >= MOST_BUNDLE_MB)); then
+    say "The bundle has grown to $megabytes MB; it is to stay under $MOST_BUNDLE_MB"
+    exit 1
+  fi
+  say "Copy $folder ($megabytes MB) to the GPU machine, and run lakesift-cuda-check in it"
 }
 
 if [[ ${1:-} == bundle ]]; then bundle; else run_tests "$@"; fi

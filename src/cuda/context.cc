@@ -1,7 +1,9 @@
 #include "cuda/context.h"
 
+#include <algorithm>
 #include <bit>
 #include <charconv>
+#include <utility>
 
 #include "base/bits.h"
 #include "base/fail.h"
@@ -12,6 +14,7 @@ namespace {
 
 constexpr int kEmulator = -1;
 constexpr size_t kMostSpareBytes = size_t{2} << 30;
+constexpr size_t kMostReleased = 16'384;  // Buffers.
 
 int OrdinalOf(std::string_view name) {
   if (name == "cuda") return 0;
@@ -44,7 +47,42 @@ std::shared_ptr<Context> Context::Open(std::string_view name) {
   if (!context)
     context = std::make_shared<Context>(ordinal == kEmulator ? OpenEmulator() : OpenGpu(ordinal));
   open[ordinal] = context;
-  return context;
+  return context->Handle();
+}
+
+std::shared_ptr<Context> Context::Handle() {
+  const std::lock_guard lock(mutex_);
+  std::shared_ptr<Context> handle = handle_.lock();
+  if (handle) return handle;
+  // A weak pointer keeps the deleter, so that must let go by itself.
+  handle.reset(this, [self = shared_from_this()](Context*) mutable {
+    std::exchange(self, nullptr)->FreeReleased();
+  });
+  handle_ = handle;
+  return handle;
+}
+
+void Context::Release(std::vector<std::shared_ptr<void>> owners, uint64_t bytes) noexcept {
+  std::unique_lock lock(mutex_);
+  std::ranges::move(owners, std::back_inserter(released_));
+  released_bytes_ += bytes;
+  if (released_bytes_ < driver_->memory_bytes() / 16 && released_.size() < kMostReleased) return;
+  lock.unlock();
+  FreeReleased();
+}
+
+bool Context::FreeReleased() noexcept {
+  std::unique_lock lock(mutex_);
+  const std::vector<std::shared_ptr<void>> owners = std::exchange(released_, {});
+  released_bytes_ = 0;
+  lock.unlock();
+  if (owners.empty()) return false;
+  try {
+    driver_->WaitForAll();
+  } catch (const Error&) {
+    // A device that fails to wait has stopped, and the next call that can report that will.
+  }
+  return true;
 }
 
 Context::~Context() {

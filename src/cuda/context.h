@@ -4,6 +4,7 @@
 #include <memory>
 #include <mutex>
 #include <string_view>
+#include <vector>
 
 #include "cuda/driver.h"
 
@@ -19,11 +20,20 @@ class Context : public std::enable_shared_from_this<Context> {
   explicit Context(std::unique_ptr<Driver> driver) : driver_(std::move(driver)) {}
   ~Context();
 
+  // What its users hold. When the last of them lets go, released memory is freed.
+  std::shared_ptr<Context> Handle();
+
   Driver& driver() const { return *driver_; }
 
   // Both keep this alive.
   std::shared_ptr<Stream> OpenStream();
   std::shared_ptr<uint8_t> Pin(size_t size);
+
+  // Takes memory that a consumer has released, but may still have work queued on. Only a wait for
+  // the whole device tells, so much is gathered for each. Requires that the caller holds a handle.
+  void Release(std::vector<std::shared_ptr<void>> owners, uint64_t bytes) noexcept;
+  // Returns whether there was any.
+  bool FreeReleased() noexcept;
 
  private:
   void Unpin(uint8_t* bytes, size_t size);
@@ -32,6 +42,9 @@ class Context : public std::enable_shared_from_this<Context> {
   std::mutex mutex_;
   std::multimap<size_t, uint8_t*> spare_;  // Pinning is slow, so blocks are kept, by size.
   size_t spare_bytes_ = 0;
+  std::weak_ptr<Context> handle_;
+  std::vector<std::shared_ptr<void>> released_;  // These keep this alive, but are no handles.
+  uint64_t released_bytes_ = 0;
 };
 
 }  // namespace lakesift::cuda

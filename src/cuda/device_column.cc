@@ -24,26 +24,20 @@ Bytes UsedData(const Column& column) {
 }
 
 struct ExportedArray : ArrowNode<ArrowArray> {
-  explicit ExportedArray(Context& device) : context(device.shared_from_this()) {}
-  // The consumer may still have work queued on the buffers, so this waits, as cudaFree does.
-  ~ExportedArray() {
-    try {
-      context->driver().WaitForAll();
-    } catch (const Error&) {
-      // A device that fails to wait has stopped, and the next call that can report that will.
-    }
-  }
+  explicit ExportedArray(Context& device) : context(device.Handle()) {}
+  ~ExportedArray() { context->Release(std::move(owners), bytes); }
 
   std::shared_ptr<Context> context;
-  std::vector<Allocation> owned;
+  std::vector<std::shared_ptr<void>> owners;
+  uint64_t bytes = 0;
   std::vector<const void*> buffers;
-  std::shared_ptr<uint8_t> data_size;
 };
 
 // The same buffers as column/arrow_export.cc lists. Parquet has no unions.
 void ListBuffers(Context& context, const ColumnOnDevice& column, ExportedArray& array) {
   const auto add = [&](const Allocation& buffer) {
-    array.owned.push_back(buffer);
+    if (buffer.bytes.size > 0) array.owners.push_back(buffer.owner);
+    array.bytes += buffer.bytes.size;
     array.buffers.push_back(buffer.bytes.size > 0 ? context.driver().Exported(buffer.bytes.address)
                                                   : nullptr);
   };
@@ -56,9 +50,10 @@ void ListBuffers(Context& context, const ColumnOnDevice& column, ExportedArray& 
     add(column.data);
   if (id == TypeId::kStringView || id == TypeId::kBinaryView) {
     // Pinned, so that a consumer can read it from either side.
-    array.data_size = context.Pin(sizeof(uint64_t));
-    Store(array.data_size.get(), column.data.bytes.size);
-    array.buffers.push_back(array.data_size.get());
+    const std::shared_ptr<uint8_t> data_size = context.Pin(sizeof(uint64_t));
+    Store(data_size.get(), column.data.bytes.size);
+    array.owners.push_back(data_size);
+    array.buffers.push_back(data_size.get());
   }
 }
 

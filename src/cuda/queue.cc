@@ -12,6 +12,8 @@ namespace {
 
 // Large enough for a transfer at full speed, and small enough that filling the next overlaps it.
 constexpr size_t kBlockBytes = size_t{2} << 20;
+// Beyond this, pinned memory is reused, at the price of a wait.
+constexpr size_t kMostStagedBytes = size_t{64} << 20;
 
 const char* MessageOf(Fault fault) {
   switch (fault) {
@@ -57,17 +59,35 @@ Queue::~Queue() {
 
 Allocation Queue::Allocate(uint64_t size) {
   if (size == 0) return {};
-  const uint64_t address = stream_->Allocate(size);
+  uint64_t address = 0;
+  try {
+    address = stream_->Allocate(size);
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kOutOfMemory || !context_->FreeReleased()) throw;
+    address = stream_->Allocate(size);
+  }
   return {{nullptr, [stream = stream_, address](void*) { stream->Free(address); }},
           {address, size}};
 }
 
+Staged Queue::PinBlock(size_t size) {
+  if (staged_bytes_ > 0 && staged_bytes_ + size > kMostStagedBytes) Drain();
+  staged_bytes_ += size;
+  return {staged_.emplace_back(context_->Pin(size)), size};
+}
+
+void Queue::Drain() {
+  stream_->Wait();
+  staged_.clear();
+  staged_bytes_ = 0;
+  if (unused_.bytes) staged_.push_back(unused_.bytes);
+}
+
 Staged Queue::Stage(size_t size) {
   if (size == 0) return {};
-  if (size >= kBlockBytes) return {staged_.emplace_back(context_->Pin(size)), size};
+  if (size >= kBlockBytes) return PinBlock(size);
   const size_t taken = RoundUp(size, 64);
-  if (taken > unused_.size)
-    unused_ = {staged_.emplace_back(context_->Pin(kBlockBytes)), kBlockBytes};
+  if (taken > unused_.size) unused_ = PinBlock(kBlockBytes);
   Staged front{unused_.bytes, size};
   unused_ = {{front.bytes, front.bytes.get() + taken}, unused_.size - taken};
   return front;
@@ -120,9 +140,7 @@ uint32_t Queue::AddPlace(Place place) {
 
 void Queue::Wait() {
   const Staged status = Download(status_.As<uint8_t>());
-  stream_->Wait();
-  staged_.clear();
-  if (unused_.bytes) staged_.push_back(unused_.bytes);
+  Drain();
   if (const uint64_t found = status.As<uint64_t>()[0]; found != kNoFault)
     FailBadData("{}: {}", places_.at(found >> 8)(), MessageOf(static_cast<Fault>(found & 0xFF)));
 }

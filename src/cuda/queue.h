@@ -32,7 +32,7 @@ struct Staged {
 };
 
 // A stream, the memory that its pending work needs, and the faults that its kernels find. Calls
-// only queue work, and take empty arguments. Use from one thread at a time.
+// queue work, and take empty arguments. Use from one thread at a time.
 class Queue {
  public:
   using Place = std::function<std::string()>;
@@ -64,7 +64,8 @@ class Queue {
   void Upload(const uint8_t* from, ByteSpan to);
   // `from` must stay as it is until the next wait.
   void UploadPinned(const uint8_t* from, ByteSpan to);
-  // Pinned memory that lasts until the next wait at least.
+  // Pinned memory, for a copy that is queued before any more is asked for. This may wait for
+  // earlier work, to use its memory again.
   Staged Stage(size_t size);
   // Its bytes are there after the next wait.
   Staged Download(ByteSpan from);
@@ -88,11 +89,15 @@ class Queue {
   void Wait();
 
  private:
+  Staged PinBlock(size_t size);
+  void Drain();
+
   std::shared_ptr<Context> context_;
   Tally* tally_;
   std::shared_ptr<Stream> stream_;
   std::vector<Allocation> scratch_;
   std::vector<std::shared_ptr<uint8_t>> staged_;
+  size_t staged_bytes_ = 0;
   Staged unused_;  // The rest of the latest block.
   Span<uint64_t> status_;
   std::vector<Place> places_;

@@ -1,4 +1,5 @@
-add_executable(lakesift_cuda_check benchmark.cc main.cc samples.cc self_test.cc writer.cc)
+add_executable(lakesift_cuda_check benchmark.cc main.cc memory_test.cc samples.cc self_test.cc
+  writer.cc)
 target_include_directories(lakesift_cuda_check PRIVATE ..)
 target_link_libraries(lakesift_cuda_check PRIVATE lakesift_internal ${LAKESIFT_LIBRARIES} Snappy::snappy)
 # It looks for its libraries, and theirs, in lib/ beside it; tools/cuda.sh bundle puts them there.

@@ -34,6 +34,7 @@ Digest DigestOf(const Rows& rows);
 void Expect(bool holds, const std::string& what);
 
 void RunSelfTest(const cuda::Device& device);
+void RunMemoryTest();
 void RunBenchmark(const std::string& device_name, uint64_t rows);
 
 }  // namespace lakesift::check

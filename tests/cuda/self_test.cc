@@ -101,6 +101,7 @@ void RunSelfTest(const cuda::Device& device) {
   using enum Compression;
   const std::pair<const char*, Compression> codecs[] = {
       {"uncompressed", kNone}, {"snappy", kSnappy}, {"lz4", kLz4}, {"zstd", kZstd}};
+  RunMemoryTest();
   size_t turn = 0;
   for (const auto& [name, codec] : codecs) {
     const std::string bytes = WriteParquet(MixedColumns(), {3000, 1111, 333, codec});

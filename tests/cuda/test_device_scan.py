@@ -105,6 +105,27 @@ def test_literals_and_matches_of_every_length_and_distance(codec):
     assert scan.metrics.pages_decompressed_on_device > 0
 
 
+@pytest.mark.parametrize("alphabet", [b"abc", b"ab" * 40 + b"\0", b"\0\0\0\1\4"])
+@pytest.mark.parametrize("sizes", [[5], [0, 1, 2], [0, 0, 0, 9], range(60), [3] * 30 + [256, 2000]])
+def test_the_starts_of_strings_are_found_where_guesses_mislead(alphabet, sizes):
+    rng = random.Random(1)
+    values = [bytes(rng.choices(alphabet, k=rng.choice(sizes))) for _ in range(500)]
+    values = [None if i > 250 and rng.random() < 0.3 else value for i, value in enumerate(values)]
+    data = to_bytes({"x": values}, use_dictionary=False, max_rows_per_page=200)
+    assert read_all(open_scan(data), data).to_arrow()["x"].to_pylist() == values
+
+
+@pytest.mark.parametrize(("writer", "rows"), [("parquet-go version latest", [1]), ("sound", [])])
+def test_the_false_page_bounds_of_a_flawed_writer_are_not_believed(writer, rows, tmp_path):
+    lie = {"column_index": {1: [False], 2: [int32s(8)], 3: [int32s(8)], 4: 0}, "page_rows": [0]}
+    path = write_file(tmp_path / "p", column(), 2, [page(2, int32s(1, 8))], writer=writer, **lie)
+    data = path.read_bytes()
+    scan = open_scan(data, where="x < 5")
+    buffers = fetch(scan, data, scan.filter_column_ranges([0]))
+    keys, _ = scan.materialize_filter_columns([0], buffers, page_pruning=True)
+    assert keys.to_arrow()["x"].to_pylist() == rows
+
+
 @pytest.mark.parametrize(
     "where",
     [

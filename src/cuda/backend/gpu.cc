@@ -69,6 +69,7 @@ class Gpu final : public Driver {
            "{} is not supported: lakesift needs compute capability 8.0 and memory pools",
            properties_.name);
     }
+    RequireCode();
     cudaMemPoolProps pool{};
     pool.allocType = cudaMemAllocationTypePinned;  // Which means: not migratable.
     pool.location.type = cudaMemLocationTypeDevice;
@@ -137,6 +138,23 @@ class Gpu final : public Driver {
   void CheckNoted() { Check(noted_.exchange(cudaSuccess), "manage its memory or streams"); }
 
  private:
+  // A GPU that the build has no machine code for needs the driver to compile PTX.
+  void RequireCode() const {
+    const cudaError_t result = Call(LoadKernel);
+    const char* cause =
+        result == cudaErrorUnsupportedPtxVersion
+            ? "the NVIDIA driver is too old for its PTX; update the driver, or build"
+        : result == cudaErrorJitCompilerNotFound || result == cudaErrorJitCompilationDisabled
+            ? "the NVIDIA driver's PTX compiler is missing or turned off; build"
+        : result == cudaErrorNoKernelImageForDevice ? "no PTX that suits it; build"
+                                                    : nullptr;
+    if (cause == nullptr) return Check(result, "load a kernel");
+    std::ignore = cudaGetLastError();
+    Fail(ErrorKind::kUnsupported,
+         "lakesift has no machine code for {}, and {} with -DCMAKE_CUDA_ARCHITECTURES={}{}",
+         properties_.name, cause, properties_.major, properties_.minor);
+  }
+
   MemoryKind KindAt(const uint8_t* byte) const {
     cudaPointerAttributes found{};
     Check(Call([&] { return cudaPointerGetAttributes(&found, byte); }), "tell where a buffer is");

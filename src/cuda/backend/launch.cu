@@ -30,6 +30,11 @@ cudaError_t Launch(AnyTask task, uint64_t warps, Status status, cudaStream_t str
 
 }  // namespace
 
+cudaError_t LoadKernel() {
+  cudaFuncAttributes unused;
+  return cudaFuncGetAttributes(&unused, Kernel<DecompressPages>);
+}
+
 cudaError_t LaunchOnGpu(const Task& task, uint64_t warps, Span<uint64_t> status,
                         cudaStream_t stream) {
   return std::visit([&](const auto& chosen) { return Launch(chosen, warps, {status}, stream); },

@@ -4,8 +4,11 @@
 
 #include "cuda/kernels/tasks.h"
 
-// The two calls that need nvcc. Both queue work, on the thread's current device.
+// The calls that need nvcc. They use the thread's current device.
 namespace lakesift::cuda {
+
+// Fails as a launch would if the device cannot be given code.
+cudaError_t LoadKernel();
 
 cudaError_t LaunchOnGpu(const Task& task, uint64_t warps, Span<uint64_t> status,
                         cudaStream_t stream);

@@ -43,6 +43,7 @@ class ByteCursor {
 
   LAKESIFT_PORTABLE ByteSpan bytes() const { return {address_, size_}; }
   LAKESIFT_PORTABLE ByteSpan rest() const { return bytes().From(position_); }
+  LAKESIFT_PORTABLE uint32_t position() const { return position_; }
   LAKESIFT_PORTABLE uint32_t left() const { return size_ - position_; }
   LAKESIFT_PORTABLE bool failed() const { return failed_; }
   LAKESIFT_PORTABLE void Fail() { failed_ = true; }

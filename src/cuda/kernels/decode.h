@@ -2,6 +2,7 @@
 
 #include "cuda/kernels/encodings.h"
 #include "cuda/kernels/masks.h"
+#include "cuda/kernels/plain_strings.h"
 
 namespace lakesift::cuda {
 

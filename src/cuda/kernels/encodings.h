@@ -63,32 +63,6 @@ class PlainBits {
   uint32_t held_ = 0;
 };
 
-// Each value is led by its length, so every lane steps over all of them.
-class PlainStrings {
- public:
-  LAKESIFT_PORTABLE explicit PlainStrings(ByteSpan bytes) : in_(bytes) {}
-
-  LAKESIFT_PORTABLE Fault Advance(const Warp& /*warp*/, uint32_t count, uint32_t pick) {
-    for (uint32_t i = 0; i < count; ++i) {
-      const uint32_t size = in_.Number(4);
-      const uint32_t first = in_.Skip(size);
-      if (i != pick) continue;
-      first_ = first;
-      size_ = size;
-    }
-    return in_.failed() ? Fault::kValuesEnd : Fault::kNone;
-  }
-
-  LAKESIFT_PORTABLE Fault Store(const EncodedPage& page, uint32_t cell) const {
-    return StoreValue(page, cell, {in_.bytes().Slice(first_, size_), size_});
-  }
-
- private:
-  ByteCursor in_;
-  uint32_t first_ = 0;
-  uint32_t size_ = 0;
-};
-
 // Dictionary codes, led by their width; or booleans, led by the size of their runs.
 class RunValues {
  public:
