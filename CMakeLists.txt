@@ -8,17 +8,21 @@ option(LAKESIFT_INSTALL "Install the command, the library and its CMake package"
 option(LAKESIFT_WERROR "Treat compiler warnings as errors" OFF)
 option(LAKESIFT_ASSERTS "Keep assertions in an optimised build" OFF)
 option(LAKESIFT_FUZZ "Build the libFuzzer targets; needs Clang and LAKESIFT_TESTS" OFF)
+option(LAKESIFT_JOIN_SOURCES "Compile each folder as one file, which makes a whole build much quicker" ON)
 set(LAKESIFT_ZONEINFO "" CACHE PATH "Time zones for the Python package to hold, for systems without them")
 set(LAKESIFT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(cmake/CompilerSettings.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Joined.cmake)
 
 # Every folder of src/ is part of the library, except the two programs built on it and the
-# CUDA drivers, which Cuda.cmake chooses from.
+# CUDA drivers, which Cuda.cmake chooses from. Vector kernels include themselves, so they stay apart.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cc)
-list(FILTER library_sources EXCLUDE REGEX "/src/(cli|python|cuda/backend)/[^/]*$")
-add_library(lakesift STATIC ${library_sources})
+list(FILTER library_sources EXCLUDE REGEX "/src/(cli|python|simd|cuda/backend)/[^/]*$")
+file(GLOB kernel_sources CONFIGURE_DEPENDS src/simd/*.cc)
+add_library(lakesift STATIC ${kernel_sources})
+lakesift_add_joined(lakesift ${PROJECT_SOURCE_DIR}/src ${library_sources})
 add_library(lakesift::lakesift ALIAS lakesift)
 target_compile_features(lakesift PUBLIC cxx_std_20)
 target_compile_definitions(lakesift PRIVATE LAKESIFT_VERSION="${PROJECT_VERSION}")

@@ -33,6 +33,10 @@ def with_includes(source: Path) -> list[Path]:
     return sorted(seen)
 
 
+def is_ours(source: Path) -> bool:
+    return source.parent.name == "joined" or any(map(source.is_relative_to, OUR_FOLDERS))
+
+
 def fingerprint(source: Path, command: str, version: str) -> str:
     digest = hashlib.sha256((version + command.replace(str(ROOT), "")).encode())
     settings = [f / ".clang-tidy" for f in source.parents if f.is_relative_to(ROOT)]
@@ -57,9 +61,10 @@ def main(build: Path, stamps: Path) -> int:
     version = subprocess.check_output(["clang-tidy", "--version"], text=True).splitlines()[0]
     entries = json.loads((build / "compile_commands.json").read_text())
     sources = {
-        source: stamps / fingerprint(source, entry["command"], version)
+        source: stamps
+        / fingerprint(source, entry["command"].replace(str(build.resolve()), ""), version)
         for entry in entries
-        if any((source := Path(entry["file"])).is_relative_to(f) for f in OUR_FOLDERS)
+        if is_ours(source := Path(entry["file"]))
     }
     pending = [source for source, stamp in sources.items() if not stamp.exists()]
     print(f"clang-tidy: {len(pending)} of {len(sources)} files have changed", flush=True)

@@ -303,11 +303,6 @@ class Gatherer {
   uint32_t all_sources_ = 0;  // The bits of all the rows' sources.
 };
 
-Column GatherFromOne(const Column& column, std::span<const RowRef> rows) {
-  const Column* const source = &column;
-  return Gather(column.type, {&source, 1}, rows);
-}
-
 }  // namespace
 
 Column Decoded(const Column& column) {
@@ -334,6 +329,11 @@ Column DecodedDeeply(Column column) {
 Column Gather(const DataType& type, std::span<const Column* const> sources,
               std::span<const RowRef> rows) {
   return Gatherer(sources, rows).Run(type);
+}
+
+Column Gather(const Column& source, std::span<const RowRef> rows) {
+  const Column* const only = &source;
+  return Gather(source.type, {&only, 1}, rows);
 }
 
 Column Concatenated(std::span<const Column> parts) {
@@ -367,7 +367,7 @@ Column Filtered(const Column& column, const Selection& rows) {
   std::vector<RowRef> refs;
   refs.reserve(rows.count());
   rows.ForEachOffset([&](size_t row) { refs.push_back({0, static_cast<uint32_t>(row)}); });
-  return GatherFromOne(column, refs);
+  return Gather(column, refs);
 }
 
 Column FieldOf(Column column, std::span<const size_t> path) {
@@ -377,7 +377,7 @@ Column FieldOf(Column column, std::span<const size_t> path) {
       std::vector<RowRef> rows(column.length);
       for (uint32_t row = 0; row < rows.size(); ++row)
         rows[row] = {column.IsValid(row) ? 0 : RowRef::kNull, row};
-      field = GatherFromOne(field, rows);
+      field = Gather(field, rows);
     }
     column = std::move(field);
   }
@@ -386,7 +386,7 @@ Column FieldOf(Column column, std::span<const size_t> path) {
 
 Column Repeated(const Column& single, size_t length) {
   if (single.null_count > 0) return NullColumn(single.type, length);
-  if (IsNested(FamilyOf(single.type))) return GatherFromOne(single, std::vector<RowRef>(length));
+  if (IsNested(FamilyOf(single.type))) return Gather(single, std::vector<RowRef>(length));
   Buffer codes(length * sizeof(uint32_t));
   std::memset(codes.data(), 0, codes.size());
   Column out{single.type, length};

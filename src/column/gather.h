@@ -28,6 +28,9 @@ struct RowRef {
 Column Gather(const DataType& type, std::span<const Column* const> sources,
               std::span<const RowRef> rows);
 
+// The same from one source.
+Column Gather(const Column& source, std::span<const RowRef> rows);
+
 // One after another. There must be at least one, and all of one type.
 Column Concatenated(std::span<const Column> parts);
 

@@ -101,8 +101,7 @@ Column FixedListItems(const Column& lists, int32_t size) {
       FailBadData("a list has {} items, but its type says {}", ends[row + 1] - ends[row], size);
     }
   }
-  const Column* const items = lists.children.data();
-  if (lists.null_count == 0) return *items;
+  if (lists.null_count == 0) return lists.children[0];
   std::vector<RowRef> refs;
   refs.reserve(CheckedOffset(lists.length * size));
   for (size_t row = 0; row < lists.length; ++row) {
@@ -111,7 +110,7 @@ Column FixedListItems(const Column& lists, int32_t size) {
           {lists.IsValid(row) ? 0 : RowRef::kNull, static_cast<uint32_t>(ends[row] + i)});
     }
   }
-  return Gather(items->type, {&items, 1}, refs);
+  return Gather(lists.children[0], refs);
 }
 
 Column ConvertList(const Column& lists, const DataType& type) {

@@ -12,7 +12,7 @@
 namespace lakesift::cuda {
 namespace {
 
-using Parts = std::span<const ColumnOnDevice* const>;
+using Joinable = std::span<const ColumnOnDevice* const>;
 
 [[noreturn]] void FailTooLarge() {
   Fail(ErrorKind::kUnsupported,
@@ -21,7 +21,8 @@ using Parts = std::span<const ColumnOnDevice* const>;
 }
 
 // A part without the buffer has all its bits set.
-Allocation JoinBits(Queue& queue, Parts parts, Allocation ColumnOnDevice::*buffer, uint64_t rows) {
+Allocation JoinBits(Queue& queue, Joinable parts, Allocation ColumnOnDevice::*buffer,
+                    uint64_t rows) {
   const Allocation bytes = queue.Allocate(rows);
   ByteSpan rest = bytes.bytes;
   for (const ColumnOnDevice* part : parts) {
@@ -48,7 +49,7 @@ Allocation JoinBytes(Queue& queue, const std::vector<ByteSpan>& parts) {
   return joined;
 }
 
-Allocation JoinOffsets(Queue& queue, Parts parts, uint64_t rows) {
+Allocation JoinOffsets(Queue& queue, Joinable parts, uint64_t rows) {
   const uint32_t width = OffsetWidth(parts[0]->type);
   Allocation joined = queue.Allocate((rows + 1) * width);
   ByteSpan rest = joined.bytes;
@@ -65,7 +66,7 @@ Allocation JoinOffsets(Queue& queue, Parts parts, uint64_t rows) {
 }
 
 // For flat columns, and those that all have the same dictionary.
-ColumnOnDevice JoinOnDevice(Queue& queue, Parts parts, uint64_t rows) {
+ColumnOnDevice JoinOnDevice(Queue& queue, Joinable parts, uint64_t rows) {
   const DataType& type = parts[0]->type;
   ColumnOnDevice out{.type = type, .length = rows, .dictionary = parts[0]->dictionary};
   for (const ColumnOnDevice* part : parts) out.null_count += part->null_count;
@@ -86,7 +87,7 @@ ColumnOnDevice JoinOnDevice(Queue& queue, Parts parts, uint64_t rows) {
   return out;
 }
 
-bool HaveOneDictionary(Queue& queue, Parts parts) {
+bool HaveOneDictionary(Queue& queue, Joinable parts) {
   const Column first = Download(queue, *parts[0]->dictionary);
   return std::all_of(parts.begin() + 1, parts.end(), [&](const ColumnOnDevice* part) {
     const Column other = Download(queue, *part->dictionary);
@@ -109,7 +110,7 @@ Column InPlainLayout(const Column& column, const Field& field) {
                       Selection({0, column.length}));
 }
 
-ColumnOnDevice JoinOnHost(Queue& queue, Parts parts, const Field& field) try {
+ColumnOnDevice JoinOnHost(Queue& queue, Joinable parts, const Field& field) try {
   const DataType plain = PlainType(field.type);
   if (parts.empty()) return Upload(queue, WithLayout(NullColumn(plain, 0), field));
   if (HasOrderedDictionary(field.type)) {
@@ -130,7 +131,7 @@ ColumnOnDevice JoinOnHost(Queue& queue, Parts parts, const Field& field) try {
   FailTooLarge();
 }
 
-bool IsJoinedOnDevice(Queue& queue, Parts parts) {
+bool IsJoinedOnDevice(Queue& queue, Joinable parts) {
   if (parts.empty()) return false;
   const DataType& type = parts[0]->type;
   if (type.id == TypeId::kDictionary) return HaveOneDictionary(queue, parts);

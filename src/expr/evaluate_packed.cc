@@ -7,8 +7,6 @@ namespace lakesift {
 namespace {
 
 using Form = PackedColumn::Form;
-using Kind = Predicate::Kind;
-
 // Each takes a pass over the numbers. Past so many, writing the values out is cheaper.
 constexpr size_t kMostRanges = 8;
 
@@ -20,14 +18,15 @@ class PieceEvaluator {
   std::optional<Bitmap> Run(const Predicate& predicate) const {
     if (const std::optional<WholeRange> range = RangeThatPasses(predicate))
       return OnlyValid(column_.numbers().Mark(rows_, range->least, range->most));
-    if (predicate.kind == Kind::kAnd || predicate.kind == Kind::kOr) return RunJunction(predicate);
+    if (predicate.kind == Predicate::Kind::kAnd || predicate.kind == Predicate::Kind::kOr)
+      return RunJunction(predicate);
     if (predicate.left->kind != Term::Kind::kColumn) return std::nullopt;
-    if (predicate.kind == Kind::kIsNull) {
+    if (predicate.kind == Predicate::Kind::kIsNull) {
       Bitmap marks = column_.ValidRows(rows_);
       if (!predicate.negated) marks.Flip();
       return marks;
     }
-    if (predicate.kind != Kind::kTest) return std::nullopt;
+    if (predicate.kind != Predicate::Kind::kTest) return std::nullopt;
     std::optional<Bitmap> marks = MarkPoints(predicate.test->points());
     if (!marks) return std::nullopt;
     if (predicate.negated) marks->Flip();
@@ -53,7 +52,7 @@ class PieceEvaluator {
  private:
   std::optional<Bitmap> RunJunction(const Predicate& junction) const {
     if (junction.children.size() > kMostRanges) return std::nullopt;
-    const bool is_and = junction.kind == Kind::kAnd;
+    const bool is_and = junction.kind == Predicate::Kind::kAnd;
 
     Bitmap marks(rows_.size(), is_and);
     for (const PredicatePtr& child : junction.children) {
@@ -78,7 +77,7 @@ class PieceEvaluator {
   // Of a comparison of numbers, or of several that must all hold, such as a BETWEEN.
   std::optional<WholeRange> RangeThatPasses(const Predicate& predicate) const {
     if (column_.form() != Form::kNumbers) return std::nullopt;
-    if (predicate.kind == Kind::kAnd) {
+    if (predicate.kind == Predicate::Kind::kAnd) {
       WholeRange shared{-Int256::Huge(), Int256::Huge()};
       for (const PredicatePtr& child : predicate.children) {
         const std::optional<WholeRange> range = RangeThatPasses(*child);
@@ -87,7 +86,7 @@ class PieceEvaluator {
       }
       return shared;
     }
-    if (predicate.kind != Kind::kTest || predicate.negated ||
+    if (predicate.kind != Predicate::Kind::kTest || predicate.negated ||
         predicate.left->kind != Term::Kind::kColumn || !predicate.test->points().empty())
       return std::nullopt;
     const std::optional<TestForm> form = FormOf(*predicate.test);

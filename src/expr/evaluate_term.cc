@@ -10,14 +10,12 @@
 namespace lakesift {
 namespace {
 
-using Kind = Term::Kind;
-
 // One of the arguments that are not constants, if all of those have the same codes.
 const Column* SharedCodes(const Term& call, std::span<const Column> arguments) {
   if (IsNested(FamilyOf(call.type))) return nullptr;
   const Column* coded = nullptr;
   for (size_t i = 0; i < arguments.size(); ++i) {
-    if (call.inputs[i]->kind == Kind::kConstant) continue;
+    if (call.inputs[i]->kind == Term::Kind::kConstant) continue;
     const Column& argument = arguments[i];
     if (!argument.dictionary || (call.function->sees_nulls && argument.null_count > 0))
       return nullptr;
@@ -50,10 +48,10 @@ Column CodedConstants(const Term& choice, std::span<const RowRef> rows) {
 
 Column Evaluator::Values(const Term& term, const SlotColumns& columns, size_t rows) {
   switch (term.kind) {
-    case Kind::kColumn: return columns.at(term.slot);
-    case Kind::kConstant: return Repeated(term.constant, rows);
-    case Kind::kCall: return Call(term, columns, rows);
-    case Kind::kTruth: return Truth(term, columns, rows);
+    case Term::Kind::kColumn: return columns.at(term.slot);
+    case Term::Kind::kConstant: return Repeated(term.constant, rows);
+    case Term::Kind::kCall: return Call(term, columns, rows);
+    case Term::Kind::kTruth: return Truth(term, columns, rows);
     default: return Choose(term, columns, rows);
   }
 }
@@ -62,8 +60,8 @@ Column Evaluator::Call(const Term& call, const SlotColumns& columns, size_t rows
   CheckCancelled();
   std::vector<Column> arguments;
   for (const TermPtr& input : call.inputs) {
-    arguments.push_back(input->kind == Kind::kConstant ? input->constant
-                                                       : Values(*input, columns, rows));
+    arguments.push_back(input->kind == Term::Kind::kConstant ? input->constant
+                                                             : Values(*input, columns, rows));
   }
   if (std::optional<Column> coded = CallOnCodes(call, arguments)) return std::move(*coded);
   for (Column& argument : arguments) argument = Decoded(argument);
@@ -86,7 +84,7 @@ std::optional<Column> Evaluator::CallOnCodes(const Term& call, std::span<const C
     const size_t count = coded->dictionary->length;
     entries.rows_seen += coded->length;
     if (entries.rows_seen < count / 2 &&
-        call.inputs[coded - arguments.data()]->kind == Kind::kColumn)
+        call.inputs[coded - arguments.data()]->kind == Term::Kind::kColumn)
       return std::nullopt;
     std::vector<Column> flat;
     for (const Column& argument : arguments)
@@ -120,10 +118,10 @@ void Evaluator::CountFailures(const Term& call, uint64_t rows) {
 }
 
 Column Evaluator::Choose(const Term& choice, const SlotColumns& columns, size_t rows) {
-  const bool skips_nulls = choice.kind == Kind::kCoalesce;
+  const bool skips_nulls = choice.kind == Term::Kind::kCoalesce;
   const bool has_only_constants = !skips_nulls && !IsNested(FamilyOf(choice.type)) &&
                                   std::ranges::all_of(choice.inputs, [](const TermPtr& input) {
-                                    return input->kind == Kind::kConstant;
+                                    return input->kind == Term::Kind::kConstant;
                                   });
   std::vector<Column> parts(choice.inputs.size());
   std::vector<const Column*> sources;
@@ -136,8 +134,8 @@ Column Evaluator::Choose(const Term& choice, const SlotColumns& columns, size_t 
     if (i < choice.conditions.size()) Narrow(*choice.conditions[i], columns, taken);
     const size_t count = taken.Count();
     if (count == 0) continue;
-    const bool is_constant = input.kind == Kind::kConstant;
-    const bool is_in_place = input.kind == Kind::kColumn || count == rows;
+    const bool is_constant = input.kind == Term::Kind::kConstant;
+    const bool is_in_place = input.kind == Term::Kind::kColumn || count == rows;
     const Column& part = parts[i] = is_constant ? input.constant
                                     : is_in_place
                                         ? Values(input, columns, rows)

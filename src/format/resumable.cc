@@ -4,7 +4,7 @@
 
 namespace lakesift {
 
-Fetch* Frame::Advance() {
+Fetch* CoroutineFrame::Advance() {
   fetch = callee != nullptr ? callee->Advance() : nullptr;
   if (fetch == nullptr) {
     callee = nullptr;
@@ -18,7 +18,7 @@ Resumable<> FetchInto(ByteRange range, Bytes& bytes) {
   bytes = std::move(fetched[0]);
 }
 
-Resumable<> AdvanceTogether(std::vector<Frame*> frames, bool in_parallel) {
+Resumable<> AdvanceTogether(std::vector<CoroutineFrame*> frames, bool in_parallel) {
   const auto advance = [&frames](size_t i) {
     frames[i]->Advance();
     if (frames[i]->failure) std::rethrow_exception(frames[i]->failure);
@@ -29,17 +29,17 @@ Resumable<> AdvanceTogether(std::vector<Frame*> frames, bool in_parallel) {
     } else {
       for (size_t i = 0; i < frames.size(); ++i) advance(i);
     }
-    std::erase_if(frames, [](const Frame* frame) { return frame->fetch == nullptr; });
+    std::erase_if(frames, [](const CoroutineFrame* frame) { return frame->fetch == nullptr; });
 
     if (frames.empty()) break;
 
     std::vector<ByteRange> ranges;
-    for (const Frame* frame : frames)
+    for (const CoroutineFrame* frame : frames)
       ranges.insert(ranges.end(), frame->fetch->ranges().begin(), frame->fetch->ranges().end());
     Fetch round = Fetch::Round(std::move(ranges));
     std::vector<Bytes> buffers = co_await round;
     auto next = std::make_move_iterator(buffers.begin());
-    for (const Frame* frame : frames) {
+    for (const CoroutineFrame* frame : frames) {
       const auto first = next;
       next += std::ssize(frame->fetch->ranges());
       frame->fetch->Supply({first, next});

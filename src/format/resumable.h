@@ -48,7 +48,7 @@ class Fetch {
 };
 
 // The part of a coroutine's state that does not depend on its result.
-struct Frame {
+struct CoroutineFrame {
   // Runs until bytes are needed, and returns the request; or to the end, and returns null.
   Fetch* Advance();
 
@@ -57,19 +57,19 @@ struct Frame {
   void unhandled_exception() { failure = std::current_exception(); }
 
   std::coroutine_handle<> handle;
-  Frame* callee = nullptr;  // The coroutine that this one is waiting for.
-  Fetch* fetch = nullptr;   // The request that it, or its callee, is waiting for.
+  CoroutineFrame* callee = nullptr;  // The coroutine that this one is waiting for.
+  Fetch* fetch = nullptr;            // The request that it, or its callee, is waiting for.
   std::exception_ptr failure;
 };
 
 template <typename T>
-struct FrameWithResult : Frame {
+struct FrameWithResult : CoroutineFrame {
   void return_value(T value) { result.emplace(std::move(value)); }
   std::optional<T> result;
 };
 
 template <>
-struct FrameWithResult<void> : Frame {
+struct FrameWithResult<void> : CoroutineFrame {
   static void return_void() {}
 };
 
@@ -91,7 +91,7 @@ class [[nodiscard]] Resumable {
     if (frame_ != nullptr) frame_->handle.destroy();
   }
 
-  Frame& frame() { return *frame_; }
+  CoroutineFrame& frame() { return *frame_; }
   Fetch* Advance() { return frame_->Advance(); }
 
   // The result, or the exception, of finished work.
@@ -117,13 +117,13 @@ class [[nodiscard]] Resumable {
 // A Fetch of one range, as work that can run together with other work.
 Resumable<> FetchInto(ByteRange range, Bytes& bytes);
 
-Resumable<> AdvanceTogether(std::vector<Frame*> frames, bool in_parallel);
+Resumable<> AdvanceTogether(std::vector<CoroutineFrame*> frames, bool in_parallel);
 
 // Finishes all of `work` side by side, so that each round of their requests is one Fetch, and
 // rethrows the first failure. With `in_parallel`, they compute so between the rounds.
 template <typename T>
 Resumable<> Together(std::vector<Resumable<T>>& work, bool in_parallel = false) {
-  std::vector<Frame*> frames;
+  std::vector<CoroutineFrame*> frames;
   frames.reserve(work.size());
   for (Resumable<T>& one : work) frames.push_back(&one.frame());
   return AdvanceTogether(std::move(frames), in_parallel);

@@ -78,7 +78,9 @@ class Lister {
 
 }  // namespace
 
-bool HasWildcard(const std::string& text) { return text.find_first_of("*?[") != std::string::npos; }
+size_t FindWildcard(std::string_view text) { return text.find_first_of("*?["); }
+
+bool HasWildcard(const std::string& text) { return FindWildcard(text) != std::string::npos; }
 
 // As in Spark, a partition key may start with an underscore.
 bool IsHidden(const std::string& name) {

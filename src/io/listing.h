@@ -1,12 +1,15 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 // The local side of Storage's listings.
 
 namespace lakesift {
 
+// Where the first is, or npos.
+size_t FindWildcard(std::string_view text);
 bool HasWildcard(const std::string& text);
 bool IsHidden(const std::string& name);
 bool IsLocalFolder(const std::string& path);

@@ -113,7 +113,7 @@ std::vector<Entry> EntriesOf(std::vector<std::string> paths) {
 std::string AsFolder(const std::string& path) { return path.ends_with('/') ? path : path + "/"; }
 
 void KeepPossibleMatches(const std::string& pattern, std::vector<Entry>& entries) {
-  const size_t fixed = pattern.rfind('/', pattern.find_first_of("*?[")) + 1;
+  const size_t fixed = pattern.rfind('/', FindWildcard(pattern)) + 1;
   const std::vector<std::string> parts =
       PartsOf(pattern.substr(fixed) + (pattern.ends_with('/') ? "*" : ""));
   std::erase_if(entries, [&](const Entry& entry) {
@@ -286,8 +286,7 @@ std::vector<Entry> Storage::ListFiles(const std::string& source, bool is_one_of_
   if (!IsRemote(source)) return EntriesOf(ListLocalFiles(source));
   const bool is_pattern = IsPattern(source);
   if (!is_pattern && !IsFolder(source, is_one_of_many)) return {{source}};
-  const std::string prefix =
-      is_pattern ? source.substr(0, source.find_first_of("*?[")) : AsFolder(source);
+  const std::string prefix = is_pattern ? source.substr(0, FindWildcard(source)) : AsFolder(source);
   {
     const std::lock_guard lock(mutex_);
     const auto known = is_pattern ? children_.end() : children_.find(prefix);

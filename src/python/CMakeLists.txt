@@ -1,7 +1,8 @@
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOSTRIP STABLE_ABI
+nanobind_add_module(_core NB_SUPPRESS_WARNINGS NOSTRIP STABLE_ABI)
+lakesift_add_joined(_core ${PROJECT_SOURCE_DIR}/src
   arrow.cc calls.cc cuda.cc errors.cc expr.cc gil.cc hybrid.cc module.cc options.cc sources.cc
   storage.cc)
 target_link_libraries(_core PRIVATE lakesift_cli)

@@ -37,7 +37,7 @@ nb::capsule DeviceCapsule(const Exporter& exporter) {
           }};
 }
 
-nb::dict MetricsDict(const HybridScan& scan) {
+nb::dict DeviceMetricsDict(const HybridScan& scan) {
   const DeviceMetrics metrics = scan.metrics();
   nb::dict dict;
   dict["pages_decoded"] = metrics.pages_decoded;
@@ -111,7 +111,7 @@ void BindCuda(nb::module_& module) {
       .def("set_filter", [](HybridScan& self,
                             const ScanOptions& scan) { self.SetFilter(scan.where, scan.params); })
       .def("explain", &HybridScan::Explain)
-      .def("metrics", MetricsDict)
+      .def("metrics", DeviceMetricsDict)
       .def("take_mask", &HybridScan::TakeRowMask)
       .def("upload_mask", &HybridScan::Upload, WithoutGil())
       .def(

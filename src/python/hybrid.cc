@@ -8,15 +8,14 @@ namespace lakesift::python {
 namespace {
 
 using parquet::ChunkOptions;
-using parquet::HybridScan;
 using parquet::RowMask;
-using Groups = HybridScan::Groups;
+using Groups = parquet::HybridScan::Groups;
 
 // Calls `step` with the bytes of a list of bytes-like objects, and without the GIL.
 template <typename Step>
 auto WithBuffers(const nb::list& objects, const Step& step) {
   std::deque<BorrowedBytes> borrowed;
-  std::vector<HybridScan::Buffer> buffers;
+  std::vector<parquet::HybridScan::Buffer> buffers;
   for (const nb::handle object : objects) buffers.push_back(borrowed.emplace_back(object).span());
   const GilReleased no_gil;
   return step(buffers);
@@ -42,68 +41,69 @@ void BindValueTypes(nb::module_& module) {
 
 void BindHybridScan(nb::module_& module) {
   BindValueTypes(module);
-  nb::class_<HybridScan>(module, "HybridScan")
-      .def_static(
-          "footer_size",
-          [](nb::handle tail) { return HybridScan::FooterSize(BorrowedBytes(tail).span()); })
+  nb::class_<parquet::HybridScan>(module, "HybridScan")
+      .def_static("footer_size",
+                  [](nb::handle tail) {
+                    return parquet::HybridScan::FooterSize(BorrowedBytes(tail).span());
+                  })
       .def(
           "__init__",
-          [](HybridScan* self, nb::handle footer, const ScanOptions& scan, const OpenOptions& open,
-             std::optional<uint64_t> file_size) {
-            new (self) HybridScan(
+          [](parquet::HybridScan* self, nb::handle footer, const ScanOptions& scan,
+             const OpenOptions& open, std::optional<uint64_t> file_size) {
+            new (self) parquet::HybridScan(
                 BorrowedBytes(footer).span(),
                 {scan.columns, file_size, scan.threads, scan.strings, open, NoSignalRaised});
           },
           nb::arg("footer"), nb::arg("scan"), nb::arg("open"), nb::arg("file_size").none())
-      .def("schema", [](const HybridScan& self) { return self.schema(); })
-      .def("set_filter", [](HybridScan& self,
+      .def("schema", [](const parquet::HybridScan& self) { return self.schema(); })
+      .def("set_filter", [](parquet::HybridScan& self,
                             const ScanOptions& scan) { self.SetFilter(scan.where, scan.params); })
-      .def("page_index_range", &HybridScan::PageIndexRange)
+      .def("page_index_range", &parquet::HybridScan::PageIndexRange)
       .def("setup_page_index",
-           [](HybridScan& self, nb::handle buffer) {
+           [](parquet::HybridScan& self, nb::handle buffer) {
              self.SetupPageIndex(BorrowedBytes(buffer).span());
            })
-      .def("all_row_groups", &HybridScan::AllRowGroups)
-      .def("total_rows", &HybridScan::TotalRows)
-      .def("row_group_passes", &HybridScan::RowGroupPasses)
-      .def("prune_with_statistics", &HybridScan::PruneWithStatistics)
-      .def("bloom_filter_ranges", &HybridScan::BloomFilterRanges)
-      .def("dictionary_ranges", &HybridScan::DictionaryRanges)
-      .def("filter_column_ranges", &HybridScan::FilterColumnRanges)
+      .def("all_row_groups", &parquet::HybridScan::AllRowGroups)
+      .def("total_rows", &parquet::HybridScan::TotalRows)
+      .def("row_group_passes", &parquet::HybridScan::RowGroupPasses)
+      .def("prune_with_statistics", &parquet::HybridScan::PruneWithStatistics)
+      .def("bloom_filter_ranges", &parquet::HybridScan::BloomFilterRanges)
+      .def("dictionary_ranges", &parquet::HybridScan::DictionaryRanges)
+      .def("filter_column_ranges", &parquet::HybridScan::FilterColumnRanges)
       .def("payload_column_ranges",
-           nb::overload_cast<const Groups&>(&HybridScan::PayloadColumnRanges, nb::const_))
+           nb::overload_cast<const Groups&>(&parquet::HybridScan::PayloadColumnRanges, nb::const_))
       .def("masked_payload_ranges", nb::overload_cast<const Groups&, const RowMask&>(
-                                        &HybridScan::PayloadColumnRanges, nb::const_))
-      .def("all_column_ranges", &HybridScan::AllColumnRanges)
-      .def("take_row_mask", &HybridScan::TakeRowMask)
+                                        &parquet::HybridScan::PayloadColumnRanges, nb::const_))
+      .def("all_column_ranges", &parquet::HybridScan::AllColumnRanges)
+      .def("take_row_mask", &parquet::HybridScan::TakeRowMask)
       .def("prune_with_bloom_filters",
-           [](const HybridScan& self, const nb::list& objects, const Groups& groups) {
+           [](const parquet::HybridScan& self, const nb::list& objects, const Groups& groups) {
              return WithBuffers(objects, [&](auto buffers) {
                return self.PruneWithBloomFilters(buffers, groups);
              });
            })
       .def("prune_with_dictionaries",
-           [](const HybridScan& self, const nb::list& objects, const Groups& groups) {
+           [](const parquet::HybridScan& self, const nb::list& objects, const Groups& groups) {
              return WithBuffers(objects, [&](auto buffers) {
                return self.PruneWithDictionaries(buffers, groups);
              });
            })
       .def("filter_chunks",
-           [](HybridScan& self, const Groups& groups, const nb::list& objects,
+           [](parquet::HybridScan& self, const Groups& groups, const nb::list& objects,
               const ChunkOptions& options) {
              return WithBuffers(objects, [&](auto buffers) {
                return self.FilterChunks(groups, buffers, options);
              });
            })
       .def("payload_chunks",
-           [](const HybridScan& self, const Groups& groups, const nb::list& objects,
+           [](const parquet::HybridScan& self, const Groups& groups, const nb::list& objects,
               const RowMask& mask, const ChunkOptions& options) {
              return WithBuffers(objects, [&](auto buffers) {
                return self.PayloadChunks(groups, buffers, mask, options);
              });
            })
-      .def("all_chunks", [](const HybridScan& self, const Groups& groups, const nb::list& objects,
-                            const ChunkOptions& options) {
+      .def("all_chunks", [](const parquet::HybridScan& self, const Groups& groups,
+                            const nb::list& objects, const ChunkOptions& options) {
         return WithBuffers(objects,
                            [&](auto buffers) { return self.AllChunks(groups, buffers, options); });
       });

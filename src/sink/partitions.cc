@@ -112,10 +112,9 @@ std::optional<RowBatch> Partitions::Next() {
   run_.Execute([&] {
     for (size_t i = 0; i < columns.size(); ++i) {
       if (std::ranges::count(keys_, i) > 0) continue;
-      const Column* const whole = &columns[i];
-      part.columns.push_back(
-          WithLayout(count == whole->length ? *whole : Gather(whole->type, {&whole, 1}, rows),
-                     files_.fields[part.columns.size()]));
+      const Column& whole = columns[i];
+      part.columns.push_back(WithLayout(count == whole.length ? whole : Gather(whole, rows),
+                                        files_.fields[part.columns.size()]));
       part.columns.back().LeaveBudget();
     }
   });

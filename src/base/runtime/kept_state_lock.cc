@@ -23,7 +23,7 @@ void UnlockAll() {
   for (Stripe& stripe : stripes) stripe.mutex.unlock();
 }
 
-[[maybe_unused]] const int kForkHandlers = pthread_atfork(LockAll, UnlockAll, UnlockAll);
+[[maybe_unused]] const int kKeptStateForkHandlers = pthread_atfork(LockAll, UnlockAll, UnlockAll);
 
 }  // namespace
 

@@ -60,12 +60,12 @@ bool SetUserProject(StorageOptions& options, std::string_view text) {
   return Assign(text, options.headers.emplace_back("x-goog-user-project", "").second);
 }
 
-struct Option {
+struct StorageOption {
   std::string_view names[4];  // Its own, then those of s3fs, pyarrow and object_store.
   bool (*set)(StorageOptions&, std::string_view);
 };
 
-constexpr Option kOptions[] = {
+constexpr StorageOption kStorageOptions[] = {
     {{"access_key_id", "access_key", "key"}, SetCredential<&Credentials::access_key_id>},
     {{"secret_access_key", "secret_key", "secret", "account_key"},
      SetCredential<&Credentials::secret_access_key>},
@@ -99,7 +99,7 @@ void SetOption(StorageOptions& options, std::string_view name, std::string_view 
       bare = name.substr(prefix.size());
   }
   std::vector<std::string> known;
-  for (const Option& option : kOptions) {
+  for (const StorageOption& option : kStorageOptions) {
     known.emplace_back(option.names[0]);
     if (bare.empty() ||
         std::none_of(std::begin(option.names), std::end(option.names),

@@ -161,8 +161,7 @@ Column WithoutNullKeys(const Column& maps) {
     const size_t end = maps.offsets()[row + 1];
     rows.push_back({has_key.Count(begin, end) == end - begin ? 0 : RowRef::kNull, row});
   }
-  const Column* const source = &maps;
-  return Gather(maps.type, {&source, 1}, rows);
+  return Gather(maps, rows);
 }
 
 bool CanCastByPosition(const DataType& from, const DataType& to) {

@@ -168,7 +168,7 @@ Function Power(CallSite& call) {
   return {{TypeId::kFloat64}, OfTwoFloats([](double a, double b) { return std::pow(a, b); })};
 }
 
-constexpr LibraryEntry kEntries[] = {
+constexpr LibraryEntry kArithmeticEntries[] = {
     {"+", 2, 2, Sum},
     {"-", 1, 2, Sum},
     {"*", 2, 2, Product},
@@ -196,6 +196,6 @@ Function SumOfStored(DataType type, bool subtracts) {
   return sum;
 }
 
-std::span<const LibraryEntry> ArithmeticEntries() { return kEntries; }
+std::span<const LibraryEntry> ArithmeticEntries() { return kArithmeticEntries; }
 
 }  // namespace lakesift

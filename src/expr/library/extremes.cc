@@ -70,7 +70,7 @@ Function NullIf(CallSite& call) {
   return {.type = type, .kernel = kernel, .sees_nulls = true};
 }
 
-constexpr LibraryEntry kEntries[] = {
+constexpr LibraryEntry kExtremesEntries[] = {
     {"greatest", 1, SIZE_MAX, Extreme},
     {"least", 1, SIZE_MAX, Extreme},
     {"nullif", 2, 2, NullIf},
@@ -78,6 +78,6 @@ constexpr LibraryEntry kEntries[] = {
 
 }  // namespace
 
-std::span<const LibraryEntry> ExtremeEntries() { return kEntries; }
+std::span<const LibraryEntry> ExtremeEntries() { return kExtremesEntries; }
 
 }  // namespace lakesift

@@ -211,7 +211,7 @@ Function IsValid(CallSite& call) {
           }};
 }
 
-constexpr LibraryEntry kEntries[] = {
+constexpr LibraryEntry kJsonEntries[] = {
     {"->", 2, SIZE_MAX, Extraction<false>},
     {"->>", 2, SIZE_MAX, Extraction<true>},
     {"json_extract", 2, 2, Extraction<false>},
@@ -221,6 +221,6 @@ constexpr LibraryEntry kEntries[] = {
 
 }  // namespace
 
-std::span<const LibraryEntry> JsonEntries() { return kEntries; }
+std::span<const LibraryEntry> JsonEntries() { return kJsonEntries; }
 
 }  // namespace lakesift

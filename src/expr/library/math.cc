@@ -133,7 +133,7 @@ Function Rounded(CallSite& call) {
   return {result, kernel, Always, kOverflowed};
 }
 
-constexpr LibraryEntry kEntries[] = {
+constexpr LibraryEntry kMathEntries[] = {
     {"abs", 1, 1, Magnitude},
     {"sign", 1, 1, Sign},
     {"isfinite", 1, 1, IsFinite},
@@ -153,6 +153,6 @@ constexpr LibraryEntry kEntries[] = {
 
 }  // namespace
 
-std::span<const LibraryEntry> MathEntries() { return kEntries; }
+std::span<const LibraryEntry> MathEntries() { return kMathEntries; }
 
 }  // namespace lakesift

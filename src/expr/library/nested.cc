@@ -11,8 +11,7 @@ namespace {
 constexpr RowRef kNoRow{RowRef::kNull, 0};
 
 Column Picked(const Column& column, std::span<const RowRef> rows) {
-  const Column* const source = &column;
-  return Decoded(Gather(column.type, {&source, 1}, rows));
+  return Decoded(Gather(column, rows));
 }
 
 // From 1, or back from -1.
@@ -76,7 +75,7 @@ Function Item(CallSite& call) {
   }
 }
 
-constexpr LibraryEntry kEntries[] = {
+constexpr LibraryEntry kNestedEntries[] = {
     {"array_extract", 2, 2, Item},
     {"list_extract", 2, 2, Item},
     {"struct_extract", 2, 2, Item},
@@ -84,6 +83,6 @@ constexpr LibraryEntry kEntries[] = {
 
 }  // namespace
 
-std::span<const LibraryEntry> NestedEntries() { return kEntries; }
+std::span<const LibraryEntry> NestedEntries() { return kNestedEntries; }
 
 }  // namespace lakesift

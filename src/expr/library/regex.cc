@@ -26,7 +26,7 @@ void CheckCancelledAt(size_t row) {
 }
 
 // No match, and a group that took no part in it, give the empty string.
-Function Extraction(CallSite& call) {
+Function RegexExtraction(CallSite& call) {
   call.NeedText(0);
   const std::shared_ptr<const RE2> regex = RegexOf(call);
   const int64_t group = call.size() > 2 ? call.ConstantInteger(2) : 0;
@@ -45,7 +45,7 @@ Function Extraction(CallSite& call) {
   return {{TypeId::kString}, kernel};
 }
 
-Function Replacement(CallSite& call) {
+Function RegexReplacement(CallSite& call) {
   call.NeedText(0);
   const std::shared_ptr<const RE2> regex = RegexOf(call);
   call.NeedText(2);
@@ -70,13 +70,13 @@ Function Replacement(CallSite& call) {
   return {{TypeId::kString}, kernel, nullptr, "had a bad replacement"};
 }
 
-constexpr LibraryEntry kEntries[] = {
-    {"regexp_extract", 2, 4, Extraction},
-    {"regexp_replace", 3, 4, Replacement},
+constexpr LibraryEntry kRegexEntries[] = {
+    {"regexp_extract", 2, 4, RegexExtraction},
+    {"regexp_replace", 3, 4, RegexReplacement},
 };
 
 }  // namespace
 
-std::span<const LibraryEntry> RegexEntries() { return kEntries; }
+std::span<const LibraryEntry> RegexEntries() { return kRegexEntries; }
 
 }  // namespace lakesift

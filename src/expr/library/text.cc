@@ -328,7 +328,7 @@ Function HasPartAt(CallSite& call) {
   return {{TypeId::kBool}, kernel};
 }
 
-constexpr LibraryEntry kEntries[] = {
+constexpr LibraryEntry kTextEntries[] = {
     {"length", 1, 1, Length},
     {"len", 1, 1, Length},
     {"char_length", 1, 1, Length},
@@ -360,6 +360,6 @@ constexpr LibraryEntry kEntries[] = {
 
 }  // namespace
 
-std::span<const LibraryEntry> TextEntries() { return kEntries; }
+std::span<const LibraryEntry> TextEntries() { return kTextEntries; }
 
 }  // namespace lakesift

@@ -215,7 +215,7 @@ Function Difference(CallSite& call) {
   return {{TypeId::kInt64}, kernel, Always, kOverflowed};
 }
 
-constexpr LibraryEntry kEntries[] = {
+constexpr LibraryEntry kTimePartsEntries[] = {
     {"date_part", 2, 2, DatePart},    {"datepart", 2, 2, DatePart},
     {"year", 1, 1, NamedPart},        {"isoyear", 1, 1, NamedPart},
     {"quarter", 1, 1, NamedPart},     {"month", 1, 1, NamedPart},
@@ -233,6 +233,6 @@ constexpr LibraryEntry kEntries[] = {
 
 }  // namespace
 
-std::span<const LibraryEntry> TimePartEntries() { return kEntries; }
+std::span<const LibraryEntry> TimePartEntries() { return kTimePartsEntries; }
 
 }  // namespace lakesift

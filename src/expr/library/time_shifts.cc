@@ -248,7 +248,7 @@ Function AtTimeZone(CallSite& call) {
   return {.type = type, .kernel = kernel, .failure = kOverflowed, .prove = prove};
 }
 
-constexpr LibraryEntry kEntries[] = {
+constexpr LibraryEntry kTimeShiftsEntries[] = {
     {"add_months", 2, 2, AddMonths}, {"date_trunc", 2, 2, Truncation},
     {"datetrunc", 2, 2, Truncation}, {"time_bucket", 2, 3, Bucket},
     {"month_bucket", 2, 3, Bucket},  {"timezone", 2, 2, AtTimeZone},
@@ -295,6 +295,6 @@ Function TimeArithmetic(CallSite& call) {
   return SumOfStored(type, subtracts);
 }
 
-std::span<const LibraryEntry> TimeShiftEntries() { return kEntries; }
+std::span<const LibraryEntry> TimeShiftEntries() { return kTimeShiftsEntries; }
 
 }  // namespace lakesift

@@ -63,7 +63,7 @@ Function Strptime(CallSite& call) {
   return {type, kernel, nullptr, "did not fit the format"};
 }
 
-constexpr LibraryEntry kEntries[] = {
+constexpr LibraryEntry kTimeTextEntries[] = {
     {"strftime", 2, 2, Strftime},
     {"strptime", 2, 2, Strptime},
     {"dayname", 1, 1, NameOf},
@@ -72,6 +72,6 @@ constexpr LibraryEntry kEntries[] = {
 
 }  // namespace
 
-std::span<const LibraryEntry> TimeTextEntries() { return kEntries; }
+std::span<const LibraryEntry> TimeTextEntries() { return kTimeTextEntries; }
 
 }  // namespace lakesift

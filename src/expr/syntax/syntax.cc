@@ -10,6 +10,11 @@ namespace lakesift {
 
 using Kind = Syntax::Kind;
 
+const char* SqlOf(CompareOp op) {
+  constexpr const char* kOperators[] = {"=", "<>", "<", "<=", ">", ">="};
+  return kOperators[static_cast<size_t>(op)];
+}
+
 CompareOp Mirrored(CompareOp op) {
   switch (op) {
     case CompareOp::kLess: return CompareOp::kGreater;

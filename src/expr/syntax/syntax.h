@@ -18,6 +18,8 @@ enum class CompareOp : uint8_t { kEqual, kNotEqual, kLess, kLessEqual, kGreater,
 
 // The operator that holds with the two sides exchanged.
 CompareOp Mirrored(CompareOp op);
+// As standard SQL spells it.
+const char* SqlOf(CompareOp op);
 
 struct Syntax;
 using SyntaxPtr = std::shared_ptr<const Syntax>;

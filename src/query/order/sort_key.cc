@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/lead.h"
 #include "column/gather.h"
 #include "column/type_traits.h"
 
@@ -90,11 +91,7 @@ void RankValues(const Column& column, uint64_t* ranks) {
   const size_t width = WidthOf(column.type);
   const uint8_t* values = column.values.data();
   if (family == Family::kBytes) {
-    FillRanks(ranks, column.length, [&](size_t i) {
-      const std::string_view bytes = column.BytesAt(i);
-      return __builtin_bswap64(Load<uint64_t>(bytes.data()) &
-                               LowBits(8 * std::min<size_t>(bytes.size(), 8)));
-    });
+    FillRanks(ranks, column.length, [&](size_t i) { return LeadOf(column.BytesAt(i)); });
   } else if (family == Family::kFloat) {
     FillRanks(ranks, column.length, [&](size_t i) { return OrderedBits(FloatAt(column, i)); });
   } else if (width == 8) {
@@ -122,9 +119,7 @@ constexpr size_t kBytesPerDigit = 7;
 uint64_t DigitOfBytes(std::string_view bytes, size_t depth) {
   bytes.remove_prefix(depth * kBytesPerDigit);
   const size_t size = std::min(bytes.size(), kBytesPerDigit + 1);
-  return __builtin_bswap64(Load<uint64_t>(bytes.data()) &
-                           LowBits(8 * std::min(size, kBytesPerDigit))) |
-         (size + 1);
+  return LeadOf(bytes.substr(0, kBytesPerDigit)) | (size + 1);
 }
 
 bool IsExtreme(uint64_t digit) { return digit == 0 || digit == UINT64_MAX; }

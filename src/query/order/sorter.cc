@@ -82,10 +82,7 @@ RowBatch Sorter::Trimmed(RowBatch batch) const {
   }
   if (batch.rows / 2 <= limit_) return batch;
   const Bytes order = SortRows({WholeOf(batch)}, keys_);
-  for (Column& column : batch.columns) {
-    const Column* const source = &column;
-    column = Gather(column.type, {&source, 1}, RefsIn(order).first(limit_));
-  }
+  for (Column& column : batch.columns) column = Gather(column, RefsIn(order).first(limit_));
   batch.rows = limit_;
   return batch;
 }

@@ -37,7 +37,6 @@ SyntaxPtr WithExactNames(const Syntax& node, const ScanPlan& plan, ColumnSlots& 
 
 // Fills in the operator and the values, if `part` only tests its one column against constants.
 void DescribeTest(const Syntax& part, const DataType& type, SourceConjunct& conjunct) {
-  constexpr const char* kOperators[] = {"=", "<>", "<", "<=", ">", ">="};
   const bool is_negated = part.kind == Kind::kNot;
   const Syntax& test = is_negated ? *part.operands[0] : part;
   std::vector<SyntaxPtr> operands = test.operands;
@@ -49,9 +48,7 @@ void DescribeTest(const Syntax& part, const DataType& type, SourceConjunct& conj
   if (is_negated || (test.kind != Kind::kCompare && test.kind != Kind::kIn)) return;
   const std::optional<Column> constants = ExactConstants(std::span(operands).subspan(1), type);
   if (!constants) return;
-  conjunct.op = test.kind == Kind::kIn
-                    ? "IN"
-                    : kOperators[static_cast<size_t>(is_mirrored ? Mirrored(test.op) : test.op)];
+  conjunct.op = test.kind == Kind::kIn ? "IN" : SqlOf(is_mirrored ? Mirrored(test.op) : test.op);
   for (size_t i = 0; i < constants->length; ++i) conjunct.values.push_back(ValueAt(*constants, i));
 }
 

@@ -188,8 +188,7 @@ class ShuffleScan final : public BatchSource {
       std::vector<const Column*> sources;
       for (const Stretch& stretch : window_) sources.push_back(&stretch.batch->columns[i]);
       Column column = JoinRuns(sources, parts);
-      const Column* const joined = &column;
-      block.columns.push_back(is_one_batch ? Gather(column.type, {&joined, 1}, rows) : column);
+      block.columns.push_back(is_one_batch ? Gather(column, rows) : column);
       if (is_one_batch) block.columns[i] = plan_.output.Finish(i, block.columns[i]);
     }
     WarningLog& warnings = run_.report()->warnings;

@@ -71,8 +71,7 @@ void ValueIndex::NumberCodes(const Column& coded, uint32_t* ids) {
     count += is_new;
   }
   const std::span<const RowRef> unknown(listed.as<RowRef>(), count);
-  const Column* const entries = dictionary_.get();
-  NumberFlat(Gather(type_, {&entries, 1}, unknown), ids);
+  NumberFlat(Gather(*dictionary_, unknown), ids);
   for (size_t i = 0; i < unknown.size(); ++i) known[unknown[i].row] = ids[i];
   look_up();
 }

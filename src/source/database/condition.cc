@@ -102,7 +102,6 @@ class Translator {
   }
 
   Sql Comparison(const Syntax& node, CompareOp op) {
-    constexpr const char* kOperators[] = {"=", "<>", "<", "<=", ">", ">="};
     const bool is_mirrored = node.operands[0]->kind == Kind::kLiteral;
     if (is_mirrored) op = Mirrored(op);
     const SqlColumn* const column = ColumnOf(*node.operands[is_mirrored ? 1 : 0]);
@@ -111,8 +110,7 @@ class Translator {
     if (operand.empty()) return std::nullopt;
     const Sql constant = Constants(*column, {&node.operands[is_mirrored ? 0 : 1], 1});
     if (!constant) return std::nullopt;
-    const std::string test =
-        fmt::format("{} {} {}", operand, kOperators[static_cast<size_t>(op)], *constant);
+    const std::string test = fmt::format("{} {} {}", operand, SqlOf(op), *constant);
     return column->has_nan && op >= CompareOp::kGreater
                ? fmt::format("({} AND {} <> 'NaN')", test, operand)
                : test;

@@ -149,8 +149,7 @@ Column Fetch::ConvertColumn(const RowBatch& batch, size_t column, const Selectio
     some.ForEachOffset([&](size_t offset) {
       refs.push_back({0, static_cast<uint32_t>(some.window().begin + offset)});
     });
-    const Column* const source = &all;
-    return Gather(all.type, {&source, 1}, refs);
+    return Gather(all, refs);
   };
   bool all_fit = true;
   Column values = Converted(raw_at(rows), columns_[column], all_fit);

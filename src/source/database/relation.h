@@ -69,6 +69,11 @@ struct TextMatch {
 struct Select {
   // The whole statement. It only counts if there are no values.
   std::string ToSql(const std::string& range_condition) const;
+  // Returns its placeholder, which is `mark` and its number.
+  std::string AddParameter(char mark, Column value) {
+    parameters.push_back(std::move(value));
+    return mark + std::to_string(parameters.size());
+  }
 
   std::string from;
   std::vector<std::string> values{};

@@ -8,6 +8,7 @@
 
 #include "base/fail.h"
 #include "base/runtime/fork_lock.h"
+#include "io/listing.h"
 
 namespace lakesift {
 namespace {
@@ -78,7 +79,7 @@ bool IsPartition(std::string_view folder) {
 // Remote storage shows only what is listed, so the folder that would be the root is listed too.
 void LookAbove(Storage& storage, const std::string& source) try {
   const bool is_pattern = storage.IsPattern(source);
-  const std::string listed = is_pattern ? source.substr(0, source.find_first_of("*?["))
+  const std::string listed = is_pattern ? source.substr(0, FindWildcard(source))
                                         : source + (source.ends_with('/') ? "" : "/");
   std::string_view root = std::string_view{listed}.substr(0, listed.rfind('/') + 1);
   while (IsPartition(root)) root = FolderOf(root);

@@ -40,7 +40,7 @@ std::optional<std::string> FirstFileIn(Storage& storage, const std::string& fold
 // Whether it is a remote pattern that ranges over folders, none of them hidden.
 bool MayOutlinePattern(const Storage& storage, const std::string& source) {
   if (!storage.IsRemote(source) || !storage.IsPattern(source)) return false;
-  const std::string rest = source.substr(source.rfind('/', source.find_first_of("*?[")));
+  const std::string rest = source.substr(source.rfind('/', FindWildcard(source)));
   return (std::ranges::count(rest, '/') > 1 || rest.find('=') != std::string::npos) &&
          rest.find("/.") == std::string::npos && rest.find("/_") == std::string::npos;
 }
@@ -50,8 +50,7 @@ std::string FixedFolders(Storage& storage, const std::string& source, bool is_on
   const std::string shown = storage.Shown(source);
   if (storage.IsFolder(source, is_one_of_many)) return shown.ends_with('/') ? shown : shown + "/";
   return shown.substr(
-      0,
-      shown.rfind('/', storage.IsPattern(source) ? shown.find_first_of("*?[") : shown.size()) + 1);
+      0, shown.rfind('/', storage.IsPattern(source) ? FindWildcard(shown) : shown.size()) + 1);
 }
 
 // Where the folders that give columns start, in the paths of the sources. They are those beneath a
@@ -61,7 +60,7 @@ size_t PartitionStart(Storage& storage, const std::vector<std::string>& sources)
   std::string common = FixedFolders(storage, sources[0], sources.size() > 1);
   if (sources.size() == 1 && !storage.IsPattern(sources[0])) return common.size();
   for (const std::string& source : sources) {
-    if (source.starts_with(common) && source.find_first_of("*?[") >= common.size()) continue;
+    if (source.starts_with(common) && FindWildcard(source) >= common.size()) continue;
     const std::string folders = FixedFolders(storage, source, true);
     common.erase(std::mismatch(common.begin(), common.end(), folders.begin(), folders.end()).first,
                  common.end());

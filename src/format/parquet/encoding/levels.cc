@@ -7,7 +7,7 @@
 namespace lakesift::parquet {
 namespace {
 
-constexpr const char* kSubject = "a page's levels";
+constexpr const char* kLevelsSubject = "a page's levels";
 
 // BIT_PACKED, unlike the hybrid's runs, fills each byte from its most significant bit.
 void UnpackBigEndian(const uint8_t* packed, int width, size_t first, size_t count, uint32_t* out) {
@@ -21,7 +21,7 @@ void UnpackBigEndian(const uint8_t* packed, int width, size_t first, size_t coun
 
 bool EncodedLevels::AreAllMost() const {
   return most == 0 || (encoding == Encoding::kRle &&
-                       RleDecoder(bytes, width(), kSubject).StartsWithRun(most, count));
+                       RleDecoder(bytes, width(), kLevelsSubject).StartsWithRun(most, count));
 }
 
 Buffer EncodedLevels::Decode(size_t begin, size_t end) const {
@@ -32,7 +32,7 @@ Buffer EncodedLevels::Decode(size_t begin, size_t end) const {
   }
   constexpr size_t kBlock = 2048;
   uint32_t block[kBlock + kPadding / sizeof(uint32_t)];
-  RleDecoder runs(bytes, width(), kSubject);
+  RleDecoder runs(bytes, width(), kLevelsSubject);
   if (encoding == Encoding::kRle) runs.SkipTo(begin);
   for (size_t done = begin; done < end; done += kBlock) {
     const size_t step = std::min(kBlock, end - done);
@@ -48,7 +48,7 @@ Buffer EncodedLevels::Decode(size_t begin, size_t end) const {
 Bitmap EncodedLevels::MarkMost() const {
   if (most != 1 || encoding != Encoding::kRle) return MarkLevels(Decode(), most, most);
   Bitmap marks;
-  RleDecoder(bytes, 1, kSubject).ReadBits(count, marks);
+  RleDecoder(bytes, 1, kLevelsSubject).ReadBits(count, marks);
   return marks;
 }
 

@@ -78,11 +78,6 @@ void PreferUnscaled(SqlColumn& column) {
   column.is_unscaled = true;
 }
 
-std::string AddParameter(Column value, Select& select) {
-  select.parameters.push_back(std::move(value));
-  return fmt::format("${}", select.parameters.size());
-}
-
 }  // namespace
 
 SqlColumn ColumnOf(const std::string& name, const StoredType& type, bool is_utf8) {
@@ -149,19 +144,19 @@ std::optional<std::string> AddConstant(const Column& value, Select& select) {
   if (IsDecimal(type.id) || type.id == TypeId::kFixedBinary) {
     std::string text;
     IsDecimal(type.id) ? AppendText(value, 0, text) : AppendUuid(value.BytesAt(0), text);
-    return AddParameter(adbc::TextParameter(text), select) +
+    return select.AddParameter('$', adbc::TextParameter(text)) +
            (IsDecimal(type.id) ? "::numeric" : "::uuid");
   }
-  if (FamilyOf(type) != Family::kInstant) return AddParameter(value, select);
+  if (FamilyOf(type) != Family::kInstant) return select.AddParameter('$', value);
   // The server refuses times before 4713 BC, and the driver overflows for very late ones.
   constexpr int64_t kMostDays = 2'400'000;
   const Int256 ticks = WholeAt(value, 0);
   const auto most = static_cast<int64_t>(kNanosPerDay / NanosPerTick(type) * kMostDays);
   if (ticks < -most || ticks > 2 * most) return std::nullopt;
-  if (type.timezone.empty()) return AddParameter(value, select);
+  if (type.timezone.empty()) return select.AddParameter('$', value);
   // For an instant, the driver would change the session's zone.
   const Column reading = SingleValue({.id = type.id, .unit = type.unit}, ticks);
-  return fmt::format("({} AT TIME ZONE 'UTC')", AddParameter(reading, select));
+  return fmt::format("({} AT TIME ZONE 'UTC')", select.AddParameter('$', reading));
 }
 
 }  // namespace lakesift::database::postgres

@@ -30,11 +30,6 @@ int64_t AskNumber(Connection& connection, std::string sql) {
   return NumberIn(Ask(connection, std::move(sql)).at(0)[0]);
 }
 
-std::string AddParameter(Column value, Select& select) {
-  select.parameters.push_back(std::move(value));
-  return fmt::format("?{}", select.parameters.size());
-}
-
 class SqliteRelation final : public Relation {
  public:
   SqliteRelation(const adbc::Driver& driver, const std::string& path, const Subject& subject,
@@ -56,14 +51,15 @@ class SqliteRelation final : public Relation {
     if (FamilyOf(value.type) == Family::kBytes && value.BytesAt(0).empty())
       return value.type.id == TypeId::kString ? "''" : "x''";
     const bool is_bool = value.type.id == TypeId::kBool;
-    return AddParameter(is_bool ? SingleValue({TypeId::kInt64}, WholeAt(value, 0)) : value, select);
+    return select.AddParameter('?',
+                               is_bool ? SingleValue({TypeId::kInt64}, WholeAt(value, 0)) : value);
   }
 
   // LIKE ignores case, and both it and GLOB stop at a NUL.
   std::optional<std::string> Match(const SqlColumn& column, const TextMatch& match,
                                    Select& select) const override {
     if (match.kind == TextMatch::Kind::kPattern || match.text.empty()) return std::nullopt;
-    const std::string text = AddParameter(TextParameter(match.text), select);
+    const std::string text = select.AddParameter('?', TextParameter(match.text));
     switch (match.kind) {
       case TextMatch::Kind::kStart:
         return fmt::format("({0} >= {1} AND {0} < {1} || x'FF')", column.ordered, text);

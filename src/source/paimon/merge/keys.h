@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/lead.h"
 #include "column/column.h"
 
 namespace lakesift::paimon {
@@ -24,11 +25,6 @@ class Keys {
  private:
   Column encoded_;
 };
-
-// The first eight bytes of padded `key`, as a number that sorts as they do.
-inline uint64_t LeadOf(std::string_view key) {
-  return __builtin_bswap64(Load<uint64_t>(key.data()) & LowBits(8 * key.size()));
-}
 
 // Negative, zero or positive, for two flat values of one type. Null is least and NaN greatest.
 int CompareValues(const Column& a, size_t a_row, const Column& b, size_t b_row);
