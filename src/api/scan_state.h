@@ -1,8 +1,7 @@
 #pragma once
 
-#include <mutex>
-
 #include "api/results.h"
+#include "base/runtime/lasting_mutex.h"
 #include "lakesift/scan.h"
 #include "sink/text_sinks.h"
 
@@ -22,7 +21,7 @@ struct Scan::State {
 
   const std::shared_ptr<const ScanPlan> plan;
   std::atomic<bool> has_run = false;
-  std::mutex mutex;
+  BriefMutex mutex;
   std::shared_ptr<const RunReport> last_report = std::make_shared<const RunReport>(0);
 };
 

@@ -2,11 +2,11 @@
 
 #include <cstdint>
 #include <map>
-#include <mutex>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "base/runtime/lasting_mutex.h"
 #include "lakesift/options.h"
 
 namespace lakesift {
@@ -31,7 +31,7 @@ class WarningLog {
     std::string note;
   };
 
-  mutable std::mutex mutex_;
+  mutable BriefMutex mutex_;
   std::map<std::pair<std::string, std::string>, uint64_t> counts_;
   std::vector<std::string> notes_;
   std::map<std::string, Topic> topics_;

@@ -198,7 +198,7 @@ bool Storage::AskIfFolder(RemoteStore& store, const std::string& source) {
       auto file =
           WithPlace([&] { return Shown(source); }, [&] { return store.Open(source, uncounted); });
       const std::lock_guard lock(mutex_);
-      opened_[source] = std::move(file);
+      opened_[source].swap(file);
       return false;
     } catch (const Error& error) {
       // Credentials may allow only one of the two. Other failures would only be repeated.
@@ -336,7 +336,7 @@ void Storage::OpenAhead(std::span<const std::string> paths) {
       Counters uncounted;
       auto file = Open(paths[i], uncounted);
       const std::lock_guard lock(mutex_);
-      opened_[paths[i]] = std::move(file);
+      opened_[paths[i]].swap(file);
     } catch (const Error& error) {
       if (error.kind() == ErrorKind::kCancelled) throw;
       const std::lock_guard lock(mutex_);

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <map>
-#include <mutex>
 #include <set>
 
+#include "base/runtime/lasting_mutex.h"
 #include "io/remote_store.h"
 #include "lakesift/error.h"
 #include "lakesift/open_options.h"
@@ -90,7 +90,7 @@ class Storage {
   const StorageOptions options_;
   const std::shared_ptr<CacheTiers> cache_;
   const uint64_t serial_;
-  std::mutex mutex_;
+  BriefMutex mutex_;
   std::map<std::string_view, std::unique_ptr<RemoteStore>> stores_;  // By scheme.
   std::map<std::string, std::vector<Entry>> children_;
   std::set<std::string> seen_;

@@ -1,11 +1,12 @@
 #include "table/open_table.h"
-#include "column/annotations.h"
 
 #include <algorithm>
 #include <cassert>
 #include <cmath>
 
+#include "base/runtime/fork_lock.h"
 #include "base/runtime/kept_state_lock.h"
+#include "column/annotations.h"
 #include "column/type_traits.h"
 
 namespace lakesift {
@@ -61,7 +62,7 @@ void OpenTable::ExpectFullScan() const {
 
 const TableSchema& OpenTable::columns(size_t threads) const {
   if (const TableSchema* ready = ready_columns_) return *ready;
-  const std::lock_guard lock(columns_mutex_);
+  const std::lock_guard lock(columns_mutex_.get());
   if (!columns_) {
     Counters uncounted;
     const auto open = [&](size_t number, const Expected& expected) {
@@ -69,7 +70,9 @@ const TableSchema& OpenTable::columns(size_t threads) const {
       return keeps_metadata_ ? kept_.Get(number, parts()[number].is_remote, open_it, false)
                              : open_it();
     };
-    columns_ = TableSchema::Of(listing(), options_, threads, open);
+    TableSchema found = TableSchema::Of(listing(), options_, threads, open);
+    const auto no_fork = HoldOffFork();
+    columns_ = std::move(found);
     ready_columns_ = &*columns_;
   }
   return *ready_columns_;

@@ -2,8 +2,8 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 
+#include "base/runtime/lasting_mutex.h"
 #include "table/kept_metadata.h"
 #include "table/table_schema.h"
 #include "table/table_source.h"
@@ -101,7 +101,7 @@ class OpenTable : public std::enable_shared_from_this<OpenTable> {
   mutable std::shared_ptr<const OpenTable> whole_;  // Kept state too.
   mutable std::atomic<bool> prefers_whole_ = false;
 
-  mutable std::mutex columns_mutex_;
+  mutable PerProcessMutex columns_mutex_;
   mutable std::optional<TableSchema> columns_;
   mutable std::atomic<const TableSchema*> ready_columns_ = nullptr;
 };

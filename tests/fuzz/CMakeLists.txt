@@ -1,4 +1,4 @@
-add_library(lakesift_fuzz_targets OBJECT memory_files.cc targets.cc)
+add_library(lakesift_fuzz_targets OBJECT cache_directory.cc memory_files.cc targets.cc)
 target_include_directories(lakesift_fuzz_targets PUBLIC ..)
 target_link_libraries(lakesift_fuzz_targets PUBLIC lakesift_internal PkgConfig::lakesift_libzstd)
 target_compile_options(lakesift_fuzz_targets PRIVATE -O0)

@@ -13,9 +13,12 @@
 #include "codec/snappy.h"
 #include "codec/zstd/frame.h"
 #include "column/bitmap.h"
+#include "column/variant_encoding.h"
+#include "fuzz/cache_directory.h"
 #include "fuzz/memory_files.h"
 #include "io/output_file.h"
 #include "lakesift/lakesift.h"
+#include "table/deletion_vector.h"
 
 namespace lakesift::fuzz {
 namespace {
@@ -102,8 +105,7 @@ bool ReadSplit(std::string_view input) {
   });
 }
 
-// A filter, and after a semicolon an order.
-bool RunFilter(std::string_view input) {
+const Table& TableOfEveryKind() {
   static const MemoryFile file(
       R"({"i": 1, "f": 0.5, "d": 1.25, "s": "aé", "b": true, "day": "2024-02-29", "l": [1, null], )"
       R"("t": "2024-02-29 12:00:00", "time": "12:00:00", "geo": {"x": -7, "name": "b"}})"
@@ -115,13 +117,32 @@ bool RunFilter(std::string_view input) {
       options.types[field.name] = field.type;
     return Table::Open(file.path(), options);
   }();
+  return table;
+}
+
+// What precedes the first semicolon, and what follows it.
+std::pair<std::string, std::string> Halves(std::string_view input) {
   const size_t end = std::min(input.find(';'), input.size());
+  return {std::string(input.substr(0, end)),
+          std::string(input.substr(std::min(end + 1, input.size())))};
+}
+
+// A filter and an order.
+bool RunFilter(std::string_view input) {
   return Succeeds([&] {
-    const Scan scan = table.Scan(
-        Bounded({.where = std::string(input.substr(0, end)),
-                 .order_by = std::string(input.substr(std::min(end + 1, input.size())))}));
+    const auto [where, order] = Halves(input);
+    const Scan scan = TableOfEveryKind().Scan(Bounded({.where = where, .order_by = order}));
     scan.Explain();
     Consume(scan);
+  });
+}
+
+// A computed column, and an aggregate for its groups.
+bool RunExpression(std::string_view input) {
+  return Succeeds([&] {
+    const auto [column, aggregate] = Halves(input);
+    Consume(TableOfEveryKind().Scan(Bounded({.columns = {column}})));
+    Consume(TableOfEveryKind().Scan(Bounded({})).Summarize({{aggregate}, {column}}));
   });
 }
 
@@ -170,14 +191,49 @@ bool ReadRoaring(std::string_view input) {
   });
 }
 
+// A Puffin file or one of Delta's, with one vector. Its payload is also
+// parsed by itself, since few mutations keep the checksum right.
+bool ReadDeletions(std::string_view input) {
+  constexpr uint64_t kRows = 1 << 22;
+  const uint64_t offset = input.starts_with('P') ? 4 : 1;
+  const std::string_view payload = input.substr(std::min<size_t>(offset + 4, input.size()));
+  const std::vector<uint8_t> bytes(payload.begin(), payload.end());
+  const MemoryFile file(input);
+  Counters counters;
+  Succeeds([&] {
+    ReadDeletionVector(*OpenLocalFile(file.path()), {offset, input.size()}, kRows, counters);
+  });
+  return Succeeds([&] { ParseDeletionVector(bytes, kRows); });
+}
+
+// The size of the metadata in a byte, the metadata, and the value.
+bool ReadVariant(std::string_view input) {
+  if (input.empty()) return false;
+  const std::string_view head = input.substr(1, static_cast<uint8_t>(input[0]));
+  const std::vector<uint8_t> metadata(head.begin(), head.end());
+  const std::vector<uint8_t> value(head.end(), input.end());
+  return Succeeds([&] {
+    const VariantKeys keys(AsText(metadata));
+    const EncodedVariant variant(AsText(value), keys);
+    std::string text;
+    for (const VariantStep& step : VariantPath{"a", "missing", 1, -1}) {
+      if (const std::optional<EncodedVariant> part = variant.Find(step)) part->AppendText(text);
+    }
+    variant.AppendJson(text);
+  });
+}
+
 }  // namespace
 
 Target TargetNamed(std::string_view name) {
   static constexpr std::pair<const char*, Target> kTargets[] = {
       {"arrow", [](std::string_view input) { return ReadFile("arrow", input); }},
       {"avro", [](std::string_view input) { return ReadFile("avro", input); }},
+      {"cache", DamageCacheDirectory},
       {"csv", [](std::string_view input) { return ReadFile("csv", input); }},
+      {"deletions", ReadDeletions},
       {"delta", ReadTable},
+      {"expression", RunExpression},
       {"filter", RunFilter},
       {"iceberg", ReadTable},
       {"json", [](std::string_view input) { return ReadFile("json", input); }},
@@ -188,6 +244,7 @@ Target TargetNamed(std::string_view name) {
       {"roaring", ReadRoaring},
       {"snappy", RunCodec<Snappy>},
       {"split", ReadSplit},
+      {"variant", ReadVariant},
       {"zstd", RunCodec<Zstd>}};
   for (const auto& [own_name, target] : kTargets) {
     if (name == own_name) return target;

@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 import random
+import struct
 import sys
 import tempfile
 from pathlib import Path
@@ -17,7 +18,7 @@ import handmade_paimon
 import lakesift
 import test_avro
 import test_text_differential
-from lake_writers import DeltaWriter, IcebergWriter, delta_field, field
+from lake_writers import DeltaWriter, IcebergWriter, delta_field, field, framed, vector_payload
 from random_data import random_orc_table, random_table, write_orc_randomly, write_randomly
 from test_arrow_files import LAYOUTS, write_ipc
 
@@ -35,6 +36,15 @@ FILTERS = [
     "time_bucket(INTERVAL 5 MINUTES, t) = strptime(strftime(t, '%c %z'), '%c %z'); epoch_ms(t)",
     "date_diff('month', day, t) IN (0, 1) AND (i, s) IN ((1, 'a'), (2, NULL))",
     "TRY(s ->> '$.a[0]') = '{\"a\": [1.5, {\"b\": null}]}' -> 'a' ->> 0; t - day",
+]
+EXPRESSIONS = [
+    "i * 2 + f AS n; count(*) AS c",
+    "upper(s) || '!'; round(avg(d), 1) + sum(i) AS total",
+    "date_trunc('month', t) AS m; count(DISTINCT geo.name)",
+    "CASE WHEN b THEN day ELSE DATE '2020-01-01' END; max(t) - min(t)",
+    "strftime(t + INTERVAL 3 DAYS, '%Y %j'); min(s)",
+    "TRY_CAST(s AS DECIMAL(20, 3)) / d; sum(d * i)",
+    "geo.x // 2 % 3; max(l[1])",
 ]
 
 
@@ -174,11 +184,41 @@ def roaring(rng, folder):
     return bitmap.serialize()
 
 
+def deletions(rng, folder):
+    rows = rng.sample(range(rng.choice([10**4, 10**6])), rng.choice([9, 5000]))
+    narrow = b"\x5e\x43\xf2\xd0" + bytes(pyroaring.BitMap(rows).serialize())
+    return rng.choice([b"PFA1", b"\1"]) + framed(rng.choice([vector_payload(rows), narrow]))
+
+
+def variant_value(rng, depth=0):
+    """Its objects have the keys a and b."""
+    kind = rng.choice(["object", "array"][: 2 * (depth < 3)] + ["text", "other"] * min(depth, 1))
+    if kind == "text":
+        return rng.choice([b"\x0dabc", b"\x40\2\0\0\0\xc3\xa9", b"\x3c\1\0\0\0\xff"])
+    if kind == "other":
+        # By type: how many bytes follow. A decimal's first is its scale.
+        sizes = {0: 0, 1: 0, 3: 1, 4: 2, 5: 4, 6: 8, 7: 8, 8: 5, 9: 9, 10: 17, 11: 4, 12: 8, 13: 8}
+        number, size = rng.choice([*(sizes | {14: 4, 17: 8, 18: 8, 19: 8, 20: 16}).items()])
+        return bytes([number << 2]) + b"\2".ljust(size, b"\0")[:size]
+    first, second = (variant_value(rng, depth + 1) for _ in range(2))
+    head = b"\x02\2\0\1" if kind == "object" else b"\x03\2"
+    return head + bytes([0, len(first), len(first) + len(second)]) + first + second
+
+
+def cache(rng, folder):
+    """A ledger, and no change to the entry."""
+    used = rng.choice([0, 4096, 2**20, 2**64 - 1])
+    return struct.pack("<2Q", used, used ^ 2**64 - 1) + bytes(28)
+
+
 MAKERS = {
     "arrow": arrow,
     "avro": avro,
+    "cache": cache,
     "csv": lambda rng, folder: text(rng, folder, "csv"),
+    "deletions": deletions,
     "delta": lambda rng, folder: packed(delta(rng, folder)),
+    "expression": lambda rng, folder: rng.choice(EXPRESSIONS).encode(),
     "filter": lambda rng, folder: rng.choice(FILTERS).encode(),
     "iceberg": lambda rng, folder: packed(iceberg(rng, folder)),
     "json": lambda rng, folder: text(rng, folder, "jsonl"),
@@ -189,6 +229,7 @@ MAKERS = {
     "roaring": roaring,
     "snappy": lambda rng, folder: compressed(rng, "snappy"),
     "split": split,
+    "variant": lambda rng, folder: b"\7\1\2\0\1\2ab" + variant_value(rng),
     "zstd": lambda rng, folder: compressed(rng, "zstd"),
 }
 

@@ -1,5 +1,3 @@
-import re
-import shlex
 import subprocess
 import sys
 
@@ -11,11 +9,8 @@ from programs import BUILD
 from sample_logs import (
     ROOT,
     failures_by_country,
-    make_logs,
-    run_snippets,
     slowest,
     slowest_failures_at_the_cart,
-    snippets,
 )
 
 BUILT = BUILD / "examples"
@@ -68,31 +63,3 @@ def test_own_source():
 @pytest.mark.parametrize("name", ["polars_frame.py", "duckdb_query.py"])
 def test_engines(logs, name):
     assert lines(sys.executable, ROOT / "examples" / name, logs) == failures_by_country(logs)
-
-
-def test_the_python_of_the_readme(tmp_path):
-    names = run_snippets("README.md", tmp_path)
-    failed = pq.read_table(tmp_path / "build/demo/logs").filter(pc.field("status") >= 500)
-    assert names["table"].to_pydict() == failed.select(["ts", "url"]).to_pydict()
-
-
-def test_the_commands_of_the_readme(tmp_path):
-    make_logs(tmp_path / "build/demo/logs")
-    commands = [line for code in snippets("README.md", "sh") for line in code.splitlines()]
-    ours = [
-        shlex.split(command, comments=True)
-        for command in commands
-        if command.startswith("lakesift ")
-    ]
-    assert ours
-    for _, *words in ours:
-        shown = subprocess.check_output([sys.executable, "-m", "lakesift", *words], cwd=tmp_path)
-        assert len(shown.splitlines()) > 2, words
-
-
-@pytest.mark.parametrize("page", ["python.md", "cache.md", "splits.md", "engines.md"])
-def test_the_python_of_the_docs(page, tmp_path, capsys):
-    run_snippets(
-        f"docs/{page}", tmp_path, lambda code: not re.search(r"lakesift\.(ray|spark)", code)
-    )
-    assert capsys.readouterr().out

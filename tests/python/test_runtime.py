@@ -2,8 +2,11 @@
 
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -48,6 +51,26 @@ def test_a_child_starts_its_own_workers_while_the_parents_are_busy(events):
         busy.join()
     """
     run_python(script, events)
+
+
+@pytest.mark.skipif(SANITIZED, reason="the sanitizers do not let a child start threads")
+def test_a_child_can_use_a_table_whose_schema_its_parent_is_still_reading(write, server):
+    write({"n": [1, 2]}, "bucket/t/0.parquet")
+    # The first request for the file is never answered.
+    server.fault = lambda handler, number: number == 1 and handler.stall()
+    script = """
+        import os, signal, sys, threading, time, warnings, lakesift
+        warnings.simplefilter("ignore")
+        options = {"endpoint": sys.argv[1], "anonymous": True}
+        table = lakesift.open("s3://bucket/t/*.parquet", storage_options=options)
+        threading.Thread(target=table.count, daemon=True).start()
+        time.sleep(0.2)
+        if (child := os.fork()) == 0:
+            signal.alarm(20)
+            os._exit(table.count() != 2)
+        os._exit(os.waitpid(child, 0)[1] != 0)
+    """
+    run_python(script, server.url)
 
 
 @pytest.mark.skipif(SANITIZED, reason="the sanitizers do not let a child start threads")
@@ -132,3 +155,10 @@ def test_ctrl_c_is_answered_without_finishing_the_work(write, save, name):
         timer.cancel()
     # In CPU time, which a busy machine does not stretch.
     assert time.process_time() - sent[0] < 0.5 * CORES
+
+
+@pytest.mark.skipif(SANITIZED, reason="it forks while threads run")
+def test_a_short_soak():
+    here = Path(__file__).parent
+    paths = {"PYTHONPATH": str(here.parents[1] / "bench")}
+    subprocess.run([sys.executable, here / "soak.py", "5"], env=os.environ | paths, check=True)

@@ -1,9 +1,9 @@
 #include "format/arrow/arrow_file.h"
 
-#include <mutex>
 #include <set>
 
 #include "base/fail.h"
+#include "base/runtime/lasting_mutex.h"
 #include "base/terminal_text.h"
 #include "base/text.h"
 #include "column/gather.h"
@@ -136,7 +136,7 @@ class ArrowFile final : public FileReader {
   Messages messages_;
   std::vector<SegmentInfo> segments_;
   std::map<int64_t, std::vector<size_t>> by_id_;  // The batches of each dictionary.
-  mutable std::mutex mutex_;
+  mutable BriefMutex mutex_;
   mutable std::map<int64_t, Kept> kept_;
 };
 

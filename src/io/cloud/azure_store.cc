@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/fail.h"
+#include "base/runtime/lasting_mutex.h"
 #include "base/text.h"
 #include "io/cloud/azure_service.h"
 #include "io/cloud/object_store.h"
@@ -99,7 +100,7 @@ class AzureStore final : public ObjectStore {
 
   const StorageOptions options_;
   const std::shared_ptr<CacheTiers> cache_;
-  std::mutex mutex_;
+  BriefMutex mutex_;
   std::map<std::string, std::shared_ptr<AzureService>> services_;  // By host.
   // The service takes no range that counts from the end, so these spare a round trip.
   std::map<std::string, uint64_t> sizes_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "base/runtime/fork_lock.h"
 #include "base/runtime/host.h"
 #include "base/runtime/tasks.h"
 
@@ -39,7 +40,8 @@ CredentialCache::CredentialCache(const StorageOptions& options)
 
 Credentials CredentialCache::Get() {
   if (!refresh_) return current_;
-  if (const std::unique_lock lock(mutex_, std::try_to_lock); lock && Clock::now() < good_until_)
+  if (const std::unique_lock lock(mutex_.get(), std::try_to_lock);
+      lock && Clock::now() < good_until_)
     return current_;
   Credentials fresh;
   RunBlocking([&] { fresh = Refreshed(); });
@@ -48,9 +50,11 @@ Credentials CredentialCache::Get() {
 
 Credentials CredentialCache::Refreshed() {
   constexpr std::chrono::minutes kMargin(5);
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(mutex_.get());
   if (const Clock::time_point now = Clock::now(); now >= good_until_) {
-    current_ = refresh_();
+    Credentials fresh = refresh_();
+    const auto no_fork = HoldOffFork();
+    current_ = std::move(fresh);
     is_anonymous_ = IsEmpty(current_);
     // Those that last only minutes are still used for half of that.
     good_until_ = current_.expiry
@@ -64,7 +68,7 @@ Credentials CredentialCache::Refreshed() {
 bool CredentialCache::Distrust() {
   if (!refresh_ || is_anonymous_) return false;
   // A refresh that is under way will do.
-  if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) good_until_ = {};
+  if (const std::unique_lock lock(mutex_.get(), std::try_to_lock); lock) good_until_ = {};
   return true;
 }
 

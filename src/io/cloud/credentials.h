@@ -1,8 +1,8 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 
+#include "base/runtime/lasting_mutex.h"
 #include "lakesift/storage.h"
 
 namespace lakesift {
@@ -33,7 +33,7 @@ class CredentialCache {
   Credentials Refreshed();
 
   const FindCredentials refresh_;
-  std::mutex mutex_;
+  PerProcessMutex mutex_;
   Credentials current_;
   std::atomic<bool> is_anonymous_;
   Clock::time_point good_until_{};

@@ -2,8 +2,9 @@
 
 #include <chrono>
 #include <cstdint>
-#include <mutex>
 #include <optional>
+
+#include "base/runtime/lasting_mutex.h"
 
 namespace lakesift::http {
 
@@ -26,7 +27,7 @@ class Link {
  private:
   using Seconds = std::chrono::duration<double>;
 
-  mutable std::mutex mutex_;
+  mutable BriefMutex mutex_;
   std::optional<Seconds> latency_;
   std::optional<double> bytes_a_second_;
   uint64_t answers_ = 0;

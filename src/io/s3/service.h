@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/fail.h"
+#include "base/runtime/lasting_mutex.h"
 #include "base/sha256.h"
 #include "base/text.h"
 #include "io/cloud/credentials.h"
@@ -78,7 +79,7 @@ class Service {
   CredentialCache credentials_;
   Metadata headers_;
   std::optional<http::Url> endpoint_;
-  mutable std::mutex mutex_;
+  mutable BriefMutex mutex_;
   std::map<std::string, std::string> regions_;  // As the service has told them.
 };
 
