@@ -11,7 +11,7 @@ LAYERS = [
     ["base"],
     ["simd"],
     ["column"],
-    ["expr", "codec", "cache"],
+    ["expr", "codec", "cache", "options"],
     ["format", "io"],
     ["read"],
     ["table"],

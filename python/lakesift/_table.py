@@ -30,7 +30,7 @@ Origin: TypeAlias = "Path | Iterable[Path] | ArrowStream | Source"
 
 
 class Table:
-    """Files that are read as one table, made by `lakesift.open`. It pins their list."""
+    """Files that are read as one table, made by `lakesift.open`. Their list is fixed."""
 
     def __init__(self, native: _core.Table, recipe: Recipe) -> None:
         self._native = native
@@ -345,7 +345,7 @@ def open(
 
     Args:
         source: A file, a folder, a glob, or an Iceberg, Delta or Paimon table, here or in a
-            cloud; an HTTP URL; a list of files; "-" for standard input; a `Source`; any object with
+            cloud; an HTTP URL; a list of files; "-" for standard input; a `Source`; an object with
             `__arrow_c_stream__`; with `catalog`, the name of an Iceberg table; or, with `table` or
             `query`, a PostgreSQL URL or a SQLite file.
         format: Such as "parquet" or "csv". By default it is told from the content, then the name.

@@ -7,6 +7,7 @@ import os
 import resource
 import struct
 import subprocess
+from functools import partial
 
 import pyarrow as pa
 import pytest
@@ -19,7 +20,7 @@ MIB = 2**20
 MOST_SECONDS = 20  # Of the processor, so that a busy machine changes nothing.
 
 
-def count(*arguments, gigabytes=3):
+def run_capped(*arguments, gigabytes=3):
     """The command's output, or its error."""
 
     def cap():
@@ -27,10 +28,13 @@ def count(*arguments, gigabytes=3):
             resource.setrlimit(resource.RLIMIT_DATA, (gigabytes * 10**9,) * 2)
             resource.setrlimit(resource.RLIMIT_CPU, (MOST_SECONDS,) * 2)
 
-    command = [BUILD / "lakesift", "count", *arguments]
+    command = [BUILD / "lakesift", *arguments]
     result = subprocess.run(command, capture_output=True, text=True, preexec_fn=cap)
     assert result.returncode in (0, 1, 2), result.stderr
     return (result.stderr if result.returncode else result.stdout).strip()
+
+
+count = partial(run_capped, "count")
 
 
 def iceberg_of_one_row(root):
@@ -122,12 +126,12 @@ def test_nesting_of_a_table_that_no_parser_should_follow(tmp_path):
     path = iceberg_of_one_row(tmp_path / "iceberg").path
     deep = "[" * 10**6 + "]" * 10**6
     path.write_text(path.read_text().replace('"properties": {}', f'"properties": {deep}'))
-    assert "dep" in count(path)
+    assert "nests 1024 levels deep" in count(path)
     table = delta_of_one_row(tmp_path / "delta")
     definition = table.metadata([])
     definition["metaData"]["schemaString"] = deep
     table.commit(definition)
-    assert "dep" in count(table.root)
+    assert "nests 1024 levels deep" in count(table.root)
 
 
 def test_rows_of_an_arrow_batch(tmp_path):
@@ -158,7 +162,7 @@ def test_parts_that_an_expression_repeats(write):
         # Each use of the alias repeats its 1,001 parts.
         alias = f"greatest({', '.join(['n'] * 1000)}) AS most"
         where = " OR ".join(f"most = {i}" for i in range(uses))
-        return count(write({"n": [7]}), "-c", alias, "-w", where)
+        return run_capped("scan", write({"n": [7]}), "-c", alias, "-w", where)
 
-    assert attempt(99) == "1"
+    assert attempt(99) == "most\n7"
     assert "too often" in attempt(101)

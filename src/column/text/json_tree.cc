@@ -64,8 +64,11 @@ JsonTree JsonTree::Object(Members members) {
 JsonTree JsonTree::Parse(std::string_view json) {
   simdjson::dom::parser parser;
   simdjson::dom::element root;
-  if (parser.parse(json.data(), json.size()).get(root) != simdjson::SUCCESS)
-    Fail(ErrorKind::kInvalidArgument, "it is not valid JSON");
+  const simdjson::error_code error = parser.parse(json.data(), json.size()).get(root);
+  if (error == simdjson::DEPTH_ERROR)
+    Fail(ErrorKind::kInvalidArgument, "its JSON nests {} levels deep or more", parser.max_depth());
+  if (error == simdjson::MEMALLOC) throw std::bad_alloc();
+  if (error != simdjson::SUCCESS) Fail(ErrorKind::kInvalidArgument, "it is not valid JSON");
   return JsonImport::FromElement(root);
 }
 

@@ -123,7 +123,7 @@ std::string DescribePlan(const ScanPlan& whole) {
                                     Plural(listing.skipped.folders_skipped_by_partition, "folder") +
                                     " not listed"});
   }
-  if (!plan.filter.empty() || !plan.order.empty())
+  if ((!plan.filter.empty() || !plan.order.empty()) && plan.table->source().delegate() == nullptr)
     steps.AddRow({"prune by", Layers(plan.options.pruning)});
   for (const Conjunct& conjunct : plan.filter) steps.AddRow({"filter", conjunct.text});
   if (!plan.order.empty()) steps.AddRow({"order by", Order(plan)});

@@ -133,7 +133,7 @@ Definition Definition::Of(const JsonTree& protocol, const JsonTree& metadata) {
   definition.layout = {.columns = ReadDocument(
                            "schemaString", metadata.Required("schemaString").text(),
                            [&](const JsonTree& schema) {
-                             return SchemaParser(mode, definition.widened_fields).Fields(schema, 0);
+                             return SchemaParser(mode, definition.widened_fields).Fields(schema, 1);
                            }),
                        .matches_ids = mode == "id",
                        .matches_names = mode != "id",

@@ -80,7 +80,7 @@ class SchemaParser {
 }  // namespace
 
 std::vector<TableField> ParseSchema(const JsonTree& schema) {
-  return SchemaParser().Fields(schema, 0);
+  return SchemaParser().Fields(schema, 1);
 }
 
 void ApplyNameMapping(const JsonTree& mapping, std::span<TableField> fields) {
