@@ -23,7 +23,7 @@ set_target_properties(lakesift_kernels PROPERTIES
   CUDA_STANDARD 17
   CUDA_VISIBILITY_PRESET hidden
   # In place of the host compiler's options, which nvcc does not take.
-  COMPILE_OPTIONS "-Xcompiler=-Wall,-Wextra;$<$<BOOL:${LAKESIFT_WERROR}>:--Werror=all-warnings>"
+  COMPILE_OPTIONS "--compress-mode=size;-Xcompiler=-Wall,-Wextra;$<$<BOOL:${LAKESIFT_WERROR}>:--Werror=all-warnings>"
   # clang-tidy sees the kernels through the emulator.
   EXPORT_COMPILE_COMMANDS OFF)
 set_source_files_properties(${backend}/launch.cu PROPERTIES

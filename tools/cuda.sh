@@ -53,14 +53,14 @@ run_tests() {
   fi
 }
 
-# The C library stays the other machine's, since its NVIDIA driver loads into the same process.
+# The C and C++ libraries stay the other machine's, since its NVIDIA driver loads into the same process.
 bundle() {
   local folder=$BUILD/bundle
   build lakesift_cuda_check
   rm -rf $folder
   mkdir -p $folder/lib
   strip -o $folder/lakesift-cuda-check $CHECK
-  ldd $CHECK | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|resolv)\.so/ { print $3 }' |
+  ldd $CHECK | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+)\.so/ { print $3 }' |
     xargs cp -t $folder/lib
   local megabytes
   megabytes=$(du -s --apparent-size --block-size=1MB $folder | cut -f1)
