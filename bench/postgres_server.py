@@ -15,6 +15,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+# Not this process's, which may preload a sanitizer that PostgreSQL hangs under.
+ENVIRONMENT = {"PATH": os.environ["PATH"]}
 PASSWORD = "hunter2-secret"
 
 
@@ -37,7 +39,7 @@ class Postgres:
     def run(self, sql: str, database: str = "postgres") -> list[str]:
         """The lines that psql prints."""
         command = [str(self.programs / "psql"), "-XqAt", "-vON_ERROR_STOP=1", self.url(database)]
-        environment = os.environ | {"PGCLIENTENCODING": "UTF8"}
+        environment = ENVIRONMENT | {"PGCLIENTENCODING": "UTF8"}
         return subprocess.check_output(command, input=sql, text=True, env=environment).splitlines()
 
 
@@ -48,7 +50,7 @@ def running(*settings: str) -> Iterator[Postgres]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     with tempfile.TemporaryDirectory() as scratch:
-        place: dict[str, Any] = {"cwd": scratch, "stdout": subprocess.DEVNULL}
+        place: dict[str, Any] = {"cwd": scratch, "stdout": subprocess.DEVNULL, "env": ENVIRONMENT}
         if os.geteuid() == 0:  # The server refuses to run as root.
             shutil.chown(scratch, "nobody")
             place["user"] = "nobody"
@@ -65,7 +67,7 @@ def running(*settings: str) -> Iterator[Postgres]:
         with subprocess.Popen(command, stderr=subprocess.DEVNULL, **place) as process:
             try:
                 is_ready = [str(folder / "pg_isready"), "-q", "-h127.0.0.1", f"-p{port}"]
-                while subprocess.run(is_ready).returncode != 0:
+                while subprocess.run(is_ready, env=ENVIRONMENT).returncode != 0:
                     assert process.poll() is None, "PostgreSQL did not start"
                     time.sleep(0.05)
                 yield Postgres(folder, port)

@@ -43,8 +43,10 @@ run_tests() {
   build "$kind"
   ctest --test-dir "build/$kind" --output-on-failure
   runtime=$(runtime_of "$kind")
-  # Some examples import Polars in a process of their own.
-  [[ $kind == address ]] || set -- --ignore tests/python/test_examples.py "$@"
+  # Some examples import Polars in a process of their own, and a shell crashes with TSan preloaded.
+  [[ $kind == address ]] ||
+    set -- --ignore tests/python/test_examples.py --ignore tests/python/test_docs.py \
+      -k "not in_bash and not credential_process" "$@"
 
   # Python leaks by design, and the peers are not instrumented, so races inside them mean nothing.
   # The deadlock detector overflows on the locks that pyarrow takes before a fork.

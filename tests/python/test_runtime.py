@@ -157,6 +157,33 @@ def test_ctrl_c_is_answered_without_finishing_the_work(write, save, name):
     assert time.process_time() - sent[0] < 0.5 * CORES
 
 
+def test_threads_that_a_burst_started_end_under_a_light_load(write, tmp_path):
+    for number in range(32):
+        write({"n": [number]}, f"t/{number}.parquet")
+    script = """
+        import os, sys, time, lakesift
+        from fsspec.implementations.local import LocalFileSystem
+
+        class Slow(LocalFileSystem):
+            pause = 0.2
+
+            def _open(self, *arguments, **options):
+                time.sleep(Slow.pause)
+                return super()._open(*arguments, **options)
+
+        threads = lambda: len(os.listdir("/proc/self/task"))
+        count = lambda name: lakesift.scan(name, where="n >= 0", filesystem=Slow()).count()
+        count(f"{sys.argv[1]}/0.parquet")
+        before = threads()
+        assert count(sys.argv[1]) == 32 and threads() > before + 8
+        Slow.pause, end = 0, time.monotonic() + 30
+        while threads() > before + 4:
+            assert time.monotonic() < end
+            count([f"{sys.argv[1]}/{number}.parquet" for number in (0, 1)])
+    """
+    run_python(script, tmp_path / "t")
+
+
 @pytest.mark.skipif(SANITIZED, reason="it forks while threads run")
 def test_a_short_soak():
     here = Path(__file__).parent

@@ -161,29 +161,41 @@ void Runtime::GiveBack(std::unique_ptr<Fiber> fiber) noexcept {
   if (spare_fibers_.size() < kMostSpareFibers) spare_fibers_.push_back(std::move(fiber));
 }
 
+struct Runtime::Helper {
+  std::function<void()> chore;
+  std::condition_variable has_chore{};
+};
+
+// The helper that was idle last goes first. In turns, all would stay in use, and their number would
+// never fall from its peak.
 void Runtime::Offload(std::function<void()> chore) {
   const std::lock_guard lock(mutex_);
-  if (idle_helpers_ <= chores_.size()) {
-    StartThread([this] { DoChores(); });
-    ++idle_helpers_;
+  if (idle_helpers_.empty()) {
+    idle_helpers_.reserve(helpers_ + 1);
+    StartThread([this, first = std::move(chore)]() mutable { DoChores(std::move(first)); });
+    ++helpers_;
+    return;
   }
-  chores_.push_back(std::move(chore));
-  chore_added_.notify_one();
+  Helper& helper = *idle_helpers_.back();
+  idle_helpers_.pop_back();
+  helper.chore = std::move(chore);
+  helper.has_chore.notify_one();
 }
 
-void Runtime::DoChores() {
-  std::unique_lock lock(mutex_);
-  while (chore_added_.wait_for(lock, kThreadPatience, [this] { return !chores_.empty(); })) {
-    const WorkInProgress work;
-    const std::function<void()> chore = std::move(chores_.front());
-    chores_.pop_front();
-    --idle_helpers_;
-    lock.unlock();
-    chore();
-    lock.lock();
-    ++idle_helpers_;
+void Runtime::DoChores(std::function<void()> first) {
+  for (Helper self{std::move(first)};;) {
+    {
+      const WorkInProgress work;
+      std::exchange(self.chore, nullptr)();
+    }
+    std::unique_lock lock(mutex_);
+    idle_helpers_.push_back(&self);
+    if (self.has_chore.wait_for(lock, kThreadPatience, [&] { return self.chore != nullptr; }))
+      continue;
+    std::erase(idle_helpers_, &self);
+    --helpers_;
+    return;
   }
-  --idle_helpers_;
 }
 
 }  // namespace lakesift

@@ -5,7 +5,6 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <deque>
 #include <functional>
 #include <list>
 #include <memory>
@@ -65,12 +64,13 @@ class Runtime {
 
  private:
   struct Worker;
+  struct Helper;
 
   void StartWorker();
   void WakeWorkers(std::unique_lock<std::mutex>& lock, size_t most) noexcept;
   void Work(Worker& self);
   bool Sleep(Worker& self);
-  void DoChores();
+  void DoChores(std::function<void()> first);
 
   std::mutex mutex_;
   size_t cores_ = 1;
@@ -83,9 +83,8 @@ class Runtime {
   std::atomic<bool> is_contended_ = false;
   std::vector<std::unique_ptr<Fiber>> spare_fibers_;
 
-  std::condition_variable chore_added_;
-  std::deque<std::function<void()>> chores_;
-  size_t idle_helpers_ = 0;
+  size_t helpers_ = 0;
+  std::vector<Helper*> idle_helpers_;
 };
 
 }  // namespace lakesift

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "base/memory_budget.h"
 #include "base/runtime/fiber.h"
 #include "base/runtime/runtime.h"
