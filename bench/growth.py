@@ -16,16 +16,20 @@ import lakesift
 from datasets import orders, wide, write_indexed
 from lake_writers import DeltaWriter, IcebergWriter, delta_field, field
 from report import markdown
-from studies import Job, collect, in_own_process, medians
+from studies import Job, collect, in_own_process, medians, stream
 from workloads import Workload
 
 FILE_ROWS = 1000
 
 
-def stream(source: Path, by: str | None = None, ids: Sequence[int] = ()) -> int:
-    where, params = ("id IN ?", [ids]) if ids else (None, None)
-    scan = lakesift.scan(source, where=where, params=params, threads=engines.THREADS)
-    return sum(map(len, (scan.summarize("count(*)", by) if by else scan).batches()))
+def count_groups(source: Path) -> int:
+    scan = lakesift.scan(source, threads=engines.THREADS)
+    return sum(map(len, scan.summarize("count(*)", "id").batches()))
+
+
+def look_up(source: Path, ids: Sequence[int]) -> int:
+    scan = lakesift.scan(source, where="id IN ?", params=[ids], threads=engines.THREADS)
+    return sum(map(len, scan.batches()))
 
 
 def ids_of(file: int, rows: int = FILE_ROWS) -> dict[str, range]:
@@ -97,12 +101,12 @@ def deleted_keys(path: Path, count: int) -> Job:
 
 def groups(path: Path, count: int) -> Job:
     pq.write_table(pa.table({"id": np.random.default_rng(0).permutation(2 * count) // 2}), path)
-    return partial(stream, path, by="id")
+    return partial(count_groups, path)
 
 
 def listed_keys(path: Path, count: int) -> Job:
     pq.write_table(pa.table({"id": np.arange(20 * count) * 1009}), path)
-    return partial(stream, path, ids=list(range(0, 20 * count * 1009, 20 * 1009)))
+    return partial(look_up, path, list(range(0, 20 * count * 1009, 20 * 1009)))
 
 
 # What grows, from how many, and what makes the job.

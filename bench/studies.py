@@ -69,6 +69,10 @@ def collect(source: Any, where: str | None = None, threads: int = engines.THREAD
     return lakesift.scan(source, where=where, threads=threads).to_arrow()
 
 
+def stream(source: Path) -> int:
+    return sum(map(len, lakesift.scan(source, threads=engines.THREADS).batches()))
+
+
 def decode_then_filter(source: Path, column: str, most: int) -> pa.Table:
     """pyarrow filters, on as many threads as the scan has."""
     rows = collect(source)

@@ -1,7 +1,8 @@
 """The manual's examples print what it says they do, and its links lead somewhere.
 
-A page's `python` and `console` blocks run in order, in a folder with the demo's data. A `text` block
-straight after Python is its output, and "..." there stands for anything. `py` and `sh` are not run.
+A page's `python` and `console` blocks run in order, in a folder with the demo's data. A `text`
+block straight after Python is its output, where "..." stands for anything. `py` and `sh` blocks
+are not run.
 """
 
 import doctest

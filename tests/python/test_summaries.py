@@ -139,6 +139,12 @@ def test_nans_and_zeros_each_make_one_group():
     assert [n for _, n in rows(lakesift.scan(values).summarize("count(*)", "f"))] == [2, 1, 2]
 
 
+@pytest.mark.parametrize("zeros", [[0.0, -0.0], [-0.0, 0.0]])
+def test_the_negative_zero_is_the_least_in_any_order(zeros):
+    [row] = lakesift.scan(pa.table({"x": zeros})).summarize(["min(x) AS a", "max(x) AS b"]).rows()
+    assert repr(row) == "{'a': -0.0, 'b': 0.0}"
+
+
 def test_a_sum_overflows_by_its_total_alone():
     most = Decimal(10**38 - 1)
     values = pa.table(

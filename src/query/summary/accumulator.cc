@@ -1,6 +1,7 @@
 #include "query/summary/accumulator.h"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "base/memory_budget.h"
@@ -217,6 +218,10 @@ class ExtremeNumber final : public WithCells<Best<T>> {
   static void Offer(T value, bool is_max, Best<T>& best) {
     if (!best.is_set || (is_max ? IsBelow(best.value, value) : IsBelow(value, best.value)))
       best = {value, true};
+    // The zeros are equal, so the order of the threads would otherwise choose between them.
+    if constexpr (std::is_floating_point_v<T>) {
+      if (value == 0 && best.value == 0 && std::signbit(value) != is_max) best.value = value;
+    }
   }
 
   DataType type_;
