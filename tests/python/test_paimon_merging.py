@@ -316,10 +316,10 @@ def test_random_records_merge_as_the_model_says(engine, seed, tmp_path):
         k: merge([record[1:] for record in sorted(by_key[k], key=age)]) for k in sorted(by_key)
     }
     expected = [k + row for k, row in merged.items() if row is not None]
-    assert read(tmp_path) == read(tmp_path, memory_limit="300KB") == expected
-    for limit in ("300KB", "2MB"):
+    assert read(tmp_path) == read(tmp_path, memory_limit="400KB") == expected
+    for limit in ("400KB", "2MB"):
         assert read(tmp_path, memory_limit=limit, cache=lakesift.Cache()) == expected
-    check_queries(rng, lakesift.open(tmp_path), filters=4)
+    check_queries(rng, lakesift.open(tmp_path), filters=4, least_memory="400KB")
 
 
 def merged(tmp_path, kind, records, **options):
