@@ -46,7 +46,7 @@ run_tests() {
   # Some examples import Polars in a process of their own, and a shell crashes with TSan preloaded.
   [[ $kind == address ]] ||
     set -- --ignore tests/python/test_examples.py --ignore tests/python/test_docs.py \
-      -k "not in_bash and not credential_process" "$@"
+      -k "not (in_bash or credential_process or identity_of_azure or (botocore_reads and (continued or process)))" "$@"
 
   # Python leaks by design, and the peers are not instrumented, so races inside them mean nothing.
   # The deadlock detector overflows on the locks that pyarrow takes before a fork.
