@@ -37,8 +37,9 @@ def is_ours(source: Path) -> bool:
     return source.parent.name == "joined" or any(map(source.is_relative_to, OUR_FOLDERS))
 
 
-def fingerprint(source: Path, command: str, version: str) -> str:
-    digest = hashlib.sha256((version + command.replace(str(ROOT), "")).encode())
+def fingerprint(source: Path, command: str, build: Path, version: str) -> str:
+    portable = command.replace(str(build.resolve()), "").replace(str(ROOT), "")
+    digest = hashlib.sha256((version + portable).encode())
     settings = [f / ".clang-tidy" for f in source.parents if f.is_relative_to(ROOT)]
     for path in [*filter(Path.is_file, settings), *with_includes(source)]:
         digest.update(path.read_bytes())
@@ -61,8 +62,7 @@ def main(build: Path, stamps: Path) -> int:
     version = subprocess.check_output(["clang-tidy", "--version"], text=True).splitlines()[0]
     entries = json.loads((build / "compile_commands.json").read_text())
     sources = {
-        source: stamps
-        / fingerprint(source, entry["command"].replace(str(build.resolve()), ""), version)
+        source: stamps / fingerprint(source, entry["command"], build, version)
         for entry in entries
         if is_ours(source := Path(entry["file"]))
     }

@@ -132,12 +132,14 @@ class Scan {
   // map, and its time and bytes by stage.
   std::string Explain(bool analyze = false) const;
 
-  // Of the run that started last, so far.
+  // Of the run that started last, so far. That may be one of its sample or its shuffle.
   Metrics metrics() const;
   std::vector<std::string> warnings() const;
 
  private:
   struct State;
+
+  Scan Drawn(ScanPlan&& plan) const;
 
   std::shared_ptr<State> state_;
 };

@@ -8,7 +8,7 @@
 #include "codec/compress.h"
 #include "column/type_traits.h"
 #include "io/output_folder.h"
-#include "sink/partitions.h"
+#include "sink/hive/partitions.h"
 
 namespace lakesift {
 namespace {

@@ -46,8 +46,10 @@ std::shared_ptr<const ScanPlan> Scan::State::Current() {
 std::shared_ptr<Execution> Scan::State::Start(const std::shared_ptr<const ScanPlan>& variant,
                                               bool is_traced) {
   auto execution = std::make_shared<Execution>(variant, is_traced);
-  const std::lock_guard lock(mutex);
-  last_report = execution->report();
+  for (State* state = this; state != nullptr; state = state->drawn_from.get()) {
+    const std::lock_guard lock(state->mutex);
+    state->last_report = execution->report();
+  }
   return execution;
 }
 
@@ -119,14 +121,20 @@ Scan Scan::Sample(uint64_t rows, uint64_t seed) const {
       options.limit || options.offset > 0 || plan.table->columns().has_text || !is_repeatable() ||
       plan.table->source().delegate() != nullptr || plan.table->listing().merged_as ||
       rows > kMostPositions)
-    return Scan(std::move(plan));
+    return Drawn(std::move(plan));
   const uint64_t total = Count();
   plan.mixing.reset();
   plan.chosen_rows = RandomPositions(std::min(rows, total), total, seed);
-  return Scan(std::move(plan));
+  return Drawn(std::move(plan));
 }
 
-Scan Scan::Shuffle(uint64_t seed) const { return Scan(Mixed(*state_->Current(), {seed})); }
+Scan Scan::Shuffle(uint64_t seed) const { return Drawn(Mixed(*state_->Current(), {seed})); }
+
+Scan Scan::Drawn(ScanPlan&& plan) const {
+  Scan drawn(std::move(plan));
+  drawn.state_->drawn_from = state_;
+  return drawn;
+}
 
 BatchStream Scan::Run() const {
   return {state_->plan->output.schema, state_->Start(state_->Current())};

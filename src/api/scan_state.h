@@ -20,6 +20,7 @@ struct Scan::State {
   std::shared_ptr<const RunReport> LastReport();
 
   const std::shared_ptr<const ScanPlan> plan;
+  std::shared_ptr<State> drawn_from;  // Of a sample or a shuffle, whose runs are that scan's too.
   std::atomic<bool> has_run = false;
   BriefMutex mutex;
   std::shared_ptr<const RunReport> last_report = std::make_shared<const RunReport>(0);

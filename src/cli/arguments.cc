@@ -147,10 +147,10 @@ class Parser {
     AddScanOptions(explain);
     explain.add_flag("--analyze", arguments_.analyze, "Run it, and show what it read and skipped");
 
-    app_.add_subcommand("completion", "Print what completes these commands in a shell")
-        ->add_option("SHELL", shell_)
-        ->required()
-        ->check(CLI::IsMember({"bash", "zsh", "fish"}));
+    OneOf({"bash", "zsh", "fish"},
+          app_.add_subcommand("completion", "Print what completes these commands in a shell")
+              ->add_option("SHELL", shell_))
+        ->required();
     for (const auto& [name, examples] : kOwnExamples)
       app_.get_subcommand(std::string(name))->footer(std::string("Examples:") + examples);
   }
@@ -195,10 +195,11 @@ class Parser {
         CompletedFlag& flag = flags.emplace_back();
         for (const std::string& name : option->get_snames()) flag.names.push_back("-" + name);
         for (const std::string& name : option->get_lnames()) flag.names.push_back("--" + name);
-        // Choices are shown as a|b, or as {a,b}.
+        // Choices are shown as a|b, and a lone one in lower case.
         const std::string shown = option->get_type_name();
-        if (shown.find_first_of("|{") == std::string::npos || shown.find('.') != std::string::npos)
-          continue;
+        const bool has_choices =
+            shown.find('|') != std::string::npos || shown == AsciiLowered(shown);
+        if (!has_choices || shown.find('.') != std::string::npos) continue;
         for (const char c : shown) flag.choices += IsNameCharacter(c) || c == '-' ? c : ' ';
       }
     }
@@ -215,6 +216,10 @@ class Parser {
   static CLI::Option* AddOption(CLI::App& command, const char* names, const char* value,
                                 const char* help, const Setter& set) {
     return command.add_option(names)->description(help)->type_name(value)->each(set);
+  }
+
+  static CLI::Option* OneOf(const std::vector<std::string>& choices, CLI::Option* option) {
+    return option->type_name(Join(choices, "|"))->check(CLI::IsMember(choices).description(""));
   }
 
   CLI::App& Add(Command command, const char* name, const char* help) {
@@ -402,11 +407,9 @@ class Parser {
            "A file here or in S3, whose extension gives its format, or - for standard output")
         ->type_name("FILE")
         ->group("Output");
-    app.add_option("-f,--format", arguments_.output.format,
-                   "Default: table on a terminal, else csv")
-        ->type_name("")
-        ->check(CLI::IsMember({"table", "record", "csv", "tsv", "json", "jsonl", "markdown",
-                               "arrow", "parquet", "orc"}))
+    OneOf({"table", "record", "csv", "tsv", "json", "jsonl", "markdown", "arrow", "parquet", "orc"},
+          app.add_option("-f,--format", arguments_.output.format,
+                         "Default: table on a terminal, else csv"))
         ->group("Output");
     app.add_flag_callback(
            "--no-output-header", [this] { arguments_.output.header = false; },
@@ -423,9 +426,8 @@ class Parser {
         ->type_name("CODEC")
         ->needs("--output")
         ->group("Output");
-    app.add_option("--layout", arguments_.binary.layout, "Parquet in small pages, for look-ups")
-        ->type_name("")
-        ->check(CLI::IsMember({"lookup"}))
+    OneOf({"lookup"}, app.add_option("--layout", arguments_.binary.layout,
+                                     "Parquet in small pages, for look-ups"))
         ->group("Output");
     AddOption(app, "--bloom", "A,B", "Columns that get a bloom filter in Parquet",
               [this](const std::string& list) { AddItems(list, arguments_.binary.bloom); })

@@ -62,9 +62,9 @@ std::shared_ptr<Context> Context::Handle() {
   return handle;
 }
 
-void Context::Release(std::vector<std::shared_ptr<void>> owners, uint64_t bytes) noexcept {
+void Context::Release(Owners owners, uint64_t bytes) noexcept {
   std::unique_lock lock(mutex_);
-  std::ranges::move(owners, std::back_inserter(released_));
+  released_.splice(released_.end(), owners);
   released_bytes_ += bytes;
   if (released_bytes_ < driver_->memory_bytes() / 16 && released_.size() < kMostReleased) return;
   lock.unlock();
@@ -73,7 +73,7 @@ void Context::Release(std::vector<std::shared_ptr<void>> owners, uint64_t bytes)
 
 bool Context::FreeReleased() noexcept {
   std::unique_lock lock(mutex_);
-  const std::vector<std::shared_ptr<void>> owners = std::exchange(released_, {});
+  const Owners owners = std::exchange(released_, {});
   released_bytes_ = 0;
   lock.unlock();
   if (owners.empty()) return false;

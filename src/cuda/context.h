@@ -1,10 +1,10 @@
 #pragma once
 
+#include <list>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <string_view>
-#include <vector>
 
 #include "cuda/driver.h"
 
@@ -14,6 +14,9 @@ namespace lakesift::cuda {
 // reuse. Any thread may use it.
 class Context : public std::enable_shared_from_this<Context> {
  public:
+  // A list, so that a release allocates nothing.
+  using Owners = std::list<std::shared_ptr<void>>;
+
   // By a name that Device takes.
   static std::shared_ptr<Context> Open(std::string_view name);
 
@@ -31,7 +34,7 @@ class Context : public std::enable_shared_from_this<Context> {
 
   // Takes memory that a consumer has released, but may still have work queued on. Only a wait for
   // the whole device tells, so much is gathered for each. Requires that the caller holds a handle.
-  void Release(std::vector<std::shared_ptr<void>> owners, uint64_t bytes) noexcept;
+  void Release(Owners owners, uint64_t bytes) noexcept;
   // Returns whether there was any.
   bool FreeReleased() noexcept;
 
@@ -43,7 +46,7 @@ class Context : public std::enable_shared_from_this<Context> {
   std::multimap<size_t, uint8_t*> spare_;  // Pinning is slow, so blocks are kept, by size.
   size_t spare_bytes_ = 0;
   std::weak_ptr<Context> handle_;
-  std::vector<std::shared_ptr<void>> released_;  // These keep this alive, but are no handles.
+  Owners released_;  // These keep this alive, but are no handles.
   uint64_t released_bytes_ = 0;
 };
 

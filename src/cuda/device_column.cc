@@ -28,7 +28,7 @@ struct ExportedArray : ArrowNode<ArrowArray> {
   ~ExportedArray() { context->Release(std::move(owners), bytes); }
 
   std::shared_ptr<Context> context;
-  std::vector<std::shared_ptr<void>> owners;
+  Context::Owners owners;
   uint64_t bytes = 0;
   std::vector<const void*> buffers;
 };

@@ -9,7 +9,6 @@
 #include "base/buffer.h"
 #include "base/byte_reader.h"
 #include "codec/lzo.h"
-#include "codec/roaring.h"
 #include "codec/snappy.h"
 #include "codec/zstd/frame.h"
 #include "column/bitmap.h"
@@ -18,7 +17,8 @@
 #include "fuzz/memory_files.h"
 #include "io/output_file.h"
 #include "lakesift/lakesift.h"
-#include "table/deletion_vector.h"
+#include "table/deletes/deletion_vector.h"
+#include "table/deletes/roaring.h"
 
 namespace lakesift::fuzz {
 namespace {

@@ -208,10 +208,11 @@ def test_threads_read_one_snapshot(database, journal):
         try:
             writer.stdout.readline()
             while len(seen) < 20:
-                [version] = set(
+                versions = set(
                     values(lakesift.open(path, table="t"), memory_limit="2MB")[999::1000]
                 )
-                seen.add(version)
+                assert len(versions) == 1
+                seen |= versions
         finally:
             writer.kill()
 

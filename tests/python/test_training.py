@@ -89,6 +89,14 @@ def test_a_shuffle_gives_every_row_once(table):
     assert order != shuffled(table.scan(where="id % 10 > 0"), 1)
 
 
+def test_a_shuffle_and_a_sample_count_as_runs_of_their_scan(events):
+    scan = lakesift.scan(events)
+    shuffled(scan, 0)
+    assert scan.metrics.rows == 16_000
+    scan.sample(3)
+    assert scan.metrics.rows == 3
+
+
 def test_a_shuffle_mixes_more_than_fits_the_memory(write):
     count = 2_000_000
     scan = lakesift.scan(write({"id": range(count)}, row_group_size=20_000), memory_limit="16MB")

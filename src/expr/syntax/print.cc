@@ -32,7 +32,6 @@ class Printer {
   Printer(Spelling spelling, bool keeps_types) : spelling_(spelling), keeps_types_(keeps_types) {}
 
   std::string Print(const Syntax& node) const {
-    static constexpr const char* kOperators[] = {"=", "!=", "<", "<=", ">", ">="};
     const auto operand = [&](size_t i) { return Operand(*node.operands[i]); };
     switch (node.kind) {
       case Kind::kLiteral: return Literal(node);
@@ -41,8 +40,8 @@ class Printer {
       case Kind::kOr: return List(node.operands, " OR ");
       case Kind::kNot: return "NOT " + operand(0);
       case Kind::kCompare:
-        return fmt::format("{} {} {}", operand(0), kOperators[static_cast<int>(node.op)],
-                           operand(1));
+        return fmt::format("{} {} {}", operand(0),
+                           node.op == CompareOp::kNotEqual ? "!=" : SqlOf(node.op), operand(1));
       case Kind::kIn:
         return fmt::format("{} IN ({})", operand(0),
                            List(std::span(node.operands).subspan(1), ", "));

@@ -124,10 +124,10 @@ class Loop {
   bool HasRoomFor(const Errand& errand) const {
     if (active_.size() == most_active_) return false;
     const uint64_t full = MostRequestBytes(errand.batch.settings.link->trip_bytes());
+    if (errand.exchange.expected_bytes < full / 16) return true;
     uint64_t awaited = 0;
     for (const Errand& other : active_) awaited += other.exchange.expected_bytes;
-    return errand.exchange.expected_bytes < full / 16 ||
-           awaited < kFullReadsPerCore * cores_ * full;
+    return awaited < kFullReadsPerCore * cores_ * full;
   }
 
   void Start(Errand& errand) {

@@ -63,7 +63,7 @@ Value ValueFromJson(const JsonTree& json) {
   return Value::ListOf(std::move(items));
 }
 
-// In the order of Syntax::Kind, and of CompareOp.
+// In the order of Syntax::Kind, and of CompareOp. They are stored, so none may change.
 constexpr std::string_view kKinds[] = {"literal", "column", "and",     "or",       "not",
                                        "compare", "in",     "is_null", "distinct", "like",
                                        "ilike",   "call",   "cast"};

@@ -5,8 +5,8 @@
 
 #include "base/runtime/tasks.h"
 #include "base/text.h"
-#include "codec/text_encoding.h"
 #include "read/forward/sniff.h"
+#include "read/forward/text_encoding.h"
 #include "read/forward/text_input.h"
 
 namespace lakesift {

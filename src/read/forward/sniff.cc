@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "codec/compress.h"
-#include "codec/text_encoding.h"
 #include "format/csv/csv_format.h"
 #include "format/json/json_format.h"
+#include "read/forward/text_encoding.h"
 #include "read/forward/text_input.h"
 
 namespace lakesift {

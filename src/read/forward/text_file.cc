@@ -4,7 +4,7 @@
 
 #include "base/int256.h"
 #include "base/text.h"
-#include "codec/text_encoding.h"
+#include "read/forward/text_encoding.h"
 #include "read/forward/text_input.h"
 
 namespace lakesift {

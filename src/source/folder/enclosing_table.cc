@@ -50,6 +50,13 @@ const Naming kNamings[] = {
      {R"(((?:/[^/=]+=[^/]*)*/[0-9a-f-]{36}-0_\d+-\d+-\d+_\d{14,17}\.[a-z]+$))"}},
 };
 
+// An expression that is shared locks inside, and is compiled at its first use.
+template <typename... Groups>
+bool Matches(const std::string& path, const LazyRE2& pattern, Groups*... groups) {
+  const auto no_fork = HoldOffFork();
+  return RE2::PartialMatch(path, *pattern, groups...);
+}
+
 struct Found {
   std::string_view format;
   std::string root;  // With a "/" at its end.
@@ -157,8 +164,7 @@ std::optional<Found> FindByName(const Storage& storage, std::span<const std::str
     const std::string path = is_bare ? Absolute(storage, listed) : listed;
     for (const Naming& naming : kNamings) {
       re2::StringPiece rest;
-      if (path.find(naming.hint) != std::string::npos &&
-          RE2::PartialMatch(path, *naming.pattern, &rest))
+      if (path.find(naming.hint) != std::string::npos && Matches(path, naming.pattern, &rest))
         return Found{naming.format,
                      Absolute(storage, path.substr(0, rest.data() - path.data() + 1))};
     }
@@ -213,9 +219,7 @@ std::optional<std::string> CheckForReadableTable(const Storage& storage,
   // Paimon names a data file by a prefix, a UUID and a count.
   static const LazyRE2 kDataFile = {R"((?:^|/)bucket-\d+/[^/]*[0-9a-f-]{36}-\d+\.[^/]+$)"};
   const auto is_data_file = [](const std::string& path) {
-    if (path.find("bucket-") == std::string::npos) return false;
-    const auto no_fork = HoldOffFork();
-    return RE2::PartialMatch(path, *kDataFile);
+    return path.find("bucket-") != std::string::npos && Matches(path, kDataFile);
   };
   // The bucket may be the working folder.
   if (std::ranges::none_of(paths, is_data_file) && !is_data_file(Absolute(storage, paths[0])))

@@ -6,7 +6,7 @@
 #include "column/gather.h"
 #include "column/type_traits.h"
 #include "simd/kernels.h"
-#include "table/deletion_vector.h"
+#include "table/deletes/deletion_vector.h"
 
 namespace lakesift::paimon {
 namespace {

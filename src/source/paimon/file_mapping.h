@@ -2,7 +2,7 @@
 
 #include "source/paimon/conversion.h"
 #include "source/paimon/listing.h"
-#include "table/deletes.h"
+#include "table/deletes/deletes.h"
 #include "table/table_file.h"
 
 // From the columns of a data file to those of its table, in three steps:

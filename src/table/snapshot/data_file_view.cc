@@ -1,7 +1,7 @@
 #include "table/snapshot/data_file_view.h"
 
 #include "column/builder.h"
-#include "table/deletes.h"
+#include "table/deletes/deletes.h"
 #include "table/snapshot/deleted_keys.h"
 #include "table/snapshot/field_mapping.h"
 #include "table/snapshot/position_deletes.h"

@@ -5,7 +5,7 @@
 #include "base/memory_budget.h"
 #include "base/runtime/tasks.h"
 #include "column/gather.h"
-#include "table/deletion_vector.h"
+#include "table/deletes/deletion_vector.h"
 
 namespace lakesift {
 namespace {

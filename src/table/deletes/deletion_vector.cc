@@ -1,10 +1,10 @@
-#include "table/deletion_vector.h"
+#include "table/deletes/deletion_vector.h"
 
 #include <libdeflate.h>
 
 #include "base/fail.h"
-#include "codec/roaring.h"
 #include "read/drive.h"
+#include "table/deletes/roaring.h"
 
 namespace lakesift {
 namespace {

@@ -5,7 +5,7 @@
 #include "base/fail.h"
 #include "base/runtime/lasting_mutex.h"
 #include "base/text.h"
-#include "io/cloud/azure_service.h"
+#include "io/azure/service.h"
 #include "io/cloud/object_store.h"
 #include "io/http/document.h"
 #include "io/http/http_file.h"

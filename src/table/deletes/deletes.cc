@@ -1,4 +1,4 @@
-#include "table/deletes.h"
+#include "table/deletes/deletes.h"
 
 namespace lakesift {
 

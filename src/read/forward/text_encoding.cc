@@ -1,4 +1,4 @@
-#include "codec/text_encoding.h"
+#include "read/forward/text_encoding.h"
 
 #include <iconv.h>
 #include <utf8proc.h>

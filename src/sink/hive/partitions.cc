@@ -1,4 +1,4 @@
-#include "sink/partitions.h"
+#include "sink/hive/partitions.h"
 
 #include <algorithm>
 

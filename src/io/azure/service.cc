@@ -1,4 +1,4 @@
-#include "io/cloud/azure_service.h"
+#include "io/azure/service.h"
 
 #include <fmt/chrono.h>
 #include <openssl/evp.h>

@@ -1,4 +1,4 @@
-#include "codec/roaring.h"
+#include "table/deletes/roaring.h"
 
 #include "base/fail.h"
 
