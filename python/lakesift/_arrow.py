@@ -40,6 +40,13 @@ def drain(stream: _core.BatchStream) -> pa.Table:
     return pa.Table.from_batches(to_batches(stream), to_schema(stream.schema()))
 
 
+def without_rows(schema: pa.Schema) -> pa.Table:
+    """Unlike `Schema.empty_table`, this takes extension types within other types."""
+    import pyarrow as pa
+
+    return pa.Table.from_arrays([pa.nulls(0, kind) for kind in schema.types], schema=schema)
+
+
 def warn(messages: Iterable[str], stacklevel: int = 3) -> None:
     for message in messages:
         warnings.warn(message, ScanWarning, stacklevel=stacklevel)

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from lakesift._arrow import without_rows
+
 if TYPE_CHECKING:
     import pyarrow as pa
 
@@ -18,7 +20,7 @@ def without_intervals(
 
     if not any("month_day_nano_interval" in str(kind) for kind in schema.types):
         return schema, batches
-    plain = scan(schema.empty_table())._without_intervals().schema
+    plain = scan(without_rows(schema))._without_intervals().schema
     return plain, (
         part for batch in batches for part in scan(pa.table(batch), schema=plain).batches()
     )

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 import pyarrow as pa
 
 from lakesift import _table
+from lakesift._arrow import without_rows
 from lakesift._scan import Scan
 
 
@@ -29,7 +30,7 @@ def merge_sorted(scan: Scan, results: Iterable[pa.Table], limit: int | None) -> 
         best = _table.scan(rows, order_by=order, limit=limit).to_arrow()
         return pa.Table.from_arrays(best.columns, schema=schema)
 
-    held, count = [schema.empty_table()], 0
+    held, count = [without_rows(schema)], 0
     for result in results:
         held.append(result)
         count += result.num_rows

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from lakesift import _core
-from lakesift._arrow import to_batches, to_schema
+from lakesift._arrow import to_batches, to_schema, without_rows
 from lakesift._intervals import without_intervals
 from lakesift.errors import Error, InvalidArgumentError, StorageError, UnsupportedError
 
@@ -161,7 +161,7 @@ def _write_orc(
     with pa.OSFile(path, "wb") as file:
         out = _NeverFailing(file)
         with pyarrow.orc.ORCWriter(pa.PythonFile(out, "w"), compression=codec) as writer:
-            writer.write(plain.empty_table())
+            writer.write(without_rows(plain))
             for batch in batches:
                 writer.write(pa.table(batch).cast(viewless).cast(plain))
                 out.raise_failure()

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from lakesift import _table
+from lakesift._arrow import without_rows
 from lakesift._extras import needs_extra
 from lakesift._pushdown import Opened, narrowed_batches, open_source
 from lakesift._scan import Scan
@@ -67,7 +68,7 @@ class _Reader(external.FileReader):  # type: ignore[misc]
 class _Source(external.FileReaderBuilder):  # type: ignore[misc]
     def __init__(self, opened: Opened) -> None:
         self._opened = opened
-        self.schema = pl.DataFrame(opened.scan.schema.empty_table()).schema
+        self.schema = pl.DataFrame(without_rows(opened.scan.schema)).schema
 
     def reader_capabilities(self) -> external.ReaderCapabilities:
         return external.ReaderCapabilities(

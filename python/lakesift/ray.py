@@ -16,6 +16,7 @@ from typing import Any
 import pyarrow as pa
 
 from lakesift import _options, _table
+from lakesift._arrow import without_rows
 from lakesift._extras import needs_extra
 from lakesift._options import Columns
 from lakesift._pushdown import narrowed_batches
@@ -84,7 +85,7 @@ class _LakesiftDatasource(Datasource):  # type: ignore[misc]
         super().__init__()
         self._schema = schema
         # Without a block, a dataset would have no schema.
-        self._parts = parts or [_part_of_rows(schema.empty_table())]
+        self._parts = parts or [_part_of_rows(without_rows(schema))]
         self._pushed = _Pushed()
 
     def get_name(self) -> str:
@@ -171,7 +172,7 @@ def _stream(
         held.append(batch)
         room -= batch.num_rows
     yield _block(
-        held, scan.schema if columns is None else scan.schema.empty_table().select(columns).schema
+        held, scan.schema if columns is None else without_rows(scan.schema).select(columns).schema
     )
 
 

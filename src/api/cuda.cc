@@ -3,6 +3,7 @@
 #include "cuda/explain.h"
 #include "cuda/join.h"
 #include "cuda/reading.h"
+#include "hybrid/mask_slot.h"
 
 namespace lakesift::cuda {
 namespace {
@@ -95,10 +96,7 @@ parquet::RowMask DeviceMask::ToHost() const {
   return {bits.size(), {bits.bytes(), bits.bytes() + CeilDiv(bits.size(), 8)}};
 }
 
-struct HybridScan::PendingMask {
-  std::mutex mutex;  // A stream may be drained on another thread.
-  std::shared_ptr<const MaskOnDevice> mask;
-};
+struct HybridScan::PendingMask : MaskSlot<DeviceMask> {};
 
 HybridScan::HybridScan(const Device& device, Buffer footer, const parquet::HybridOptions& options)
     : parquet::HybridScan(footer, options),
@@ -134,8 +132,7 @@ DeviceRead HybridScan::FilterRead(const Groups& groups, Buffers buffers,
   step.output = &plan().filtered;
   DeviceRead read = OnDevice(std::move(step), FilterColumnRanges(groups), buffers);
   read.on_drained = [pending = pending_mask_](MaskOnDevice passed) {
-    const std::lock_guard lock(pending->mutex);
-    pending->mask = std::make_shared<const MaskOnDevice>(std::move(passed));
+    pending->Fill(DeviceMask(std::make_shared<const MaskOnDevice>(std::move(passed))));
   };
   return read;
 }
@@ -151,14 +148,7 @@ DeviceStream HybridScan::FilterChunks(const Groups& groups, Buffers buffers,
   return Streamed(FilterRead(groups, buffers, options));
 }
 
-DeviceMask HybridScan::TakeRowMask() {
-  const std::shared_ptr<PendingMask> pending = pending_mask_;
-  if (!pending) FailNoRowMask(false);
-  const std::lock_guard lock(pending->mutex);
-  if (!pending->mask) FailNoRowMask(true);
-  pending_mask_.reset();
-  return DeviceMask(pending->mask);
-}
+DeviceMask HybridScan::TakeRowMask() { return PendingMask::TakeFrom(pending_mask_); }
 
 DeviceMask HybridScan::Upload(const parquet::RowMask& mask) const {
   return DeviceMask(std::make_shared<const MaskOnDevice>(

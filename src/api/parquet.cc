@@ -3,6 +3,7 @@
 #include "api/results.h"
 #include "base/text.h"
 #include "hybrid/hybrid_scan.h"
+#include "hybrid/mask_slot.h"
 
 namespace lakesift::parquet {
 namespace {
@@ -19,10 +20,7 @@ BatchStream Stream(HybridRead read) {
 
 }  // namespace
 
-struct HybridScan::PendingMask {
-  std::mutex mutex;  // A stream may be drained on another thread.
-  std::optional<RowMask> mask;
-};
+struct HybridScan::PendingMask : MaskSlot<RowMask> {};
 
 uint64_t HybridScan::FooterSize(Buffer tail) { return TailSize(tail); }
 
@@ -141,8 +139,7 @@ HybridRead HybridScan::FilterRead(const Groups& groups, Buffers buffers,
   read.output = &plan_->filtered;
   read.bytes = {FilterColumnRanges(groups), buffers};
   read.on_drained = [pending = pending_mask_](const Bitmap& passed) {
-    const std::lock_guard lock(pending->mutex);
-    pending->mask = {passed.size(), {passed.bytes(), passed.bytes() + CeilDiv(passed.size(), 8)}};
+    pending->Fill({passed.size(), {passed.bytes(), passed.bytes() + CeilDiv(passed.size(), 8)}});
   };
   return read;
 }
@@ -158,14 +155,7 @@ BatchStream HybridScan::FilterChunks(const Groups& groups, Buffers buffers,
   return Stream(FilterRead(groups, buffers, options));
 }
 
-RowMask HybridScan::TakeRowMask() {
-  const std::shared_ptr<PendingMask> pending = pending_mask_;
-  if (!pending) FailNoRowMask(false);
-  const std::lock_guard lock(pending->mutex);
-  if (!pending->mask) FailNoRowMask(true);
-  pending_mask_.reset();
-  return std::move(*pending->mask);
-}
+RowMask HybridScan::TakeRowMask() { return PendingMask::TakeFrom(pending_mask_); }
 
 std::vector<ByteRange> HybridScan::PayloadColumnRanges(const Groups& groups) const {
   return ChunkRanges(*plan_, plan_->payload.slots, Checked(groups));

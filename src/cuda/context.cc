@@ -51,7 +51,7 @@ std::shared_ptr<Context> Context::Open(std::string_view name) {
 }
 
 std::shared_ptr<Context> Context::Handle() {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(handle_mutex_);
   std::shared_ptr<Context> handle = handle_.lock();
   if (handle) return handle;
   // A weak pointer keeps the deleter, so that must let go by itself.
@@ -110,15 +110,18 @@ std::shared_ptr<uint8_t> Context::Pin(size_t size) {
   return {bytes, [self = shared_from_this(), size](uint8_t* block) { self->Unpin(block, size); }};
 }
 
-void Context::Unpin(uint8_t* bytes, size_t size) {
-  std::unique_lock lock(mutex_);
-  if (spare_bytes_ + size <= kMostSpareBytes) {
-    spare_.emplace(size, bytes);
-    spare_bytes_ += size;
-    return;
-  }
-  lock.unlock();
-  driver_->FreePinned(bytes);
+void Context::Unpin(uint8_t* bytes, size_t size) noexcept {
+  if (!KeepSpare(bytes, size)) driver_->FreePinned(bytes);
+}
+
+bool Context::KeepSpare(uint8_t* bytes, size_t size) noexcept try {
+  const std::lock_guard lock(mutex_);
+  if (spare_bytes_ + size > kMostSpareBytes) return false;
+  spare_.emplace(size, bytes);
+  spare_bytes_ += size;
+  return true;
+} catch (const std::bad_alloc&) {
+  return false;
 }
 
 }  // namespace lakesift::cuda

@@ -39,13 +39,15 @@ class Context : public std::enable_shared_from_this<Context> {
   bool FreeReleased() noexcept;
 
  private:
-  void Unpin(uint8_t* bytes, size_t size);
+  void Unpin(uint8_t* bytes, size_t size) noexcept;
+  bool KeepSpare(uint8_t* bytes, size_t size) noexcept;
 
   std::unique_ptr<Driver> driver_;
+  std::mutex handle_mutex_;  // Its own, since a handle that cannot be made is let go at once.
+  std::weak_ptr<Context> handle_;
   std::mutex mutex_;
   std::multimap<size_t, uint8_t*> spare_;  // Pinning is slow, so blocks are kept, by size.
   size_t spare_bytes_ = 0;
-  std::weak_ptr<Context> handle_;
   Owners released_;  // These keep this alive, but are no handles.
   uint64_t released_bytes_ = 0;
 };

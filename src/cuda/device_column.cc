@@ -33,7 +33,7 @@ struct ExportedArray : ArrowNode<ArrowArray> {
   std::vector<const void*> buffers;
 };
 
-// The same buffers as column/arrow_export.cc lists. Parquet has no unions.
+// The same buffers as column/arrow/export.cc lists. Parquet has no unions.
 void ListBuffers(Context& context, const ColumnOnDevice& column, ExportedArray& array) {
   const auto add = [&](const Allocation& buffer) {
     if (buffer.bytes.size > 0) array.owners.push_back(buffer.owner);

@@ -101,17 +101,6 @@ class DictionaryJudge {
 
 using Parts = std::vector<const Predicate*>;
 
-Parts PartsForDictionaries(const Filter& filter, SegmentColumns& columns) {
-  Parts parts;
-  for (const Conjunct& conjunct : filter) {
-    const Parts found = RefutableParts(*conjunct.predicate, [&](const Predicate& part) {
-      return part.slots.size() == 1 && columns[part.slots[0]].is_all_in_dictionary();
-    });
-    parts.insert(parts.end(), found.begin(), found.end());
-  }
-  return parts;
-}
-
 }  // namespace
 
 void ApplyFilter(Pass& pass, Decoder& decoder, LiveRows& rows) {
@@ -131,7 +120,6 @@ void ApplyFilter(Pass& pass, Decoder& decoder, LiveRows& rows) {
 }
 
 std::vector<size_t> RefuteByDictionaries(Pass& pass) {
-  const Filter& filter = pass.plan().filter;
   std::map<const Predicate*, bool> has_kernels;
   const auto runs_on_device = [&](const Predicate* part) {
     if (!has_kernels.contains(part))
@@ -142,7 +130,7 @@ std::vector<size_t> RefuteByDictionaries(Pass& pass) {
   std::map<size_t, std::vector<size_t>> wanted;
   for (size_t group = 0; group < pass.size(); ++group) {
     HybridSegment& segment = pass.segment(group);
-    parts.push_back(PartsForDictionaries(filter, segment.columns()));
+    parts.push_back(segment.filter().DictionaryParts());
     if (!std::all_of(parts[group].begin(), parts[group].end(), runs_on_device)) continue;
     for (const size_t slot : segment.filter().DictionarySlots()) wanted[slot].push_back(group);
   }
@@ -156,14 +144,13 @@ std::vector<size_t> RefuteByDictionaries(Pass& pass) {
                               std::all_of(asked.begin(), asked.end(), [&](const Predicate* part) {
                                 return judge.Has(part->slots[0], group);
                               });
-    const auto may_hold = [&](const Conjunct& conjunct) {
-      return MayHold(*conjunct.predicate, [&](const Predicate& part) {
-        return std::find(asked.begin(), asked.end(), &part) != asked.end() &&
-               judge.Refutes(part, group);
-      });
-    };
-    if (is_on_device ? !std::all_of(filter.begin(), filter.end(), may_hold)
-                     : !pass.Finish(group, pass.segment(group).filter().PassesDictionaries()))
+    SegmentFilter& filter = pass.segment(group).filter();
+    Parts impossible;
+    std::ranges::copy_if(asked, std::back_inserter(impossible), [&](const Predicate* part) {
+      return is_on_device && judge.Refutes(*part, group);
+    });
+    if (is_on_device ? !filter.SurvivesWithout(std::move(impossible))
+                     : !pass.Finish(group, filter.PassesDictionaries()))
       refuted.push_back(pass.NumberInFile(group));
     if (asked.empty()) continue;
     pass.tally().Add(is_on_device ? &DeviceMetrics::groups_judged_on_device

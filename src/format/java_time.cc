@@ -8,15 +8,12 @@
 #include "base/terminal_text.h"
 #include "base/text.h"
 #include "column/calendar.h"
+#include "column/numbers.h"
 #include "column/time_zone.h"
 #include "column/type_traits.h"
 
 namespace lakesift {
 namespace {
-
-int64_t FloorDivide(int64_t value, int64_t divisor) {
-  return value / divisor - (value % divisor < 0 ? 1 : 0);
-}
 
 // Java names a zone of fixed offset as in "GMT+05:30", "UTC+05:30" or "+05:30".
 std::optional<cctz::time_zone> FixedZone(std::string_view name) {
@@ -94,12 +91,12 @@ int64_t FromJulianDay(int64_t day) {
   if (day >= kFirstGregorianDay) return day;
   // In years that start on 1 March, the calendars differ only in the leap days between them.
   constexpr int64_t kJulianMarchOfYearZero = -719'470;
-  const int64_t year = FloorDivide(4 * (day - kJulianMarchOfYearZero) + 3, 4 * 365 + 1);
-  return day + 2 - FloorDivide(year, 100) + FloorDivide(year, 400);
+  const int64_t year = FloorDivided<int64_t>(4 * (day - kJulianMarchOfYearZero) + 3, 4 * 365 + 1);
+  return day + 2 - FloorDivided<int64_t>(year, 100) + FloorDivided<int64_t>(year, 400);
 }
 
 int64_t FromJulianSecond(int64_t second) {
-  const int64_t day = FloorDivide(second, kSecondsPerDay);
+  const int64_t day = FloorDivided<int64_t>(second, kSecondsPerDay);
   return second + (FromJulianDay(day) - day) * kSecondsPerDay;
 }
 
@@ -119,7 +116,7 @@ int WriterClock::OffsetAt(int64_t instant) const {
 }
 
 int64_t WriterClock::ReadingAt(int64_t instant) {
-  const int64_t day = FloorDivide(instant, kSecondsPerDay);
+  const int64_t day = FloorDivided<int64_t>(instant, kSecondsPerDay);
   if (day < kFirstZonedDay && offset_before_1900_) return instant + *offset_before_1900_;
   SteadyDay& known = steady_days_[static_cast<uint64_t>(day) % steady_days_.size()];
   if (known.day != day) {
@@ -182,7 +179,7 @@ void LegacyCalendar::Rebase(const DataType& type, uint8_t* values, size_t count)
     auto ticks = Load<int64_t>(value);
     if (ticks >= kFirstZonedDay * kSecondsPerDay * per_second) continue;
     if (!clock) clock.emplace(zone, true);
-    const int64_t second = FloorDivide(ticks, per_second);
+    const int64_t second = FloorDivided<int64_t>(ticks, per_second);
     const int64_t shift = clock->InstantOf(FromJulianSecond(clock->ReadingAt(second))) - second;
     if (__builtin_add_overflow(ticks, shift * per_second, &ticks))
       FailBadData("a timestamp of Java's old calendar does not fit {}", type.ToString());

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <mutex>
 #include <utility>
 #include <vector>
 
 #include "base/buffer.h"
+#include "base/runtime/lasting_mutex.h"
 #include "io/input_file.h"
 
 namespace lakesift {
@@ -25,7 +25,7 @@ class SampledFile final : public InputFile {
 
  private:
   std::shared_ptr<const InputFile> file_;
-  mutable std::mutex mutex_;
+  mutable BriefMutex mutex_;
   mutable std::vector<Bytes> start_;
   mutable uint64_t start_size_ = 0;
 };

@@ -19,15 +19,23 @@ struct Scheme {
   std::string_view prefix;
   std::unique_ptr<RemoteStore> (*make_store)(const StorageOptions&,
                                              const std::shared_ptr<CacheTiers>&);
+  Cloud cloud = Cloud::kNone;
   // Its URLs name single files, and may have a query.
   bool is_web = false;
 };
 
-constexpr Scheme kSchemes[] = {
-    {"s3://", MakeS3Store},      {"s3a://", MakeS3Store},         {"gs://", MakeGcsStore},
-    {"gcs://", MakeGcsStore},    {"az://", MakeAzureStore},       {"azure://", MakeAzureStore},
-    {"abfs://", MakeAzureStore}, {"abfss://", MakeAzureStore},    {"wasbs://", MakeAzureStore},
-    {"hf://", MakeHubStore},     {"http://", MakeWebStore, true}, {"https://", MakeWebStore, true}};
+constexpr Scheme kSchemes[] = {{"s3://", MakeS3Store, Cloud::kS3},
+                               {"s3a://", MakeS3Store, Cloud::kS3},
+                               {"gs://", MakeGcsStore, Cloud::kGoogle},
+                               {"gcs://", MakeGcsStore, Cloud::kGoogle},
+                               {"az://", MakeAzureStore, Cloud::kAzure},
+                               {"azure://", MakeAzureStore, Cloud::kAzure},
+                               {"abfs://", MakeAzureStore, Cloud::kAzure},
+                               {"abfss://", MakeAzureStore, Cloud::kAzure},
+                               {"wasbs://", MakeAzureStore, Cloud::kAzure},
+                               {"hf://", MakeHubStore},
+                               {"http://", MakeWebStore, Cloud::kNone, true},
+                               {"https://", MakeWebStore, Cloud::kNone, true}};
 constexpr Scheme kUsersOwn = {
     "", [](const StorageOptions& options, const std::shared_ptr<CacheTiers>&) {
       return MakeUserStore(options);
@@ -109,6 +117,11 @@ std::vector<Entry> EntriesOf(std::vector<std::string> paths) {
 }
 
 }  // namespace
+
+Cloud CloudOf(std::string_view path) {
+  const Scheme* scheme = SchemeOf(path);
+  return scheme != nullptr ? scheme->cloud : Cloud::kNone;
+}
 
 std::string AsFolder(const std::string& path) { return path.ends_with('/') ? path : path + "/"; }
 

@@ -17,6 +17,11 @@ std::string AsFolder(const std::string& path);
 // folders that the pattern starts with.
 void KeepPossibleMatches(const std::string& pattern, std::vector<Entry>& entries);
 
+enum class Cloud : uint8_t { kNone, kS3, kGoogle, kAzure };
+
+// Whose object store a path's scheme names.
+Cloud CloudOf(std::string_view path);
+
 // Where a table's sources are: on this machine, at URLs, or in a user's file system. Thread-safe.
 //
 // Folders and patterns give their entries in byte order of their paths, without names that start

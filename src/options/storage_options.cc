@@ -61,16 +61,15 @@ bool SetUserProject(StorageOptions& options, std::string_view text) {
 }
 
 struct StorageOption {
-  std::string_view names[4];  // Its own, then those of s3fs, pyarrow and object_store.
+  std::string_view names[3];  // Its own, then those of s3fs, pyarrow and object_store.
   bool (*set)(StorageOptions&, std::string_view);
 };
 
 constexpr StorageOption kStorageOptions[] = {
     {{"access_key_id", "access_key", "key"}, SetCredential<&Credentials::access_key_id>},
-    {{"secret_access_key", "secret_key", "secret", "account_key"},
-     SetCredential<&Credentials::secret_access_key>},
-    {{"session_token", "token", "bearer_token", "access_token"},
-     SetCredential<&Credentials::session_token>},
+    {{"secret_access_key", "secret_key", "secret"}, SetCredential<&Credentials::secret_access_key>},
+    {{"session_token"}, SetCredential<&Credentials::session_token>},
+    {{"token", "bearer_token", "access_token"}, SetCredential<&Credentials::session_token>},
     {{"anonymous", "anon", "skip_signature"}, Set<&StorageOptions::anonymous>},
     {{"profile", "profile_name"}, Set<&StorageOptions::profile>},
     {{"region", "region_name", "default_region"}, Set<&StorageOptions::region>},
@@ -81,6 +80,7 @@ constexpr StorageOption kStorageOptions[] = {
     {{"allow_http"}, [](StorageOptions&, std::string_view) { return true; }},
     {{"url_query"}, Set<&StorageOptions::url_query>},
     {{"sas_token", "sas_key"}, SetCredential<&Credentials::session_token>},
+    {{"account_key"}, SetCredential<&Credentials::secret_access_key>},
     {{"account_name"}, Set<&StorageOptions::account_name>},
     {{"requester_pays", "request_payer"}, SetPayer},
     {{"user_project"}, SetUserProject},

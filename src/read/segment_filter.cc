@@ -1,6 +1,7 @@
 #include "read/segment_filter.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "expr/evaluate_packed.h"
@@ -234,7 +235,8 @@ Resumable<> SegmentFilter::Apply(Selection& rows, std::span<const size_t> reread
   std::vector<std::pair<double, const OpenConjunct*>> order;
   for (const OpenConjunct& conjunct : conjuncts_) order.emplace_back(Rank(conjunct), &conjunct);
   const OpenConjunct extra_conjunct{extra};
-  if (extra) order.emplace_back(Rank(extra_conjunct), &extra_conjunct);
+  // A function warns of the values at which it fails, so it must see only rows that pass.
+  if (extra) order.emplace_back(extra->computes ? HUGE_VAL : Rank(extra_conjunct), &extra_conjunct);
   if (extra && (extras_.empty() || extras_.back() != extra)) extras_.push_back(extra);
   std::stable_sort(order.begin(), order.end(),
                    [](const auto& a, const auto& b) { return a.first < b.first; });

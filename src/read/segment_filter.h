@@ -42,6 +42,10 @@ class SegmentFilter {
   // False when no row can pass.
   Resumable<bool> PassesBloomFilters();
   Resumable<bool> PassesDictionaries();
+  // The same in two halves, for a caller that tests the dictionaries itself: the parts of the
+  // filter that one could refute, and whether a row can pass when some are refuted.
+  std::vector<const Predicate*> DictionaryParts();
+  bool SurvivesWithout(std::vector<const Predicate*> refuted) const;
 
   // The rows that may pass. Notes those that must.
   Resumable<RowRanges> PruneWithZones();
@@ -66,9 +70,7 @@ class SegmentFilter {
 
   Resumable<RowRanges> PruneWithBloomFilters();
   std::vector<const Predicate*> BloomParts();
-  std::vector<const Predicate*> DictionaryParts();
   std::vector<const Predicate*> PartsWhere(const PartTest& provable) const;
-  bool SurvivesWithout(std::vector<const Predicate*> refuted) const;
   double Rank(const OpenConjunct& conjunct);
   // Returns false, having done nothing, unless it can test the values as they are packed.
   bool EvaluateInPlace(const Predicate& predicate, const Selection& undecided, Selection& rows);

@@ -47,14 +47,20 @@ std::string NormalPath(std::string_view recorded) {
 }
 
 void CheckReachable(const std::string& path, const std::string& root, bool has_own_file_system) {
-  const std::string_view scheme = SchemeOf(path);
-  if (scheme == "s3" ||
-      (scheme.empty() ? root.find("://") == std::string::npos : has_own_file_system))
-    return;
-  Fail(ErrorKind::kUnsupported, "a file has the external path {}, which {}",
-       path.substr(0, path.find('?')),
-       scheme.empty() ? "a table in remote storage may not name"
-                      : "needs a file system of its own, such as one of fsspec or pyarrow");
+  const auto refuse = [&](std::string_view why) {
+    Fail(ErrorKind::kUnsupported, "a file has the external path {}, which {}",
+         path.substr(0, path.find('?')), why);
+  };
+  const Cloud cloud = CloudOf(path);
+  if (SchemeOf(path).empty()) {
+    if (root.find("://") != std::string::npos) refuse("a table in remote storage may not name");
+  } else if (!has_own_file_system && cloud != Cloud::kS3) {
+    if (cloud == Cloud::kNone)
+      refuse("needs a file system of its own, such as one of fsspec or pyarrow");
+    // These are sent a token as it is, which would be one for the table's own cloud.
+    if (CloudOf(root) != Cloud::kNone && CloudOf(root) != cloud)
+      refuse("a table in another cloud may not name");
+  }
 }
 
 }  // namespace lakesift

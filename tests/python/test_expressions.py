@@ -211,6 +211,15 @@ def test_values_without_a_result_are_counted_in_each_run(events, columns, where,
         assert [warning in str(one.message) for one in caught] == [True] * (warning is not None)
 
 
+def test_a_top_n_does_not_warn_of_rows_that_its_filter_drops(write):
+    numbers = random.Random(1).sample(range(100_000), 100_000)
+    tags = [f"{'keep' if i % 2 else 'drop'} this row, {i}" for i in range(len(numbers))]
+    path = write({"x": numbers, "one": [0, 1] * 50_000, "tag": tags}, row_group_size=25_000)
+    scan = lakesift.scan(path, ["x"], "tag LIKE '%keep%'", "x // one", 3)
+    assert column(scan) == sorted(numbers[1::2])[:3]
+    assert scan.warnings == []
+
+
 @pytest.mark.parametrize("format", ["parquet", "csv"])
 def test_a_top_n_computes_its_columns_for_the_winners_only(events, tmp_path, format):
     events.scan().write(path := tmp_path / f"copy.{format}")

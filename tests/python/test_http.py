@@ -389,6 +389,8 @@ def test_tls_is_verified(start_server, url, tmp_path, monkeypatch):
     with pytest.raises(lakesift.StorageError, match=r"certificate.*ca_bundle"):
         read(secure_url)
     assert read(secure_url, ca_bundle=certificate) == TABLE
+    with pytest.raises(lakesift.StorageError, match="no TLS, start its URL"):
+        read(start_server().url.replace("http", "https") + "/data.parquet", retries=0)
     monkeypatch.setenv("CURL_CA_BUNDLE", str(certificate))
     assert read(secure_url) == TABLE
     secure.fault = lambda handler, number: handler.refuse(302, headers={"Location": url})

@@ -1,5 +1,6 @@
 """What a query on an Iceberg or a Delta table reads, and what it leaves alone."""
 
+import json
 import pickle
 import re
 import shutil
@@ -8,6 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
+import cloud_mocks
 import lakesift
 from lake_writers import DeltaWriter, IcebergWriter, delta_field, field
 from table_checks import values
@@ -203,6 +205,45 @@ def test_in_an_object_store_a_look_up_takes_few_round_trips(root, server):
     assert values("s3://lake/t", where="id = 55", storage_options=options) == [55]
     assert server.round_trips <= 8
     assert len([request for request in server.requests if request.target.endswith(".parquet")]) == 1
+
+
+GOOGLE, AZURE = "gs://lake", "abfss://lake@acme.dfs.core.windows.net"
+CLOUDS = [(GOOGLE, cloud_mocks.gcs, AZURE), (AZURE, cloud_mocks.azure, GOOGLE)]
+
+
+@pytest.mark.parametrize(("lake", "mock", "other_lake"), CLOUDS)
+def test_a_table_names_files_in_its_own_cloud_only(tmp_path, server, write, lake, mock, other_lake):
+    size = write({"id": [1]}, "lake/a.parquet").stat().st_size
+    for name, root in (("clone", lake), ("stray", other_lake)):
+        table = DeltaWriter(tmp_path / "lake" / name)
+        file = table.entry(f"{root}/a.parquet", size, {}, None)
+        table.commit(table.protocol(), table.metadata([delta_field("id", "long")]), file)
+    server.fault, options = mock, {"endpoint": server.url, "token": "t0ken"}
+    assert values(f"{lake}/clone", storage_options=options) == [1]
+    with pytest.raises(lakesift.UnsupportedError, match="in another cloud may not name"):
+        values(f"{lake}/stray", storage_options=options)
+
+
+def test_a_catalog_cannot_send_googles_token_elsewhere(tmp_path, start_server, monkeypatch):
+    google, catalog, elsewhere = start_server(), start_server(), start_server()
+    table = IcebergWriter(tmp_path / "lake/t", [field(1, "id", pa.int64())])
+    table.commit(table.data({"id": [1]}))
+    manifests = Path(table.metadata["snapshots"][0]["manifest-list"]).name
+    table.metadata["snapshots"][0]["manifest-list"] = f"{GOOGLE}/t/metadata/{manifests}"
+    answer = {
+        "metadata": table.metadata | {"location": f"{GOOGLE}/t"},
+        "config": {"s3.endpoint": elsewhere.url},
+    }
+    catalog.fault = lambda handler, _: handler.refuse(200, json.dumps(answer).encode())
+    google.fault = cloud_mocks.gcs
+    monkeypatch.setenv("STORAGE_EMULATOR_HOST", google.url)
+    opened = lakesift.open("db.t", catalog=catalog.url, storage_options={"token": "t0ken"})
+    # The list of manifests is read, and it has the paths that the table was written at.
+    with pytest.raises(lakesift.UnsupportedError, match=r"\.avro, which a table in remote storage"):
+        opened.scan().to_arrow()
+    assert (len(google.requests) > 0, elsewhere.requests) == (True, [])
+    with pytest.raises(lakesift.InvalidArgumentError, match="URL of a REST catalog"):
+        lakesift.open("db.t", catalog="sqlite:///catalog.db")
 
 
 def test_a_table_in_remote_storage_may_not_name_local_files(tmp_path, server):

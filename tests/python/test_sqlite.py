@@ -132,6 +132,7 @@ def test_refusals(database, tmp_path, save):
         (path, {"query": "DELETE FROM t"}, "syntax error"),
         (path, {"query": "SELECT x FROM t"}, "no such column: x"),
         (tmp_path / "missing.db", {"table": "t"}, "no such file"),
+        (tmp_path, {"table": "t"}, "it is a folder"),
         (save("a,b\n1,2\n" * 100), {"table": "t"}, "not a database"),
         ("https://127.0.0.1/a.db", {"table": "t"}, "local SQLite file"),
     ]:

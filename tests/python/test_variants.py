@@ -156,6 +156,15 @@ def test_intervals(tmp_path):
     assert lakesift.scan(path, types={"span": pa.binary(12)}).to_arrow() == pq.read_table(path)
 
 
+def test_a_list_of_an_extension_type_reaches_polars_and_the_writers(tmp_path):
+    rows = "SELECT INTERVAL 1 DAY AS span, ['00000000-0000-0000-0000-000000000007'::UUID] AS ids"
+    table = lakesift.open(copy(rows, tmp_path / "i.parquet"))
+    assert table.schema.field("ids").type.value_type == pa.uuid()
+    assert scan_lakesift(table).collect()["ids"].list.len().to_list() == [1]
+    table.scan().write(tmp_path / "copy.parquet")
+    assert pq.read_table(tmp_path / "copy.parquet")["ids"] == table.scan().to_arrow()["ids"]
+
+
 class WellKnownBinary(pa.ExtensionType):
     def __init__(self, text=b"{}"):
         self.text = text

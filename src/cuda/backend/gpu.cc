@@ -77,7 +77,8 @@ class Gpu final : public Driver {
     Check(Call([&] { return cudaMemPoolCreate(&pool_, &pool); }), "make a memory pool");
     // By default a pool gives all free memory back at each wait.
     uint64_t kept = properties_.totalGlobalMem / 4;
-    Note(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &kept));
+    Note(Call(
+        [&] { return cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &kept); }));
   }
 
   ~Gpu() override {

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "column/calendar.h"
+#include "column/numbers.h"
 #include "column/type_traits.h"
 #include "format/java_time.h"
 
@@ -112,16 +113,13 @@ std::optional<int64_t> Int96ToTimestamp(const uint8_t* bytes, TimeUnit unit) {
     return total == static_cast<int64_t>(total) ? std::optional(static_cast<int64_t>(total))
                                                 : std::nullopt;
   }
-  const auto floor_divide = [](int64_t value, int64_t divisor) {
-    return value / divisor - (value % divisor < 0 ? 1 : 0);
-  };
   // Spark finds the day in 64-bit microseconds, which overflow near the end of their range.
   // Wrapping the same way gives back the value that it was writing.
-  const auto micros =
-      static_cast<int64_t>(Int128{days} * (kNanosPerDay / 1000) + floor_divide(nanos, 1000));
-  return floor_divide(micros, unit == TimeUnit::kMicro   ? 1
-                              : unit == TimeUnit::kMilli ? 1000
-                                                         : 1'000'000);
+  const auto micros = static_cast<int64_t>(Int128{days} * (kNanosPerDay / 1000) +
+                                           FloorDivided<int64_t>(nanos, 1000));
+  return FloorDivided<int64_t>(micros, unit == TimeUnit::kMicro   ? 1
+                                       : unit == TimeUnit::kMilli ? 1000
+                                                                  : 1'000'000);
 }
 
 }  // namespace lakesift::parquet

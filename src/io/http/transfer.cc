@@ -79,6 +79,8 @@ void Transfer::Finish(CURLcode code) {
   std::string why = error_[0] != '\0' ? error_ : curl_easy_strerror(code);
   if (code == CURLE_PEER_FAILED_VERIFICATION)
     why += "; to trust a private authority, set the storage option ca_bundle";
+  if (code == CURLE_SSL_CONNECT_ERROR)
+    why += "; if the server has no TLS, start its URL or endpoint with http://";
   BreakOff(std::move(why), MayPass(code));
 }
 

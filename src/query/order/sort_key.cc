@@ -76,36 +76,37 @@ Scalar DecodeValue(const SortKey& key, std::string_view encoded) {
   return Int256::FromLittleEndian({bytes.data(), width}, !IsUnsigned(key.type.id));
 }
 
-template <typename RankAt>
-void FillRanks(uint64_t* ranks, size_t count, const RankAt& rank_at) {
-  for (size_t i = 0; i < count; ++i) ranks[i] = rank_at(i);
-}
-
 uint64_t RankOfSigned(Int128 value) {
   return static_cast<uint64_t>(std::clamp<Int128>(value, INT64_MIN, INT64_MAX)) ^ kSignBit;
 }
 
+// Calls `use` with the function that ranks a row of whole numbers, which are `width` bytes each.
+template <typename Use>
+auto WithWholeRanks(const Column& column, size_t width, const Use& use) {
+  const uint8_t* const values = column.values.data();
+  const uint64_t sign = IsUnsigned(column.type.id) ? 0 : kSignBit;
+  if (width == 8) return use([=](size_t i) { return Load<uint64_t>(values + 8 * i) ^ sign; });
+  if (width == 4 && sign != 0)
+    return use([=](size_t i) { return RankOfSigned(Load<int32_t>(values + 4 * i)); });
+  if (width == 16)
+    return use([=](size_t i) { return RankOfSigned(Load<Int128>(values + 16 * i)); });
+  return use([&](size_t i) {
+    return RankOfSigned(std::clamp<Int256>(WholeAt(column, i), INT64_MIN, INT64_MAX).ToInt128());
+  });
+}
+
 // In ascending order; the ranks of nulls and NaN are set afterwards.
 void RankValues(const Column& column, uint64_t* ranks) {
+  const auto fill = [ranks, count = column.length](const auto& rank_at) {
+    for (size_t i = 0; i < count; ++i) ranks[i] = rank_at(i);
+  };
   const Family family = FamilyOf(column.type);
-  const size_t width = WidthOf(column.type);
-  const uint8_t* values = column.values.data();
   if (family == Family::kBytes) {
-    FillRanks(ranks, column.length, [&](size_t i) { return LeadOf(column.BytesAt(i)); });
+    fill([&](size_t i) { return LeadOf(column.BytesAt(i)); });
   } else if (family == Family::kFloat) {
-    FillRanks(ranks, column.length, [&](size_t i) { return OrderedBits(FloatAt(column, i)); });
-  } else if (width == 8) {
-    FillRanks(ranks, column.length,
-              [=, sign = IsUnsigned(column.type.id) ? 0 : kSignBit](size_t i) {
-                return Load<uint64_t>(values + 8 * i) ^ sign;
-              });
-  } else if (width == 16) {
-    FillRanks(ranks, column.length,
-              [=](size_t i) { return RankOfSigned(Load<Int128>(values + 16 * i)); });
+    fill([&](size_t i) { return OrderedBits(FloatAt(column, i)); });
   } else {
-    FillRanks(ranks, column.length, [&](size_t i) {
-      return RankOfSigned(std::clamp<Int256>(WholeAt(column, i), INT64_MIN, INT64_MAX).ToInt128());
-    });
+    WithWholeRanks(column, WidthOf(column.type), fill);
   }
 }
 
@@ -130,12 +131,7 @@ Digits::Digits(const SortKey& key)
     : key_(key), family_(FamilyOf(key.type)), width_(WidthOf(key.type)) {}
 
 uint64_t Digits::RankAt(const Column& values, size_t row) const {
-  const uint8_t* const stored = values.values.data() + row * width_;
-  const bool is_unsigned = IsUnsigned(values.type.id);
-  if (width_ == 8) return Load<uint64_t>(stored) ^ (is_unsigned ? 0 : kSignBit);
-  if (width_ == 4 && !is_unsigned) return RankOfSigned(Load<int32_t>(stored));
-  if (width_ == 16) return RankOfSigned(Load<Int128>(stored));
-  return RankOfSigned(std::clamp<Int256>(WholeAt(values, row), INT64_MIN, INT64_MAX).ToInt128());
+  return WithWholeRanks(values, width_, [row](const auto& rank_at) { return rank_at(row); });
 }
 
 // A number's first digit is its rank. Nulls, NaN and very wide values share the extreme ranks, and

@@ -94,7 +94,7 @@ class TopN {
     std::vector<uint32_t> files;
     for (; !waiting_.empty() && (!bounds_of_file_ || files.size() < count); waiting_.pop_back()) {
       const RowId first = waiting_.back().second;
-      if (!bounds_of_file_ || MayHoldWinners(first, bounds_of_file_(first.file))) {
+      if (!bounds_of_file_ || best_.MayEnter(first, bounds_of_file_(first.file))) {
         files.push_back(first.file);
       } else {
         run_.counters().Add(&Metrics::files_skipped_by_statistics);
@@ -102,10 +102,6 @@ class TopN {
     }
     ParallelFor(files.size(), [&](size_t i) { AddFile(files[i]); });
     return static_cast<double>(before - waiting_.size()) / static_cast<double>(plan_.files.size());
-  }
-
-  bool MayHoldWinners(RowId first_row, const Bounds& bounds) const {
-    return best_.MayEnter(first_row, bounds);
   }
 
   void SearchQueue() {
@@ -190,7 +186,7 @@ class TopN {
   }
 
   bool Open(Candidate& candidate) {
-    if (!MayHoldWinners(candidate.first_row, candidate.bounds)) {
+    if (!best_.MayEnter(candidate.first_row, candidate.bounds)) {
       run_.counters().Add(&Metrics::row_groups_skipped_by_cutoff);
       if (run_.trace() != nullptr)
         run_.trace()->SetFate(candidate.first_row.file, candidate.segment.index, Fate::kCutoff);

@@ -259,8 +259,9 @@ TableSourcePtr TryOpen(const std::vector<std::string>& sources, const OpenOption
   if (std::error_code error; !has_server && !std::filesystem::is_regular_file(first, error)) {
     const bool may_show = first.find_first_of("@=") == std::string::npos;
     Fail(ErrorKind::kNotFound,
-         "{}: there is no such file; table and query are for a SQLite file or a postgresql:// URL",
-         may_show ? first : "the source");
+         "{}: {}; table and query are for a SQLite file or a postgresql:// URL",
+         may_show ? first : "the source",
+         std::filesystem::is_directory(first, error) ? "it is a folder" : "there is no such file");
   }
   if (CountChoices(options.version()) > 0 || options.version().branch || options.catalog ||
       !options.format.empty())

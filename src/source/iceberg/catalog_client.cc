@@ -103,11 +103,16 @@ class Endpoint final : public http::Resource {
   bool is_sign_in_;
 };
 
+http::Url CatalogUrl(const std::string& url) {
+  return WithPlace([] { return "catalog takes the http:// or https:// URL of a REST catalog"; },
+                   [&] { return http::Url::Parse(url); });
+}
+
 class Client {
  public:
   Client(const CatalogTable& table, const StorageOptions& storage)
       : settings_(http::SettingsFrom(storage)),
-        base_(http::Url::Parse(table.url)),
+        base_(CatalogUrl(table.url)),
         options_(CheckedOptions(table.options)) {
     while (base_.path.ends_with('/')) base_.path.pop_back();
     if (base_.path.ends_with("/v1")) base_.path.resize(base_.path.size() - 3);

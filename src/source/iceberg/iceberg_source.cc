@@ -93,12 +93,13 @@ TableSourcePtr OpenInCatalog(const std::vector<std::string>& names, OpenOptions 
       [&] {
         return AsBadData([&] {
           const JsonTree& json = loaded.answer["metadata"];
-          CheckReachable(NormalPath(json["location"].text()), "",
-                         options.storage.file_system != nullptr);
+          const std::string location = NormalPath(json["location"].text());
+          CheckReachable(location, "", options.storage.file_system != nullptr);
           // A split holds no keys, so it says who gives them out.
-          const JsonTree stored = ApplyProperties(loaded.properties, table, options.storage)
-                                      ? JsonTree::Object({{"catalog", url}, {"name", table.name}})
-                                      : JsonTree();
+          const JsonTree stored =
+              ApplyProperties(loaded.properties, table, CloudOf(location), options.storage)
+                  ? JsonTree::Object({{"catalog", url}, {"name", table.name}})
+                  : JsonTree();
           const auto storage = std::make_shared<Storage>(options);
           return SourceOf(std::make_shared<const IcebergSnapshot>(*storage, json, options.version(),
                                                                   std::nullopt, url, stored),

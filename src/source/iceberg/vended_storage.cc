@@ -54,11 +54,13 @@ std::function<Credentials()> Refresher(const CatalogTable& table, const StorageO
 
 }  // namespace
 
-bool ApplyProperties(const Properties& properties, const CatalogTable& table,
+bool ApplyProperties(const Properties& properties, const CatalogTable& table, Cloud cloud,
                      StorageOptions& storage) {
   if (FirstOf(properties, {"scan-planning-mode"}) == "server")
     Fail(ErrorKind::kUnsupported,
          "the catalog asks for scan planning on the server, which is not supported");
+  // The rest are for S3. Another cloud's token must not go to an endpoint that the catalog names.
+  if (cloud != Cloud::kS3) return false;
   if (storage.endpoint.empty())
     SetOption(storage, "endpoint", FirstOf(properties, {"s3.endpoint"}));
   if (storage.region.empty())

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "column/builder.h"
 #include "column/gather.h"
+#include "column/numbers.h"
 #include "column/type_traits.h"
 
 namespace lakesift::paimon {
@@ -29,8 +30,7 @@ Column Relabelled(const Column& column, const DataType& type) {
 
 template <int64_t Divisor>
 void FloorDivideAll(const int64_t* values, size_t count, int64_t* out) {
-  for (size_t i = 0; i < count; ++i)
-    out[i] = values[i] / Divisor - (values[i] % Divisor < 0 ? 1 : 0);
+  for (size_t i = 0; i < count; ++i) out[i] = FloorDivided(values[i], Divisor);
 }
 
 Column Coarsened(Column timestamps, TimeUnit unit) {
