@@ -21,6 +21,11 @@ function(lakesift_add_joined target root)
     set(joined ${CMAKE_CURRENT_BINARY_DIR}/joined/${name}.cc)
     file(CONFIGURE OUTPUT ${joined} CONTENT "${text_of_${name}}")
     target_sources(${target} PRIVATE ${joined})
+    # GCC stops inlining once a large file has grown by 40%, and the text parsers then make a call
+    # for each token.
+    if(name MATCHES "^format_(csv|json)$" AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+      set_source_files_properties(${joined} PROPERTIES COMPILE_OPTIONS --param=inline-unit-growth=400)
+    endif()
   endforeach()
   # GCC takes a file that is included for a header.
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)

@@ -47,8 +47,9 @@ def fingerprint(source: Path, command: str, build: Path, version: str) -> str:
 
 
 def passes(source: Path, build: Path, stamp: Path) -> bool:
-    # The build's compiler may be GCC, whose warning flags clang does not all know.
-    command = ["clang-tidy", "--quiet", f"-p={build}", "--extra-arg=-Wno-unknown-warning-option"]
+    # The build's compiler may be GCC, whose flags clang does not all know.
+    unknown = ("unknown-warning-option", "unused-command-line-argument")
+    command = ["clang-tidy", "--quiet", f"-p={build}", *(f"--extra-arg=-Wno-{w}" for w in unknown)]
     result = subprocess.run([*command, str(source)], capture_output=True, text=True, check=False)
     if result.returncode == 0:
         stamp.touch()
